@@ -1,0 +1,66 @@
+# The front door. CMake does the building; README.md says what each target is for.
+BUILD ?= build
+VENV ?= $(BUILD)/venv
+CMAKE_FLAGS ?=
+# Which of benchmarks/bench_*.py to run.
+BENCH ?= *
+JOBS ?= $(shell nproc)
+INSTALL_PACKAGES ?= scripts/install-packages
+# The interpreter that the system's python3-* packages belong to.
+SYSTEM_PYTHON ?= /usr/bin/python3
+
+MAKEFLAGS += --no-print-directory
+export PYTHONDONTWRITEBYTECODE = 1
+
+# $(call build,DIRECTORY,CMAKE FLAGS)
+build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(CMAKE_FLAGS) $(2) \
+	>/dev/null && cmake --build $(1) -j $(JOBS)
+# $(call test,DIRECTORY)
+test = ctest --test-dir $(1) --output-on-failure -j $(JOBS) && \
+	FEEDSCOPE_BUILD=$(1) $(SYSTEM_PYTHON) -m pytest -q tests/e2e
+
+.PHONY: all test-programs test test-sanitizers test-frameworks bench venv lint format clean
+.NOTPARALLEL:
+
+all:
+	@$(INSTALL_PACKAGES) build
+	@$(call build,$(BUILD))
+
+test-programs:
+	@$(INSTALL_PACKAGES) build test
+	@$(call build,$(BUILD),-DFEEDSCOPE_TESTS=ON)
+
+test: test-programs
+	@$(call test,$(BUILD))
+
+test-sanitizers:
+	@$(INSTALL_PACKAGES) build test
+	@$(call build,$(BUILD)/asan,-DFEEDSCOPE_TESTS=ON '-DFEEDSCOPE_SANITIZE=address$(comma)undefined')
+	@$(call test,$(BUILD)/asan)
+comma := ,
+
+test-frameworks: test-programs venv
+	@FEEDSCOPE_BUILD=$(BUILD) $(VENV)/bin/python -m pytest -q tests/frameworks
+
+bench: test-programs venv
+	@$(INSTALL_PACKAGES) bench
+	@$(VENV)/bin/pip install --quiet -r requirements/bench.txt
+	@printf '| Work | Measured | Target | |\n|---|---|---|---|\n'
+	@for driver in benchmarks/bench_$(BENCH).py; do \
+		FEEDSCOPE_BUILD=$(BUILD) $(VENV)/bin/python $$driver || exit; done
+
+venv:
+	@$(INSTALL_PACKAGES) venv
+	@test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	@$(VENV)/bin/pip install --quiet -r requirements/frameworks.txt -r requirements/lint.txt
+
+lint: test-programs venv
+	@scripts/lint $(abspath $(VENV)) $(abspath $(BUILD))
+
+format: venv
+	@git ls-files --cached --others --exclude-standard '*.c' '*.h' | xargs $(VENV)/bin/clang-format -i
+	@$(VENV)/bin/ruff check --quiet --select I --fix
+	@$(VENV)/bin/ruff format --quiet
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,87 @@
+#include "base/file.h"
+
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+bool file_write_all(int descriptor, const void *bytes, size_t size)
+{
+    for (const char *next = bytes; size > 0;) {
+        ssize_t written = write(descriptor, next, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        next += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return -1;
+        if (got == 0)
+            break;
+        done += (size_t)got;
+    }
+    return (ssize_t)done;
+}
+
+static bool read_to_end(int descriptor, const char *path, size_t limit_bytes,
+                        struct buffer *content, struct error *error)
+{
+    enum { STEP_BYTES = 16 * 1024 };
+    for (size_t total = 0; total <= limit_bytes;) {
+        uint8_t *room = buffer_grow(content, STEP_BYTES);
+        if (!room)
+            return error_no_memory(error);
+        ssize_t got = read(descriptor, room, STEP_BYTES);
+        content->size -= STEP_BYTES;
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return error_system(error, errno, "cannot read %s", path);
+        if (got == 0) {
+            *room = '\0';
+            return true;
+        }
+        content->size += (size_t)got;
+        total += (size_t)got;
+    }
+    return error_set(error, "%s is larger than the limit of %s", path,
+                     units_bytes(limit_bytes).text);
+}
+
+bool file_read_whole(const char *path, size_t limit_bytes, struct buffer *content,
+                     struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_system(error, errno, "cannot open %s", path);
+    bool ok = read_to_end(descriptor, path, limit_bytes, content, error);
+    close(descriptor);
+    return ok;
+}
+
+bool file_evict(const char *path, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return error_system(error, errno, "cannot open %s", path);
+    /* The kernel drops only clean pages. Unlike fdatasync, this costs nothing on a clean file. */
+    sync_file_range(descriptor, 0, 0,
+                    SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE |
+                        SYNC_FILE_RANGE_WAIT_AFTER);
+    int code = posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    close(descriptor);
+    return code == 0 || error_system(error, code, "cannot evict %s", path);
+}

@@ -1,0 +1,24 @@
+/* Whole reads and writes, and eviction from the page cache. */
+#ifndef FEEDSCOPE_BASE_FILE_H
+#define FEEDSCOPE_BASE_FILE_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/* Writes everything, going on after short writes and signals. False with errno set on failure. */
+bool file_write_all(int descriptor, const void *bytes, size_t size);
+
+/* Reads `size` bytes at `offset`, or fewer at the end of the file. -1 with errno set on failure. */
+ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
+
+/* Appends the file's bytes to `content`, followed by a NUL that `content->size` does not count.
+ * A file of more than `limit_bytes` is an error. Pipes and files under /proc work too. */
+bool file_read_whole(const char *path, size_t limit_bytes, struct buffer *content,
+                     struct error *error);
+
+/* Drops one file's pages from the page cache, writing dirty ones back first. */
+bool file_evict(const char *path, struct error *error);
+
+#endif

@@ -1,0 +1,12 @@
+/* Finding the files that ship with feedscope, relative to the running program. */
+#ifndef FEEDSCOPE_BASE_INSTALL_H
+#define FEEDSCOPE_BASE_INSTALL_H
+
+#include "base/error.h"
+
+#include <limits.h>
+
+/* Gives PREFIX/lib/feedscope/NAME for a program in PREFIX/bin. Fails if it cannot be read. */
+bool install_find(const char *name, char path[PATH_MAX], struct error *error);
+
+#endif

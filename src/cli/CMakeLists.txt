@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+get_property(layers GLOBAL PROPERTY FEEDSCOPE_LAYERS)
+add_executable(feedscope ${sources})
+target_link_libraries(feedscope PRIVATE ${layers})
+install(TARGETS feedscope RUNTIME DESTINATION bin)

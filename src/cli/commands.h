@@ -1,0 +1,15 @@
+/* The commands, in the order that help lists them. Each is defined in the file of its name. */
+#ifndef FEEDSCOPE_CLI_COMMANDS_H
+#define FEEDSCOPE_CLI_COMMANDS_H
+
+#include "cli/command.h"
+
+// clang-format off
+#define EVERY_COMMAND(X) \
+    X(DOCTOR_COMMAND)
+// clang-format on
+
+#define DECLARE_COMMAND(name) extern const struct command name;
+EVERY_COMMAND(DECLARE_COMMAND)
+
+#endif

@@ -1,0 +1,1 @@
+feedscope_layer(output feedscope_base)

@@ -1,0 +1,109 @@
+#include "output/text.h"
+
+#include <string.h>
+
+static const char ELLIPSIS[] = "...";
+
+size_t text_decode(const char *text, uint32_t *code_point)
+{
+    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *code_point = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+        return 0;
+    size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
+    uint32_t value = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3f);
+    }
+    if (value < SMALLEST[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+        return 0;
+    *code_point = value;
+    return length;
+}
+
+bool text_is_control(uint32_t code_point)
+{
+    return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0) ||
+           (code_point >= 0x2028 && code_point <= 0x202e) ||
+           (code_point >= 0x2066 && code_point <= 0x2069);
+}
+
+struct glyph {
+    char shown[8];
+    size_t width;
+    size_t consumed;
+};
+
+static struct glyph glyph_at(const char *text)
+{
+    static const char NAMED[] = "\n\t\r";
+    struct glyph glyph = {.width = 1, .consumed = 1};
+    uint32_t code_point;
+    size_t length = text_decode(text, &code_point);
+    const char *named = strchr(NAMED, *text);
+    if (length > 0 && !text_is_control(code_point)) {
+        memcpy(glyph.shown, text, length);
+        glyph.consumed = length;
+    } else if (named) {
+        glyph.width =
+            (size_t)snprintf(glyph.shown, sizeof glyph.shown, "\\%c", "ntr"[named - NAMED]);
+    } else {
+        glyph.width = (size_t)snprintf(glyph.shown, sizeof glyph.shown, "\\x%02x", (uint8_t)*text);
+    }
+    return glyph;
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    while (*text) {
+        struct glyph glyph = glyph_at(text);
+        width += glyph.width;
+        text += glyph.consumed;
+    }
+    return width;
+}
+
+static void write_up_to(FILE *out, const char *text, size_t columns)
+{
+    while (*text) {
+        struct glyph glyph = glyph_at(text);
+        if (glyph.width > columns)
+            return;
+        fputs(glyph.shown, out);
+        columns -= glyph.width;
+        text += glyph.consumed;
+    }
+}
+
+void text_write(FILE *out, const char *text)
+{
+    write_up_to(out, text, SIZE_MAX);
+}
+
+void text_write_head(FILE *out, const char *text, size_t columns)
+{
+    bool cut = text_width(text) > columns && columns > strlen(ELLIPSIS);
+    write_up_to(out, text, cut ? columns - strlen(ELLIPSIS) : columns);
+    if (cut)
+        fputs(ELLIPSIS, out);
+}
+
+void text_write_tail(FILE *out, const char *text, size_t columns)
+{
+    size_t width = text_width(text);
+    if (width > columns) {
+        fputs(ELLIPSIS, out);
+        while (*text && width + strlen(ELLIPSIS) > columns) {
+            struct glyph glyph = glyph_at(text);
+            width -= glyph.width;
+            text += glyph.consumed;
+        }
+    }
+    text_write(out, text);
+}
