@@ -1,0 +1,3 @@
+pkg_check_modules(DATASET_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL
+                  libarchive libisal libjpeg libpng zlib)
+feedscope_layer(dataset feedscope_base PkgConfig::DATASET_LIBRARIES ${CMAKE_DL_LIBS})
