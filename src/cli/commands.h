@@ -7,6 +7,7 @@
 // clang-format off
 #define EVERY_COMMAND(X) \
     X(DATASET_SYNTH_COMMAND) \
+    X(DATASET_PACK_COMMAND) \
     X(DOCTOR_COMMAND)
 // clang-format on
 

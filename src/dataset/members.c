@@ -27,23 +27,32 @@ struct member_reader {
     struct error source_error;
     bool source_failed;
     uint64_t position;
+    uint64_t reported_position;
     struct buffer head; /* the first bytes, read ahead to tell what the file is */
     bool head_pending;
+    bool is_zip;
     /* libarchive's own gzip filter does not check the CRC. */
     struct inflater *inflater;
 
     int descriptor; /* -1 with a caller's source */
+    uint64_t file_start;
     uint64_t file_bytes;
     uint8_t *piece;
     size_t piece_bytes;
 };
 
+static uint64_t bytes_left(const struct member_reader *reader)
+{
+    return reader->file_bytes - MIN(reader->position, reader->file_bytes);
+}
+
 static ssize_t read_file(void *context, const uint8_t **bytes, struct error *error)
 {
     struct member_reader *reader = context;
     *bytes = reader->piece;
-    ssize_t got =
-        file_read_at(reader->descriptor, reader->piece, reader->piece_bytes, reader->position);
+    ssize_t got = file_read_at(reader->descriptor, reader->piece,
+                               MIN(reader->piece_bytes, bytes_left(reader)),
+                               reader->file_start + reader->position);
     if (got < 0)
         error_format(error, errno, "cannot read %s", reader->path);
     return got;
@@ -95,8 +104,7 @@ static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t wan
     (void)archive;
     struct member_reader *reader = context;
     /* Skipping past the end would hide that the file is cut off. */
-    uint64_t left = reader->file_bytes - MIN(reader->position, reader->file_bytes);
-    uint64_t skipped = MIN((uint64_t)wanted, left);
+    uint64_t skipped = MIN((uint64_t)wanted, bytes_left(reader));
     reader->position += skipped;
     return (la_int64_t)skipped;
 }
@@ -147,6 +155,18 @@ static bool read_head(struct member_reader *reader, struct error *error)
     return true;
 }
 
+/* Small reads suit only a plain tar, whose data can be skipped. */
+static bool widen_reads(struct member_reader *reader)
+{
+    enum { WIDE_BYTES = 64 * 1024 };
+    if (!reader->piece || reader->piece_bytes >= WIDE_BYTES)
+        return true;
+    free(reader->piece);
+    reader->piece_bytes = WIDE_BYTES;
+    reader->piece = malloc(WIDE_BYTES);
+    return reader->piece != NULL;
+}
+
 static bool start(struct member_reader *reader, struct error *error)
 {
     if (!read_head(reader, error))
@@ -155,9 +175,12 @@ static bool start(struct member_reader *reader, struct error *error)
     bool is_gzip = compression_guess(head->bytes, head->size) == COMPRESSION_GZIP;
     bool is_zip = head->size >= MAGIC_BYTES && (memcmp(head->bytes, "PK\3\4", MAGIC_BYTES) == 0 ||
                                                 memcmp(head->bytes, "PK\5\6", MAGIC_BYTES) == 0);
+    reader->is_zip = is_zip;
     bool can_seek = reader->descriptor >= 0 && !is_gzip;
     reader->archive = archive_read_new();
     if (!reader->archive || (is_gzip && !(reader->inflater = inflater_new(COMPRESSION_GZIP))))
+        return error_no_memory(error);
+    if ((is_gzip || is_zip) && !widen_reads(reader))
         return error_no_memory(error);
     if (!is_zip) {
         archive_read_support_format_tar(reader->archive);
@@ -188,26 +211,36 @@ static struct member_reader *reader_new(const char *path, struct error *error)
     return reader;
 }
 
-static bool open_file(struct member_reader *reader, size_t read_bytes, struct error *error)
+static bool open_file(struct member_reader *reader, const char *path, uint64_t offset,
+                      uint64_t size, struct error *error)
 {
     struct stat status;
-    reader->descriptor = open(reader->path, O_RDONLY | O_CLOEXEC);
+    reader->descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (reader->descriptor < 0 || fstat(reader->descriptor, &status) != 0)
-        return error_system(error, errno, "cannot open %s", reader->path);
-    reader->file_bytes = (uint64_t)status.st_size;
+        return error_system(error, errno, "cannot open %s", path);
+    reader->file_start = MIN(offset, (uint64_t)status.st_size);
+    reader->file_bytes = MIN(size, (uint64_t)status.st_size - reader->file_start);
     reader->source = (struct source){read_file, reader};
-    reader->piece_bytes = read_bytes;
-    reader->piece = malloc(read_bytes);
+    reader->piece = malloc(reader->piece_bytes);
     return reader->piece || error_no_memory(error);
+}
+
+struct member_reader *members_open_range(const char *path, uint64_t offset, uint64_t size,
+                                         const char *name, size_t read_bytes, struct error *error)
+{
+    struct member_reader *reader = reader_new(name, error);
+    if (!reader)
+        return NULL;
+    reader->piece_bytes = read_bytes;
+    if (open_file(reader, path, offset, size, error) && start(reader, error))
+        return reader;
+    members_close(reader);
+    return NULL;
 }
 
 struct member_reader *members_open(const char *path, size_t read_bytes, struct error *error)
 {
-    struct member_reader *reader = reader_new(path, error);
-    if (reader && open_file(reader, read_bytes, error) && start(reader, error))
-        return reader;
-    members_close(reader);
-    return NULL;
+    return members_open_range(path, 0, UINT64_MAX, path, read_bytes, error);
 }
 
 struct member_reader *members_open_source(const char *path, struct source source,
@@ -228,15 +261,10 @@ static uint64_t consumed_bytes(const struct member_reader *reader)
     return (uint64_t)archive_filter_bytes(reader->archive, 0);
 }
 
-static bool is_tar(const struct member_reader *reader)
-{
-    return (archive_format(reader->archive) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_ZIP;
-}
-
 static enum read_status finish(struct member_reader *reader, uint64_t offset, struct error *error)
 {
     /* libarchive takes a tar that stops between members for a whole one. */
-    if (is_tar(reader) && consumed_bytes(reader) == offset)
+    if (!reader->is_zip && consumed_bytes(reader) == offset)
         return read_failure(error_set(
             error, "%s: the archive is cut off at offset %" PRIu64 ": it has no end marker",
             reader->path, offset));
@@ -287,16 +315,15 @@ enum read_status members_next(struct member_reader *reader, struct member *membe
             name += 2;
         bool is_link = archive_entry_hardlink(entry) || archive_entry_filetype(entry) == AE_IFLNK;
         bool is_deflated =
-            !is_tar(reader) && !strstr(archive_format_name(reader->archive), "uncompressed");
+            reader->is_zip && !strstr(archive_format_name(reader->archive), "uncompressed");
         reader->member_bytes_given = 0;
         *member = reader->member = (struct member){
             .name = name,
             .size = (uint64_t)MAX(archive_entry_size(entry), 0),
-            .header_offset = is_tar(reader) ? offset : consumed_bytes(reader),
+            .header_offset = reader->is_zip ? consumed_bytes(reader) : offset,
             .data_offset = consumed_bytes(reader),
             .is_link = is_link,
-            .is_stored =
-                is_tar(reader) && !reader->inflater && archive_entry_sparse_count(entry) == 0,
+            .is_sparse = archive_entry_sparse_count(entry) > 0,
             .is_deflated = is_deflated,
         };
         if (is_link || archive_entry_filetype(entry) == AE_IFREG)
@@ -351,14 +378,22 @@ bool members_read(struct member_reader *reader, uint64_t limit_bytes, struct buf
                      reader->member.name, units_bytes(limit_bytes).text);
 }
 
+bool members_are_seekable(const struct member_reader *reader)
+{
+    return reader->descriptor >= 0 && !reader->inflater && !reader->is_zip;
+}
+
 enum compression members_compression(const struct member_reader *reader)
 {
     return reader->inflater ? COMPRESSION_GZIP : COMPRESSION_NONE;
 }
 
-uint64_t members_position(const struct member_reader *reader)
+uint64_t members_advance(struct member_reader *reader)
 {
-    return reader->position;
+    uint64_t position = reader->inflater ? reader->position : consumed_bytes(reader);
+    uint64_t step = position - MIN(position, reader->reported_position);
+    reader->reported_position += step;
+    return step;
 }
 
 void members_close(struct member_reader *reader)

@@ -12,17 +12,23 @@ struct member {
     uint64_t header_offset;
     uint64_t data_offset;
     bool is_link;     /* and has no data of its own */
-    bool is_stored;   /* `size` bytes at `data_offset` of the file are the data */
+    bool is_sparse;   /* and its data cannot be read */
     bool is_deflated; /* by zip */
 };
 
 struct member_reader;
 
 /* Both copy `path` for their messages, and give NULL on failure. The first seeks past data that is
- * not asked for, and reads `read_bytes` at a time. The second reads everything from `source`. */
+ * not asked for, and reads a plain tar `read_bytes` at a time. The second reads everything from
+ * `source`. */
 struct member_reader *members_open(const char *path, size_t read_bytes, struct error *error);
 struct member_reader *members_open_source(const char *path, struct source source,
                                           struct error *error);
+
+/* As members_open, for an archive that is `size` bytes at `offset` of a larger file. Its members'
+ * offsets count from its own start, and messages call it `name`. */
+struct member_reader *members_open_range(const char *path, uint64_t offset, uint64_t size,
+                                         const char *name, size_t read_bytes, struct error *error);
 
 /* Moves to the next file or link. An archive that is cut off fails, even between members, and so
  * does a gzip stream whose checksum is wrong. Nothing can be read after a failure. */
@@ -36,10 +42,13 @@ struct source members_data(struct member_reader *reader);
 bool members_read(struct member_reader *reader, uint64_t limit_bytes, struct buffer *out,
                   struct error *error);
 
+/* Whether this is a plain tar in a file, where a member's data lies as it is at its offset. */
+bool members_are_seekable(const struct member_reader *reader);
+
 enum compression members_compression(const struct member_reader *reader);
 
-/* How far into the file the reader has come. */
-uint64_t members_position(const struct member_reader *reader);
+/* How far into the file the reader has come since the last call. */
+uint64_t members_advance(struct member_reader *reader);
 
 void members_close(struct member_reader *reader);
 

@@ -1,0 +1,100 @@
+/* Where every image of the sources is, in about 24 bytes and its name. */
+#ifndef FEEDSCOPE_DATASET_PACK_CATALOG_H
+#define FEEDSCOPE_DATASET_PACK_CATALOG_H
+
+#include "base/map.h"
+#include "base/names.h"
+#include "dataset/nested.h"
+#include "dataset/pack/pack.h"
+
+#include <pthread.h>
+
+enum container_kind {
+    CONTAINER_FOLDER,
+    CONTAINER_SEEKABLE, /* a plain tar: any image can be read at its offset */
+    CONTAINER_STREAM,   /* a compressed tar or a zip: images come only in order */
+};
+
+/* A source, or a tar inside one. */
+struct container {
+    enum container_kind kind;
+    uint32_t source;
+    int depth;
+    const char *file;
+    uint64_t offset; /* its range of the file */
+    uint64_t size;
+    const char *name;   /* for messages: "train.tar/n01440764.tar" */
+    const char *prefix; /* its place in the source: "n01440764/" */
+    uint32_t first_image;
+    uint32_t image_count;
+};
+
+/* A folder that holds images. */
+struct folder {
+    uint32_t container;
+    uint32_t first_image;
+    const char *path; /* in the source, with a slash after each part */
+    /* The layout sets the rest. */
+    enum split split;     /* SPLIT_NONE if its images are left out */
+    const char *in_class; /* `path` from the class on, or NULL where the label list decides */
+};
+
+#define SIZE_OF_LINK UINT32_MAX
+
+struct image {
+    uint64_t offset; /* in the file, or the number of its member in a stream */
+    uint32_t size;   /* unknown in a folder. Any size above the limit is stored as one more */
+    uint32_t name;   /* where in `image_names` */
+    uint32_t folder;
+    uint32_t class_id;
+};
+
+/* Files that are not packed, to tell the user. */
+struct left_out {
+    uint64_t count;
+    char example[PATH_MAX];
+};
+
+struct catalog {
+    size_t source_count;
+    const char *label_list; /* or NULL */
+    ARRAY(struct container) containers;
+    ARRAY(struct folder) folders;
+    ARRAY(struct image) images;
+    struct buffer image_names;
+    struct names texts;
+    struct map folder_ids;
+    struct left_out other_files;
+    pthread_mutex_t lock;
+};
+
+/* Lists the sources, which become the first containers, and finds the label list among them. The
+ * order of the images depends on timing, except within one container. The caller frees `catalog`
+ * whether or not this succeeds. */
+bool catalog_list(const struct pack_options *options, struct catalog *catalog, struct error *error);
+void catalog_free(struct catalog *catalog);
+
+/* Opens an archive as the listing does, so that its members come in the same order. */
+bool container_open(const struct container *container, struct nested *archive, struct error *error);
+
+static inline const char *catalog_name(const struct catalog *catalog, const struct image *image)
+{
+    return (const char *)catalog->image_names.bytes + image->name;
+}
+
+static inline struct folder *catalog_folder(const struct catalog *catalog,
+                                            const struct image *image)
+{
+    return &catalog->folders.items[image->folder];
+}
+
+static inline const struct container *catalog_container(const struct catalog *catalog,
+                                                        const struct image *image)
+{
+    return &catalog->containers.items[catalog_folder(catalog, image)->container];
+}
+
+/* What to call the image in a message. For one in a folder, this is its path. */
+void catalog_path(const struct catalog *catalog, const struct image *image, char path[PATH_MAX]);
+
+#endif

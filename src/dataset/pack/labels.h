@@ -1,0 +1,18 @@
+/* Giving every image its class, from its folder or from the label list, and every class its label.
+ */
+#ifndef FEEDSCOPE_DATASET_PACK_LABELS_H
+#define FEEDSCOPE_DATASET_PACK_LABELS_H
+
+#include "dataset/pack/catalog.h"
+
+struct classes {
+    struct names names; /* an image's `class_id` is an id here */
+    uint32_t *labels;   /* by id: from 1, in byte order of the names */
+};
+
+/* Needs the layout. The caller frees `classes` whether or not this succeeds. */
+bool labels_assign(const struct pack_options *options, struct catalog *catalog,
+                   struct classes *classes, struct error *error);
+void classes_free(struct classes *classes);
+
+#endif
