@@ -4,3 +4,12 @@ feedscope_layer(dataset feedscope_base PkgConfig::DATASET_LIBRARIES ${CMAKE_DL_L
 set_source_files_properties(synth_picture.c PROPERTIES COMPILE_OPTIONS -O3) # to vectorise
 file(GLOB command_sources CONFIGURE_DEPENDS pack/*.c survey/*.c)
 target_sources(feedscope_dataset PRIVATE ${command_sources})
+
+pkg_search_module(HDF5 IMPORTED_TARGET hdf5-serial>=1.10.5 hdf5>=1.10.5)
+if(HDF5_FOUND)
+  add_library(hdf5_plugin MODULE hdf5_plugin/outline.c hdf5_plugin/plugin.c hdf5_plugin/rows.c)
+  target_link_libraries(hdf5_plugin PRIVATE feedscope_base PkgConfig::HDF5)
+  set_target_properties(hdf5_plugin PROPERTIES PREFIX "" OUTPUT_NAME hdf5
+                        LIBRARY_OUTPUT_DIRECTORY ${FEEDSCOPE_PARTS_DIRECTORY})
+  install(TARGETS hdf5_plugin LIBRARY DESTINATION lib/feedscope)
+endif()

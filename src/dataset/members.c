@@ -299,11 +299,12 @@ enum read_status members_next(struct member_reader *reader, struct member *membe
                               struct error *error)
 {
     for (;;) {
-        if (reader->member.name && archive_read_data_skip(reader->archive) < ARCHIVE_WARN)
+        if (!reader->is_zip && reader->member.name &&
+            archive_read_data_skip(reader->archive) < ARCHIVE_WARN)
             return read_failure(
                 fail(reader, reader->member.name, reader->member.header_offset, error));
-        reader->member.name = NULL;
         uint64_t offset = consumed_bytes(reader);
+        reader->member = (struct member){.header_offset = offset};
         struct archive_entry *entry;
         const char *name;
         int result = next_header(reader, &entry, &name);
@@ -386,6 +387,11 @@ bool members_are_seekable(const struct member_reader *reader)
 enum compression members_compression(const struct member_reader *reader)
 {
     return reader->inflater ? COMPRESSION_GZIP : COMPRESSION_NONE;
+}
+
+uint64_t members_offset(const struct member_reader *reader)
+{
+    return reader->member.header_offset;
 }
 
 uint64_t members_advance(struct member_reader *reader)

@@ -31,7 +31,8 @@ struct member_reader *members_open_range(const char *path, uint64_t offset, uint
                                          const char *name, size_t read_bytes, struct error *error);
 
 /* Moves to the next file or link. An archive that is cut off fails, even between members, and so
- * does a gzip stream whose checksum is wrong. Nothing can be read after a failure. */
+ * does a gzip stream whose checksum is wrong. After a failure only a zip can go on, and only if it
+ * was a member's data that failed. */
 enum read_status members_next(struct member_reader *reader, struct member *member,
                               struct error *error);
 
@@ -46,6 +47,9 @@ bool members_read(struct member_reader *reader, uint64_t limit_bytes, struct buf
 bool members_are_seekable(const struct member_reader *reader);
 
 enum compression members_compression(const struct member_reader *reader);
+
+/* Where the member or header starts that was read last, and so where a failure lies. */
+uint64_t members_offset(const struct member_reader *reader);
 
 /* How far into the file the reader has come since the last call. */
 uint64_t members_advance(struct member_reader *reader);

@@ -1,5 +1,6 @@
 #include "dataset/tar_samples.h"
 
+#include "dataset/format.h"
 #include "dataset/walk.h"
 
 #include <ctype.h>
@@ -23,10 +24,15 @@ static bool advance(struct tar_samples *reader, struct error *error)
     return status != READ_FAILED;
 }
 
+static bool pending_is_tar(const struct tar_samples *reader)
+{
+    return reader->yields_tars && format_of_name(reader->pending.name) == FORMAT_TAR;
+}
+
 static bool pending_belongs(const struct tar_samples *reader)
 {
     const char *name = reader->pending.name;
-    return !reader->ended && key_length(name) == reader->key.size - 1 &&
+    return !reader->ended && !pending_is_tar(reader) && key_length(name) == reader->key.size - 1 &&
            memcmp(name, reader->key.bytes, reader->key.size - 1) == 0;
 }
 
@@ -41,6 +47,7 @@ static bool add_part(struct tar_samples *reader, struct error *error)
     suffix += strlen(suffix) - MIN(strlen(suffix), sizeof part->suffix - 1);
     for (size_t i = 0; suffix[i]; i++)
         part->suffix[i] = (char)tolower((unsigned char)suffix[i]);
+    part->offset = reader->pending.data_offset;
     part->size = reader->pending.size;
     if (reader->skip_data)
         return true;
@@ -57,6 +64,13 @@ enum read_status tar_samples_next(struct tar_samples *reader, struct tar_sample 
         return READ_FAILED;
     if (reader->ended)
         return READ_END;
+    if (pending_is_tar(reader)) {
+        const struct member *tar = &reader->pending;
+        *sample = (struct tar_sample){
+            .key = tar->name, .offset = tar->data_offset, .length = tar->size, .is_tar = true};
+        reader->pending.name = NULL;
+        return READ_ITEM;
+    }
     reader->key.size = reader->data.size = reader->parts.count = 0;
     buffer_put(&reader->key, reader->pending.name, key_length(reader->pending.name));
     buffer_put_u8(&reader->key, '\0');

@@ -8,6 +8,7 @@
 
 struct tar_part {
     char suffix[32]; /* in lower case, without the dot: "jpg", "cls", "seg.png" */
+    uint64_t offset; /* of its data */
     uint64_t size;
     struct span data; /* empty if the reader skips data */
 };
@@ -20,12 +21,16 @@ struct tar_sample {
     /* From its first header to the end of its last part's data. */
     uint64_t offset;
     uint64_t length;
+    /* Under `yields_tars`, a tar inside the tar. It has no parts, and its data is yet to be read.
+     */
+    bool is_tar;
 };
 
 /* Zero it, and set `members`, which it borrows. */
 struct tar_samples {
     struct member_reader *members;
     bool skip_data;
+    bool yields_tars;
     bool ended;
     struct member pending; /* the first member of the next sample, once `name` is set */
     struct buffer key;

@@ -2,13 +2,10 @@
 
 import statistics
 
+from dataset_files import contents
 from harness import feedscope
 
 SMALL = ["--width", 32, "--height", 24]
-
-
-def contents(root):
-    return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
 
 
 def test_images_have_the_layout_and_size_of_photographs(tmp_path):

@@ -131,7 +131,7 @@ bool dealer_run(struct plan *plan, const struct staging *staging, struct recorde
         .staging = staging,
         .recorders = recorders,
         .shard_of_image = calloc(plan->catalog.images.count, sizeof(uint32_t)),
-        .pile_bytes = calloc(plan->shards.count, sizeof(uint64_t)),
+        .pile_bytes = calloc(plan->shards.count, sizeof *dealer.pile_bytes),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     struct progress *progress = recorders->options->progress;

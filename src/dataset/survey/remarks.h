@@ -1,0 +1,26 @@
+/* A list of things to tell about files, which threads add to and which comes out in file order. */
+#ifndef FEEDSCOPE_DATASET_SURVEY_REMARKS_H
+#define FEEDSCOPE_DATASET_SURVEY_REMARKS_H
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct remark {
+    size_t input_id;
+    size_t arrival;
+    char *path;
+    uint64_t offset; /* or UNKNOWN_NUMBER */
+    char *message;   /* names the path too */
+};
+
+typedef ARRAY(struct remark) remark_list;
+
+/* Copies the texts. Any thread may call this. */
+bool remarks_add(remark_list *remarks, size_t input_id, const char *path, uint64_t offset,
+                 const char *message, struct error *error);
+void remarks_sort(remark_list *remarks);
+void remarks_free(remark_list *remarks);
+
+#endif

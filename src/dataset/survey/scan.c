@@ -1,0 +1,131 @@
+#include "dataset/survey/scan.h"
+
+#include "dataset/walk.h"
+#include "dataset/workers.h"
+
+#include <string.h>
+
+static bool (*const SCANNERS[FORMAT_COUNT])(struct scan *, struct error *) = {
+    [FORMAT_TFRECORD] = scan_tfrecord, [FORMAT_TAR] = scan_archive, [FORMAT_ZIP] = scan_archive,
+    [FORMAT_NPY] = scan_npy,           [FORMAT_NPZ] = scan_npz,     [FORMAT_HDF5] = scan_hdf5,
+    [FORMAT_IMAGE] = scan_image,
+};
+
+struct pass {
+    const struct survey_options *options;
+    const struct inputs *inputs;
+    const struct scan_listener *listener;
+    bool counts_files; /* where most files are images, whose sizes are not known ahead */
+    bool *recognised;  /* by input */
+    struct buffer scratch[WORKERS_LIMIT][2];
+};
+
+bool scan_damage(const struct scan *scan, uint64_t offset, struct error *error)
+{
+    return scan->listener->on_damage && scan->listener->on_damage(scan, offset, error);
+}
+
+void scan_advance(struct scan *scan, uint64_t bytes)
+{
+    struct error never; /* nothing cancels a pass that writes nothing */
+    bytes = MIN(bytes, scan->input->bytes - scan->bytes_counted);
+    scan->bytes_counted += bytes;
+    progress_advance(scan->options->progress, bytes, &never);
+}
+
+enum split scan_split(const struct scan *scan, const char *name)
+{
+    const char *rest;
+    bool is_archive = scan->kind.format == FORMAT_TAR || scan->kind.format == FORMAT_ZIP;
+    enum split split = !name        ? SPLIT_NONE
+                       : is_archive ? split_in_folders(name, &rest)
+                                    : split_in_name(name, strlen(name));
+    return split != SPLIT_NONE ? split : scan->split;
+}
+
+bool scan_announce_arrays(struct scan *scan, array_list *arrays, struct error *error)
+{
+    if (!arrays_assign_roles(arrays, path_name(scan->input->path), scan->options->whole_arrays,
+                             &scan->samples, error))
+        return false;
+    for (size_t i = 0; i < arrays->count; i++) {
+        if (scan->listener->depth == SCAN_ALL)
+            arrays->items[i].role = ARRAY_OTHER;
+        if (scan->listener->on_array && !scan->listener->on_array(scan, &arrays->items[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool scan_file(void *context, size_t worker, size_t task, struct error *error)
+{
+    struct pass *pass = context;
+    const struct input *input = &pass->inputs->files.items[task];
+    struct scan scan = {.options = pass->options,
+                        .listener = pass->listener,
+                        .input_id = task,
+                        .input = input,
+                        .kind.format = FORMAT_IMAGE,
+                        .bytes_counted = pass->counts_files ? input->bytes : 0,
+                        .scratch = &pass->scratch[worker][0],
+                        .listener_scratch = &pass->scratch[worker][1]};
+    bool is_readable = path_has_image_suffix(input_relative(input)) ||
+                       format_detect(input->path, &scan.kind, error);
+    if (!is_readable) {
+        pass->recognised[task] = true;
+        return scan_damage(&scan, UNKNOWN_NUMBER, error);
+    }
+    pass->recognised[task] = scan.kind.format != FORMAT_UNKNOWN;
+    scan.split = input_split(input, scan.kind.format == FORMAT_IMAGE);
+    if (pass->recognised[task] && !SCANNERS[scan.kind.format](&scan, error))
+        return false;
+    scan_advance(&scan, UINT64_MAX);
+    return (!pass->listener->on_file || pass->listener->on_file(&scan, error)) &&
+           progress_advance(pass->options->progress, pass->counts_files, error);
+}
+
+static bool check_arguments(const struct pass *pass, struct error *error)
+{
+    static const char FORMATS[] = "TFRecord, tar, zip, npy, npz, HDF5 or image";
+    const struct input *files = pass->inputs->files.items;
+    bool recognised = false;
+    for (size_t i = 0; i < pass->inputs->files.count; i++) {
+        recognised |= pass->recognised[i];
+        if (i + 1 < pass->inputs->files.count && files[i + 1].argument == files[i].argument)
+            continue;
+        if (!recognised && *input_relative(&files[i]))
+            return error_set(error, "%s holds no %s file", files[i].argument, FORMATS);
+        if (!recognised)
+            return error_set(error, "%s is not a %s file, or is damaged at offset 0", files[i].path,
+                             FORMATS);
+        recognised = false;
+    }
+    return true;
+}
+
+bool scan_run(const struct survey_options *options, const struct inputs *inputs,
+              const struct scan_listener *listener, struct error *error)
+{
+    size_t count = inputs->files.count;
+    struct pass pass = {options, inputs, listener, .recognised = calloc(count + 1, sizeof(bool))};
+    if (!pass.recognised)
+        return error_no_memory(error);
+    uint64_t bytes = 0;
+    size_t unsized = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes += inputs->files.items[i].bytes;
+        unsized += inputs->files.items[i].bytes == 0;
+    }
+    pass.counts_files = unsized > count / 2;
+    progress_begin(options->progress, listener->label, pass.counts_files ? count : bytes,
+                   pass.counts_files ? "file" : NULL);
+    bool ok = workers_run(workers_count(options->threads), count, scan_file, &pass, error) &&
+              check_arguments(&pass, error);
+    progress_end(options->progress);
+    for (size_t i = 0; i < WORKERS_LIMIT; i++) {
+        buffer_free(&pass.scratch[i][0]);
+        buffer_free(&pass.scratch[i][1]);
+    }
+    free(pass.recognised);
+    return ok;
+}

@@ -1,0 +1,33 @@
+#include "base/units.h"
+#include "output/dataset_survey.h"
+#include "output/dataset_table.h"
+
+enum { DAMAGE_SHOWN = 1000, UNCHECKED_SHOWN = 5 };
+
+void verification_write_text(FILE *out, const struct verification *result, bool decoded)
+{
+    remarks_write_text(out, &result->damage, "damaged", DAMAGE_SHOWN);
+    remarks_write_text(out, &result->unchecked, "not checked", UNCHECKED_SHOWN);
+    fprintf(out, "Found %s in %s (%s read, %s).\n",
+            result->damage.count ? units_plural(result->damage.count, "fault").text : "no damage",
+            units_plural(result->files, "file").text, units_plural(result->records, "record").text,
+            units_bytes(result->bytes).text);
+    if (result->files_without_checksums > 0)
+        fprintf(out, "In %s the data has no checksum, so only %s checked.\n",
+                units_plural(result->files_without_checksums, "file").text,
+                decoded ? "the structure and the decoding of images were" : "the structure was");
+}
+
+void verification_write_json(FILE *out, const struct verification *result)
+{
+    struct json json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_bool(&json, "ok", result->damage.count == 0);
+    json_uint(&json, "files", result->files);
+    json_uint(&json, "records", result->records);
+    json_uint(&json, "bytes", result->bytes);
+    json_uint(&json, "files_without_checksums", result->files_without_checksums);
+    remarks_write_json(&json, "damage", &result->damage);
+    remarks_write_json(&json, "unchecked", &result->unchecked);
+    json_end_object(&json);
+}
