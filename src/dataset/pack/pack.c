@@ -30,9 +30,10 @@ static bool is_replaced(const struct plan *plan, const char *name)
 }
 
 /* Old shards beside new ones would be read as one dataset. Removes them, or refuses to go on. */
-static bool handle_old_shards(const struct plan *plan, const char *output, bool removes,
+static bool handle_old_shards(const struct plan *plan, const struct staging *staging, bool removes,
                               struct error *error)
 {
+    const char *output = staging->output;
     DIR *folder = opendir(output);
     if (!folder)
         return error_system(error, errno, "cannot list %s", output);
@@ -43,7 +44,7 @@ static bool handle_old_shards(const struct plan *plan, const char *output, bool 
         if (!removes)
             ok = error_set(error, "%s holds shards already, such as %s; --overwrite replaces them",
                            output, entry->d_name);
-        else if (unlinkat(dirfd(folder), entry->d_name, 0) != 0)
+        else if (unlinkat(staging->output_descriptor, entry->d_name, 0) != 0)
             ok = error_system(error, errno, "cannot remove %s/%s", output, entry->d_name);
     }
     closedir(folder);
@@ -126,10 +127,10 @@ bool pack_run(const struct pack_options *options, struct pack_result *result, st
         return false;
     struct plan plan;
     bool ok = plan_make(options, &plan, error) &&
-              (options->overwrite || handle_old_shards(&plan, options->output, false, error)) &&
+              (options->overwrite || handle_old_shards(&plan, &staging, false, error)) &&
               write_shards(options, &plan, &staging, result, error) &&
               count_shards(options, &plan, result, error) &&
-              handle_old_shards(&plan, options->output, options->overwrite, error) &&
+              handle_old_shards(&plan, &staging, options->overwrite, error) &&
               publish(&plan, &staging, result, error);
     plan_free(&plan);
     staging_end(&staging);

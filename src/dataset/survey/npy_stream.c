@@ -51,7 +51,8 @@ static bool read_header(struct npy_stream *stream, struct error *error)
 
 bool npy_stream_outline(struct npy_stream *stream, struct array_outline *array, struct error *error)
 {
-    _Static_assert((int)NPY_MAX_RANK == ARRAY_MAX_RANK, "an outline holds any shape");
+    _Static_assert(sizeof array->shape == sizeof stream->header.shape,
+                   "an outline holds any shape");
     if (!read_header(stream, error))
         return false;
     const struct npy_header *header = &stream->header;
@@ -107,7 +108,7 @@ static bool tell_samples(struct npy_stream *stream, const struct array_outline *
     for (uint64_t i = 0; i < count; i++) {
         if ((i == 0 || !gathers) && !take(stream, step, &data, error))
             return false;
-        if (data.size < step)
+        if (!data.bytes || data.size < step)
             return error_set(error, "%s: the array is truncated", stream->name);
         gathered->size = 0;
         for (uint64_t row = i; gathers && row < (is_whole ? header->shape[0] : i + 1); row++)
