@@ -1,4 +1,4 @@
-"""`dataset pack` beside a Python loop that makes the same checks, and its memory at ImageNet's size."""
+"""`dataset pack` beside a Python loop with the same checks, and its memory at ImageNet scale."""
 
 from __future__ import annotations
 

@@ -67,7 +67,7 @@ def record(path: str, synset: str, label: int, decode: bool) -> bytes:
 def python_pack(
     source: Path, output: Path, shards: Mapping[str, int], decode: bool, sync: bool
 ) -> int:
-    """Give the number of images. With `sync`, shards are on stable storage before they are named."""
+    """Give the number of images. With `sync`, shards reach the disk before they are named."""
     output.mkdir()
     synsets = sorted(os.listdir(source / "train"))
     total = 0
