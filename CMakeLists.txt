@@ -50,6 +50,7 @@ endfunction()
 # From the bottom layer up. A folder includes only those before it.
 add_subdirectory(src/base)
 add_subdirectory(src/dataset)
+add_subdirectory(src/bench)
 add_subdirectory(src/output)
 add_subdirectory(src/cli)
 

@@ -1,0 +1,3 @@
+feedscope_layer(bench feedscope_dataset)
+# At -O2 GCC leaves these loops scalar.
+set_source_files_properties(colour.c resize.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")

@@ -1,0 +1,38 @@
+#include "bench/batch.h"
+
+#include "base/units.h"
+#include "bench/seeds.h"
+
+#include <sys/mman.h>
+
+#define HUGE_PAGE_BYTES (2 * MIB)
+
+bool batch_init(struct batch *batch, const struct plan *plan, struct error *error)
+{
+    *batch = (struct batch){.samples = calloc(plan->step_samples, sizeof *batch->samples)};
+    size_t bytes =
+        roundup(plan->step_samples * plan->image_floats * sizeof(float), HUGE_PAGE_BYTES);
+    if (bytes > 0 && (batch->images = aligned_alloc(HUGE_PAGE_BYTES, bytes)))
+        madvise(batch->images, bytes, MADV_HUGEPAGE);
+    if (!batch->samples || (bytes > 0 && !batch->images))
+        return error_set(error, "no memory for a batch of %s; lower --batch_size",
+                         units_plural(plan->step_samples, "sample").text);
+    return true;
+}
+
+void batch_fill_synthetic(struct batch *batch, const struct plan *plan)
+{
+    struct random random = seeded_for(plan->settings.seed, SEED_SYNTHETIC, 0);
+    batch->count = plan->step_samples;
+    for (size_t i = 0; i < batch->count; i++)
+        batch->samples[i].label = 1 + (int64_t)random_below(&random, plan->classes);
+    for (size_t i = 0; i < batch->count * plan->image_floats; i++)
+        batch->images[i] = (float)(2 * random_unit(&random) - 1);
+}
+
+void batch_free(struct batch *batch)
+{
+    free(batch->samples);
+    free(batch->images);
+    *batch = (struct batch){0};
+}

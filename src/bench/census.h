@@ -1,0 +1,13 @@
+/* Learning about the data and the machine before a run. */
+#ifndef FEEDSCOPE_BENCH_CENSUS_H
+#define FEEDSCOPE_BENCH_CENSUS_H
+
+#include "bench/plan.h"
+
+/* Lists the data into `fileset` and fills in the facts, which point to it. The samples' size is
+ * measured only if `wants_size`, and they are counted only if the settings need it, because both
+ * read files. The caller frees the fileset whether or not this succeeds. */
+bool census_take(const struct bench_settings *settings, bool wants_size, struct fileset *fileset,
+                 struct data_facts *facts, struct error *error);
+
+#endif

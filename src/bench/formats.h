@@ -1,0 +1,26 @@
+/* Cutting a file of each format into records. A new format is one function and one table row. */
+#ifndef FEEDSCOPE_BENCH_FORMATS_H
+#define FEEDSCOPE_BENCH_FORMATS_H
+
+#include "bench/fileset.h"
+#include "bench/input.h"
+#include "bench/record.h"
+
+struct record_sink {
+    struct record_pool *pool;
+    /* Owns the record from then on, even if it fails, which ends the reading. */
+    bool (*accept)(void *context, struct record *record, struct error *error);
+    void *context;
+};
+
+bool format_is_readable(enum dataset_format format);
+bool format_has_one_sample_a_file(enum dataset_format format);
+/* Whether its samples are NumPy arrays, and not images. */
+bool format_holds_arrays(enum dataset_format format);
+
+/* Opens the fileset's file with `input`, hands its records to the sink in order, and closes it.
+ * Errors name the file. */
+bool format_read_file(const struct fileset *fileset, uint32_t file, struct input *input,
+                      const struct record_sink *sink, struct error *error);
+
+#endif
