@@ -1,2 +1,2 @@
 feedscope_layer(output feedscope_base)
-target_link_libraries(feedscope_output PUBLIC feedscope_dataset)
+target_link_libraries(feedscope_output PUBLIC feedscope_dataset feedscope_bench)

@@ -1,0 +1,131 @@
+#include "output/bench_json.h"
+
+#include "output/json.h"
+
+#include <math.h>
+
+static void uint_if(struct json *json, const char *key, bool known, uint64_t value)
+{
+    if (known)
+        json_uint(json, key, value);
+    else
+        json_null(json, key);
+}
+
+static void write_plan(struct json *json, const struct plan *plan)
+{
+    const struct fileset *fileset = plan->fileset;
+    json_begin_object(json, "plan");
+    json_string(json, "format", fileset ? format_name(fileset->format) : "synthetic");
+    json_uint(json, "files", fileset ? fileset_count(fileset) : 0);
+    json_uint(json, "bytes", fileset ? fileset->bytes : 0);
+    json_bool(json, "bytes_estimated", fileset && fileset->bytes_estimated);
+    uint_if(json, "sample_bytes", plan->sample_bytes > 0, plan->sample_bytes);
+    json_uint(json, "open_files", plan->readers);
+    json_uint(json, "cycle_length", plan->cycle_length);
+    json_uint(json, "read_bytes", plan->settings.read_bytes);
+    json_uint(json, "shuffle_samples", plan->shuffle_samples);
+    json_uint(json, "threads", plan->threads);
+    uint_if(json, "image_size", plan->image_size > 0, plan->image_size);
+    json_uint(json, "step_samples", plan->step_samples);
+    json_uint(json, "prefetch_steps", plan->batch_slots - 1);
+    json_double(json, "step_seconds",
+                plan->settings.step_seconds > 0 ? plan->settings.step_seconds : NAN);
+    json_begin_row(json, "buffer_bytes");
+    for (int kind = 0; kind < BUFFER_KIND_COUNT; kind++)
+        json_uint(json, BUFFER_NAMES[kind], plan->buffer_bytes[kind]);
+    json_end_object(json);
+    json_uint(json, "memory_bytes", plan->memory_bytes);
+    json_uint(json, "memory_limit_bytes", plan->memory_limit_bytes);
+    json_end_object(json);
+}
+
+static void write_stages(struct json *json, const struct pipeline_totals *totals)
+{
+    json_begin_object(json, "stages");
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        const struct stage_time *time = &totals->stages[stage];
+        json_begin_row(json, STAGE_NAMES[stage]);
+        json_uint(json, "threads", time->threads);
+        json_seconds(json, "busy_seconds", time->busy_ns);
+        json_seconds(json, "cpu_seconds", time->cpu_ns);
+        json_seconds(json, "blocked_on_input_seconds", time->starved_ns);
+        json_seconds(json, "blocked_on_output_seconds", time->blocked_ns);
+        json_end_object(json);
+    }
+    json_end_object(json);
+    json_begin_row(json, "preprocess_seconds");
+    for (int part = 0; part < PREPROCESS_PART_COUNT; part++)
+        json_seconds(json, PREPROCESS_PART_NAMES[part], totals->preprocess_ns[part]);
+    json_end_object(json);
+}
+
+static void write_epochs(struct json *json, const epoch_list *epochs, bool accounted)
+{
+    json_begin_array(json, "epochs");
+    for (size_t i = 0; i < epochs->count; i++) {
+        const struct epoch *epoch = &epochs->items[i];
+        json_begin_row(json, NULL);
+        json_uint(json, "samples", epoch->samples);
+        json_bool(json, "complete", epoch->complete);
+        json_uint(json, "reads", epoch->reads);
+        json_uint(json, "bytes_read", epoch->bytes_read);
+        uint_if(json, "storage_bytes_read", accounted, epoch->storage_bytes_read);
+        uint_if(json, "page_cache_bytes", accounted, epoch->page_cache_bytes);
+        json_uint(json, "own_cache_bytes", epoch->own_cache_bytes);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_mlperf(struct json *json, const struct plan *plan,
+                         const struct run_result *result)
+{
+    const struct workload *preset = plan->settings.preset;
+    if (!preset || !plan->fileset || isnan(result->utilisation)) {
+        json_null(json, "mlperf");
+        return;
+    }
+    json_begin_row(json, "mlperf");
+    json_string(json, "workload", preset->name);
+    json_double(json, "passing_utilisation", preset->passing_utilisation);
+    json_bool(json, "passes", result->passes);
+    json_bool(json, "enough_data", result->enough_data);
+    json_bool(json, "enough_steps", result->enough_steps);
+    json_end_object(json);
+}
+
+static void write_result(struct json *json, const struct plan *plan,
+                         const struct run_result *result)
+{
+    const struct pipeline_totals *totals = &result->totals;
+    json_double(json, "images_per_second", result->speed.mean);
+    json_double(json, "uncertainty", result->speed.uncertainty);
+    json_double(json, "jitter", result->speed.jitter);
+    json_uint(json, "steps", result->steps);
+    json_uint(json, "samples", result->samples);
+    json_double(json, "seconds", result->seconds);
+    json_double(json, "first_batch_seconds", result->first_batch_seconds);
+    json_double(json, "whole_seconds", result->whole_seconds);
+    json_double(json, "input_wait_seconds", result->wait_seconds);
+    json_double(json, "longest_wait_seconds", result->longest_wait_seconds);
+    json_double(json, "compute_seconds", result->compute_seconds);
+    json_double(json, "utilisation", result->utilisation);
+    uint_if(json, "epoch_samples", totals->epoch_samples > 0, totals->epoch_samples);
+    json_uint(json, "peak_sample_bytes", totals->peak_sample_bytes);
+    json_double(json, "page_cache_share", result->page_cache_share);
+    json_bool(json, "fits_page_cache", result->fits_page_cache);
+    write_mlperf(json, plan, result);
+    write_stages(json, totals);
+    write_epochs(json, &totals->epochs, plan->fileset && plan->fileset->storage_accounted);
+}
+
+void bench_write_json(FILE *out, const struct plan *plan, const struct run_result *result)
+{
+    struct json json = {.out = out};
+    json_begin_object(&json, NULL);
+    write_plan(&json, plan);
+    if (result)
+        write_result(&json, plan, result);
+    json_end_object(&json);
+}

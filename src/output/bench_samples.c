@@ -1,0 +1,102 @@
+#include "output/bench_samples.h"
+
+#include "dataset/npy.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+static bool flush(FILE *file, const char *path, struct error *error)
+{
+    return (fflush(file) == 0 && !ferror(file)) ||
+           error_system(error, errno, "cannot write %s", path);
+}
+
+/* The header keeps its length, 128 bytes, whatever the count. */
+static bool write_npy_header(const struct sample_files *files, struct error *error)
+{
+    uint32_t size = files->plan->image_size;
+    struct buffer header = {0};
+    npy_put_header(&header, &(struct npy_header){.dtype = "<f4",
+                                                 .rank = 4,
+                                                 .shape = {files->image_count, size, size, 3}});
+    bool ok = !header.failed && fseek(files->images, 0, SEEK_SET) == 0 &&
+              fwrite(header.bytes, header.size, 1, files->images) == 1 &&
+              fseek(files->images, 0, SEEK_END) == 0;
+    buffer_free(&header);
+    return ok || error_system(error, errno, "cannot write %s", files->images_path);
+}
+
+static bool create(const char *path, FILE **file, struct error *error)
+{
+    return !path || (*file = fopen(path, "we")) ||
+           error_system(error, errno, "cannot write %s", path);
+}
+
+bool sample_files_open(struct sample_files *files, struct error *error)
+{
+    if (files->images_path && files->plan->image_size == 0)
+        return error_set(error, "there are no images for --save_images: nothing is decoded");
+    if (!create(files->list_path, &files->list, error) ||
+        !create(files->images_path, &files->images, error))
+        return false;
+    if (files->list)
+        fputs("step,epoch,path,offset,bytes,label,fingerprint\n", files->list);
+    return !files->images || write_npy_header(files, error);
+}
+
+static void write_field(FILE *out, const char *text)
+{
+    fputc('"', out);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    fputc('"', out);
+}
+
+static void list_sample(const struct sample_files *files, int64_t step, const struct batch *batch,
+                        size_t index)
+{
+    const struct plan *plan = files->plan;
+    const struct sample *sample = &batch->samples[index];
+    FILE *out = files->list;
+    fprintf(out, "%" PRId64 ",", step);
+    if (plan->fileset) {
+        fprintf(out, "%" PRIu64 ",", sample->epoch + 1);
+        write_field(out, fileset_path(plan->fileset, sample->file));
+        fprintf(out, ",%" PRIu64 ",%" PRIu64 ",", sample->offset, sample->bytes);
+    } else {
+        fputs(",,,,", out);
+    }
+    if (sample->label != LABEL_NONE)
+        fprintf(out, "%" PRId64, sample->label);
+    uint64_t fingerprint = batch->images ? XXH3_64bits(batch->images + index * plan->image_floats,
+                                                       plan->image_floats * sizeof(float))
+                                         : XXH3_64bits(sample->record->bytes, sample->record->size);
+    fprintf(out, ",%016" PRIx64 "\n", fingerprint);
+}
+
+bool sample_files_add(struct sample_files *files, int64_t step, const struct batch *batch,
+                      struct error *error)
+{
+    for (size_t i = 0; files->list && i < batch->count; i++)
+        list_sample(files, step, batch, i);
+    if (files->list && !flush(files->list, files->list_path, error))
+        return false;
+    if (!files->images)
+        return true;
+    files->image_count += fwrite(batch->images, files->plan->image_floats * sizeof(float),
+                                 batch->count, files->images);
+    return flush(files->images, files->images_path, error) && write_npy_header(files, error);
+}
+
+void sample_files_close(struct sample_files *files)
+{
+    if (files->list)
+        fclose(files->list);
+    if (files->images)
+        fclose(files->images);
+}

@@ -1,0 +1,27 @@
+/* Keeping what a benchmark's consumer was given: a CSV list of the samples, and the images as npy.
+ */
+#ifndef FEEDSCOPE_OUTPUT_BENCH_SAMPLES_H
+#define FEEDSCOPE_OUTPUT_BENCH_SAMPLES_H
+
+#include "bench/batch.h"
+
+#include <stdio.h>
+
+/* Zero it and set the plan and the paths, of which either may be NULL. All are borrowed. */
+struct sample_files {
+    const struct plan *plan;
+    const char *list_path;
+    const char *images_path;
+    FILE *list;
+    FILE *images;
+    uint64_t image_count;
+};
+
+/* The caller closes the files whether or not this succeeds. */
+bool sample_files_open(struct sample_files *files, struct error *error);
+/* After each batch both files are whole, so a run that is stopped leaves what it had done. */
+bool sample_files_add(struct sample_files *files, int64_t step, const struct batch *batch,
+                      struct error *error);
+void sample_files_close(struct sample_files *files);
+
+#endif

@@ -1,0 +1,14 @@
+/* A benchmark in plain words: what it will do, and what it did. */
+#ifndef FEEDSCOPE_OUTPUT_BENCH_TEXT_H
+#define FEEDSCOPE_OUTPUT_BENCH_TEXT_H
+
+#include "bench/run.h"
+
+#include <stdio.h>
+
+/* "1,024 TFRecord files in DIR, 138 GiB in all", with no line end. */
+void bench_write_data(FILE *out, const struct plan *plan);
+void bench_write_plan(FILE *out, const struct plan *plan);
+void bench_write_report(FILE *out, const struct plan *plan, const struct run_result *result);
+
+#endif
