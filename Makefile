@@ -19,7 +19,7 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(CMAKE
 test = ctest --test-dir $(1) --output-on-failure -j $(JOBS) && \
 	FEEDSCOPE_BUILD=$(1) $(SYSTEM_PYTHON) -m pytest -q tests/e2e
 
-.PHONY: all test-programs test test-sanitizers test-frameworks bench venv lint format clean
+.PHONY: all test-programs test test-sanitizers test-threads test-frameworks bench venv lint format clean
 .NOTPARALLEL:
 
 all:
@@ -38,6 +38,13 @@ test-sanitizers:
 	@$(call build,$(BUILD)/asan,-DFEEDSCOPE_TESTS=ON '-DFEEDSCOPE_SANITIZE=address$(comma)undefined')
 	@$(call test,$(BUILD)/asan)
 comma := ,
+
+# ThreadSanitizer cannot start where addresses are randomised over more bits than it knows of.
+test-threads:
+	@$(INSTALL_PACKAGES) build test
+	@$(call build,$(BUILD)/tsan,-DFEEDSCOPE_TESTS=ON -DFEEDSCOPE_SANITIZE=thread)
+	@FEEDSCOPE_BUILD=$(BUILD)/tsan $(shell setarch -R true 2>/dev/null && echo setarch -R) \
+		$(SYSTEM_PYTHON) -m pytest -q tests/e2e/test_bench_*.py tests/e2e/test_tune.py
 
 test-frameworks: test-programs venv
 	@FEEDSCOPE_BUILD=$(BUILD) $(VENV)/bin/python -m pytest -q tests/frameworks
