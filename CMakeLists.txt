@@ -49,9 +49,14 @@ endfunction()
 
 # From the bottom layer up. A folder includes only those before it.
 add_subdirectory(src/base)
+add_subdirectory(src/content)
+add_subdirectory(src/trace)
 add_subdirectory(src/dataset)
 add_subdirectory(src/bench)
+add_subdirectory(src/capture)
+add_subdirectory(src/analysis)
 add_subdirectory(src/output)
+add_subdirectory(src/workflow)
 add_subdirectory(src/cli)
 
 if(FEEDSCOPE_TESTS)

@@ -33,4 +33,7 @@ static inline double random_between(struct random *random, double low, double hi
     return low + (high - low) * random_unit(random);
 }
 
+/* Not seeded: different in every call, process and machine. */
+uint64_t random_id(void);
+
 #endif

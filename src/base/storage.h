@@ -11,8 +11,8 @@
 /* Whether this kernel keeps the count at all. */
 bool storage_is_counted_by_kernel(void);
 
-/* Whether the count is right for the file system that holds `path`. False if that cannot be told.
- */
+/* Whether the count is right for the file system that holds `path`. False if that cannot be told;
+ * on overlayfs it takes a file that is not empty. */
 bool storage_is_accounted(const char *path);
 
 #endif

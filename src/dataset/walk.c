@@ -9,12 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool path_has_suffix(const char *path, const char *suffix)
 {
     size_t length = strlen(path);

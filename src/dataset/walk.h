@@ -3,6 +3,7 @@
 #define FEEDSCOPE_DATASET_WALK_H
 
 #include "base/error.h"
+#include "base/path.h"
 
 /* `relative` is the end of `path`: the part below the root. Returning false ends the walk. */
 typedef bool walk_visitor(void *context, const char *path, const char *relative,
@@ -16,9 +17,6 @@ bool walk_files(const char *root, walk_visitor *visit, void *context, struct err
 /* Whether a part of this relative path is hidden, or is something that operating systems leave
  * behind: .DS_Store, ._*, __MACOSX, Thumbs.db and the like. */
 bool path_is_litter(const char *path);
-
-/* What follows the last slash. */
-const char *path_name(const char *path);
 
 /* In any case. `suffix` includes its dot. */
 bool path_has_suffix(const char *path, const char *suffix);

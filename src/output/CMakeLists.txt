@@ -1,2 +1,1 @@
-feedscope_layer(output feedscope_base)
-target_link_libraries(feedscope_output PUBLIC feedscope_dataset feedscope_bench)
+feedscope_layer(output feedscope_analysis feedscope_dataset feedscope_bench)

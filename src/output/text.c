@@ -1,5 +1,8 @@
 #include "output/text.h"
 
+#include "base/array.h"
+
+#include <ctype.h>
 #include <string.h>
 
 static const char ELLIPSIS[] = "...";
@@ -106,4 +109,54 @@ void text_write_tail(FILE *out, const char *text, size_t columns)
         }
     }
     text_write(out, text);
+}
+
+void text_write_wrapped(FILE *out, const char *text, size_t indent, size_t columns)
+{
+    for (size_t column = indent; *text; text += strspn(text, " ")) {
+        char word[1024];
+        size_t length = MIN(strcspn(text, " "), sizeof word - 1);
+        *(char *)mempcpy(word, text, length) = '\0';
+        text += length;
+        size_t width = text_width(word);
+        if (column > indent && column + 1 + width > columns) {
+            fprintf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (column > indent) {
+            fputc(' ', out);
+            column++;
+        }
+        text_write(out, word);
+        column += width;
+    }
+    fputc('\n', out);
+}
+
+void text_write_word(FILE *out, const char *word)
+{
+    bool is_plain = *word != '\0';
+    bool needs_escapes = false;
+    uint32_t code_point = 0;
+    for (const char *next = word; *next;) {
+        size_t length = text_decode(next, &code_point);
+        needs_escapes |= length == 0 || text_is_control(code_point);
+        is_plain &= length > 1 || isalnum((unsigned char)*next) || strchr("%+,-./:=@_", *next);
+        next += length ? length : 1;
+    }
+    if (is_plain && !needs_escapes) {
+        fputs(word, out);
+        return;
+    }
+    fputs(needs_escapes ? "$'" : "'", out);
+    for (const unsigned char *next = (const unsigned char *)word; *next; next++) {
+        if (*next == '\n')
+            fputs("\\n", out);
+        else if (needs_escapes && (*next < ' ' || *next > '~' || *next == '\\' || *next == '\''))
+            fprintf(out, "\\x%02x", *next);
+        else if (*next == '\'')
+            fputs("'\\''", out);
+        else
+            fputc(*next, out);
+    }
+    fputc('\'', out);
 }

@@ -21,6 +21,13 @@ void text_write(FILE *out, const char *text);
 void text_write_tail(FILE *out, const char *text, size_t columns);
 void text_write_head(FILE *out, const char *text, size_t columns);
 
+/* The same, broken at spaces into lines of `columns`, and ended with a newline. It starts at column
+ * `indent`, and later lines are indented as far. */
+void text_write_wrapped(FILE *out, const char *text, size_t indent, size_t columns);
+
+/* Writes one word of a shell command, in quotes if it needs them. */
+void text_write_word(FILE *out, const char *word);
+
 /* The number of characters that text_write would show. */
 size_t text_width(const char *text);
 

@@ -287,7 +287,7 @@ void catalog_path(const struct catalog *catalog, const struct image *image, char
              catalog_name(catalog, image));
 }
 
-void catalog_free(struct catalog *catalog)
+void catalog_release(struct catalog *catalog)
 {
     ARRAY_FREE(&catalog->containers);
     ARRAY_FREE(&catalog->folders);

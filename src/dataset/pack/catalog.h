@@ -72,7 +72,7 @@ struct catalog {
  * order of the images depends on timing, except within one container. The caller frees `catalog`
  * whether or not this succeeds. */
 bool catalog_list(const struct pack_options *options, struct catalog *catalog, struct error *error);
-void catalog_free(struct catalog *catalog);
+void catalog_release(struct catalog *catalog);
 
 /* Opens an archive as the listing does, so that its members come in the same order. */
 bool container_open(const struct container *container, struct nested *archive, struct error *error);

@@ -104,7 +104,7 @@ bool plan_make(const struct pack_options *options, struct plan *plan, struct err
 
 void plan_free(struct plan *plan)
 {
-    catalog_free(&plan->catalog);
+    catalog_release(&plan->catalog);
     classes_free(&plan->classes);
     ARRAY_FREE(&plan->order);
     ARRAY_FREE(&plan->shards);

@@ -1,0 +1,1 @@
+feedscope_layer(analysis feedscope_trace)

@@ -1,0 +1,143 @@
+#include "analysis/category.h"
+
+#include "base/path.h"
+
+#include <ctype.h>
+
+const char *const CATEGORY_NAMES[] = {"dataset", "checkpoint", "code", "other", NULL};
+
+/* Each list is words between spaces. */
+#define DATA_EXTENSIONS \
+    " jpg jpeg png webp bmp gif tif tiff ppm dcm nii wav flac mp3 ogg opus mp4 avi mkv webm mov" \
+    " tfrecord tfrecords rec recordio parquet arrow feather mds mdb beton "
+#define CODE_EXTENSIONS \
+    " py pyc pyi pyd pyx so a o h hpp c cc cpp cu cubin ptx sh jar class egg whl "
+#define OTHER_EXTENSIONS " log out err yaml yml toml cfg conf ini lock pid md rst gitignore "
+#define WEIGHT_EXTENSIONS " ckpt pth safetensors keras onnx gguf distcp pb "
+/* Either weights or data. */
+#define TENSOR_EXTENSIONS " pt bin h5 hdf5 pkl npz tar msgpack index "
+
+static const char *const SYSTEM_DIRECTORIES[] = {"/proc/",
+                                                 "/sys/",
+                                                 "/etc/",
+                                                 "/var/log/",
+                                                 "/usr/share/zoneinfo/",
+                                                 "/usr/share/locale/",
+                                                 "/usr/share/terminfo/",
+                                                 "/usr/share/fonts/",
+                                                 "/usr/share/ca-certificates/",
+                                                 "/memfd:",
+                                                 "("};
+static const char *const CODE_DIRECTORIES[] = {
+    "/usr/lib/",       "/usr/lib64/",     "/usr/bin/",    "/usr/local/lib/",
+    "/usr/local/bin/", "/usr/local/cuda", "/usr/include/"};
+static const char *const CODE_PLACES[] = {
+    "/site-packages/", "/dist-packages/", "/lib/python3", "/__pycache__/", ".so.",
+    ".dist-info/",     ".egg-info/"};
+static const char *const OTHER_PLACES[] = {"/.git/",
+                                           "/wandb/",
+                                           "/events.out.tfevents",
+                                           "/.config/",
+                                           "/.keras/keras.json",
+                                           "/.pyenv/",
+                                           "/.nv/",
+                                           "/.triton/",
+                                           "/torchinductor_",
+                                           "/dev/shm/torch_",
+                                           "/dev/shm/nccl"};
+static const char *const CHECKPOINT_WORDS[] = {"checkpoint", "ckpt"};
+static const char *const WEIGHT_WORDS[] = {"model", "weight", "state",
+                                           "optim", "epoch",  "snapshot"};
+
+static bool has_extension(const char *name, const char *list)
+{
+    char word[16] = " ";
+    const char *dot = strrchr(name, '.');
+    size_t length = dot ? strlen(dot) : sizeof word;
+    if (length + 2 > sizeof word)
+        return false;
+    for (size_t i = 1; i < length; i++)
+        word[i] = (char)tolower((unsigned char)dot[i]);
+    word[length] = ' ';
+    return strstr(list, word) != NULL;
+}
+
+static bool holds(const char *text, const char *part)
+{
+    return strstr(text, part) != NULL;
+}
+
+static bool holds_in_any_case(const char *text, const char *part)
+{
+    return strcasestr(text, part) != NULL;
+}
+
+static bool any(bool (*test)(const char *, const char *), const char *text,
+                const char *const *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (test(text, parts[i]))
+            return true;
+    return false;
+}
+
+#define ANY(test, text, parts) any(test, text, parts, COUNT_OF(parts))
+
+static bool is_checkpoint(const char *path, const char *name, bool written)
+{
+    /* Directories further up name the project, not the file. */
+    const char *slash = name > path ? memrchr(path, '/', (size_t)(name - 1 - path)) : NULL;
+    const char *parent = slash ? slash : path;
+    bool is_tensorflow_shard = strstr(name, ".data-0") && strstr(name, "-of-");
+    return has_extension(name, WEIGHT_EXTENSIONS) || is_tensorflow_shard ||
+           ANY(holds_in_any_case, name, CHECKPOINT_WORDS) ||
+           (text_starts_with(name, "part-0") && strstr(parent, "_temp/")) ||
+           (written && has_extension(name, " pt index ")) ||
+           (has_extension(name, TENSOR_EXTENSIONS) && ANY(holds_in_any_case, name, WEIGHT_WORDS)) ||
+           ((written || has_extension(name, TENSOR_EXTENSIONS)) &&
+            ANY(holds_in_any_case, parent, CHECKPOINT_WORDS));
+}
+
+/* Settings and vocabularies, as against a corpus in the same format. */
+static bool is_small_note(const char *name, const struct catalog_file *file)
+{
+    static const char *const WORDS[] = {"config", "setting", "param",   "tokenizer", "vocab",
+                                        "merges", "readme",  "license", "version"};
+    enum { SMALL_BYTES = 16 << 20 };
+    return file->size_bytes < SMALL_BYTES && ANY(holds_in_any_case, name, WORDS);
+}
+
+static enum category categorise(const char *path, const struct catalog_file *file)
+{
+    const char *name = path_name(path);
+    bool written = file->flags & FILE_WRITTEN;
+    bool consumed = file->flags & (FILE_READ | FILE_MAPPED);
+    if (ANY(text_starts_with, path, SYSTEM_DIRECTORIES))
+        return CATEGORY_OTHER;
+    if (has_extension(name, CODE_EXTENSIONS) || ANY(holds, path, CODE_PLACES) ||
+        ANY(text_starts_with, path, CODE_DIRECTORIES))
+        return CATEGORY_CODE;
+    if (has_extension(name, DATA_EXTENSIONS))
+        return written && !consumed ? CATEGORY_OTHER : CATEGORY_DATASET;
+    if (has_extension(name, OTHER_EXTENSIONS) || ANY(holds, path, OTHER_PLACES))
+        return CATEGORY_OTHER;
+    if (is_checkpoint(path, name, written))
+        return CATEGORY_CHECKPOINT;
+    return consumed && !is_small_note(name, file) ? CATEGORY_DATASET : CATEGORY_OTHER;
+}
+
+void categorise_files(const struct catalog *catalog, uint8_t *categories)
+{
+    for (uint32_t i = 0; i < catalog->files.count; i++)
+        categories[i] = (uint8_t)categorise(catalog_path(catalog, i), &catalog->files.items[i]);
+    /* A checkpoint is often written under a temporary name, or is a link into a store of blobs. */
+    for (size_t i = 0; i < catalog->aliases.count; i++) {
+        const struct catalog_alias *alias = &catalog->aliases.items[i];
+        uint8_t *category = &categories[alias->file];
+        const struct catalog_file *file = &catalog->files.items[alias->file];
+        bool is_nameless = !strchr(path_name(catalog_path(catalog, alias->file)), '.');
+        if (alias->kind == ALIAS_RENAMED ? *category == CATEGORY_OTHER
+                                         : *category == CATEGORY_DATASET && is_nameless)
+            *category = (uint8_t)categorise(alias->path, file);
+    }
+}

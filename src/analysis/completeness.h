@@ -1,0 +1,20 @@
+/* How complete a trace is: its own gaps, and what the kernel's counters show that it missed. */
+#ifndef FEEDSCOPE_ANALYSIS_COMPLETENESS_H
+#define FEEDSCOPE_ANALYSIS_COMPLETENESS_H
+
+#include "analysis/selection.h"
+
+/* Each number may be NOT_KNOWN. They are for the whole job, whatever is selected. */
+struct completeness {
+    ARRAY(struct gap_record) gaps; /* none if it is complete; the subjects are the catalog's */
+    int64_t lost_events;
+    int64_t counted_only_events; /* past the size limit */
+    int64_t unseen_bytes_read, unseen_bytes_written;
+    int64_t unattributed_storage_bytes; /* page faults, metadata, and what was not seen */
+};
+
+/* Call it after a pass, which may have found damage. False when out of memory. */
+bool completeness_judge(struct completeness *completeness, const struct selection *selection);
+void completeness_free(struct completeness *completeness);
+
+#endif

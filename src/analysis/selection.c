@@ -1,0 +1,75 @@
+#include "analysis/selection.h"
+
+#include <inttypes.h>
+
+static void select_files(struct selection *selection, int category)
+{
+    const struct catalog *catalog = selection->catalog;
+    struct filter *filter = &selection->filter;
+    uint8_t *marks = selection->categories; /* until they are needed for their own sake */
+    for (uint32_t i = 0; i < catalog->files.count; i++)
+        marks[i] = (uint8_t)filter_marks(filter, catalog_path(catalog, i));
+    for (size_t i = 0; i < catalog->aliases.count; i++) {
+        const struct catalog_alias *alias = &catalog->aliases.items[i];
+        marks[alias->file] |= (uint8_t)filter_marks(filter, alias->path);
+    }
+    for (size_t i = 0; i < catalog->files.count; i++)
+        selection->files[i] = filter_takes(filter, marks[i]);
+    categorise_files(catalog, selection->categories);
+    for (size_t i = 0; category != ANY_VALUE && i < catalog->files.count; i++)
+        selection->files[i] &= selection->categories[i] == category;
+}
+
+static bool select_threads(struct selection *selection, struct error *error)
+{
+    const struct catalog *catalog = selection->catalog;
+    int64_t highest = NOT_KNOWN;
+    bool found = selection->rank == ANY_VALUE;
+    for (uint32_t i = 0; i < catalog->threads.count; i++) {
+        int64_t rank = catalog_process_of(catalog, i)->rank;
+        selection->threads[i] = selection->rank == ANY_VALUE || rank == selection->rank;
+        found |= selection->threads[i];
+        highest = MAX(highest, rank);
+    }
+    if (found)
+        return true;
+    if (highest == NOT_KNOWN)
+        return error_set(error, "there is no rank %" PRId64 ": no launcher gave this job ranks",
+                         selection->rank);
+    return error_set(error, "there is no rank %" PRId64 "; the highest is %" PRId64,
+                     selection->rank, highest);
+}
+
+bool selection_make(struct selection *selection, struct job_source *source,
+                    const struct selection_options *options, struct error *error)
+{
+    const struct catalog *catalog = &source->catalog;
+    *selection = (struct selection){
+        .source = source,
+        .catalog = catalog,
+        .rank = options->rank,
+        .files = calloc(catalog->files.count + 1, sizeof *selection->files),
+        .categories = calloc(catalog->files.count + 1, sizeof *selection->categories),
+        .threads = calloc(catalog->threads.count + 1, sizeof *selection->threads),
+    };
+    if (!selection->files || !selection->categories || !selection->threads)
+        return error_no_memory(error);
+    if (!filter_build(&selection->filter, &options->filter, catalog_setting(catalog, "directory"),
+                      error))
+        return false;
+    for (int layer = 0; layer < LAYER_COUNT; layer++)
+        selection->layers[layer] = options->layer == ANY_VALUE || options->layer == layer;
+    selection->takes_everything = selection->filter.rules.count == 0 &&
+                                  options->rank == ANY_VALUE && options->layer == ANY_VALUE &&
+                                  options->category == ANY_VALUE;
+    select_files(selection, options->category);
+    return select_threads(selection, error);
+}
+
+void selection_free(struct selection *selection)
+{
+    filter_free(&selection->filter);
+    free(selection->files);
+    free(selection->categories);
+    free(selection->threads);
+}

@@ -1,0 +1,206 @@
+#include "analysis/summary.h"
+
+#include "analysis/home.h"
+#include "base/clock.h"
+
+#include <errno.h>
+
+struct pass {
+    struct summary *summary;
+    const struct selection *selection;
+    int64_t deadline_ns;
+    double bins_per_ns;
+    struct counters counters[CATEGORY_COUNT][LAYER_COUNT];
+    uint64_t (*thread_bytes_read)[CATEGORY_COUNT];
+    uint64_t *file_bytes_read;
+    bool *is_touched;
+};
+
+static bool visit(void *context, struct operation *operations, size_t count, struct error *error)
+{
+    struct pass *pass = context;
+    const struct selection *selection = pass->selection;
+    for (const struct operation *operation = operations; operation < operations + count;
+         operation++) {
+        if (!selection_takes(selection, operation))
+            continue;
+        uint8_t category = selection->categories[operation->file];
+        bool is_uncounted = !(operation->flags & OPERATION_COUNTED);
+        pass->is_touched[operation->file] = true;
+        if (is_uncounted)
+            counters_add_operation(&pass->counters[category][operation->layer], operation);
+        bool is_read = operation->op == OP_READ && operation->result >= 0;
+        if ((!is_read && !operation->storage_bytes) ||
+            !selection_adds_layer(selection, operation->layer))
+            continue;
+        struct summary_group *group = &pass->summary->categories[category];
+        size_t bin =
+            (size_t)(int64_t)MIN((double)operation->end_ns * pass->bins_per_ns, TIME_BINS - 1);
+        group->storage_bytes_read_at[bin] += operation->storage_bytes;
+        if (!is_read)
+            continue;
+        uint64_t bytes = (uint64_t)operation->result;
+        group->bytes_read_at[bin] += bytes;
+        group->read_sizes[bytes ? 64 - __builtin_clzll(bytes) : 0]++;
+        pass->thread_bytes_read[operation->thread][category] += bytes;
+        pass->file_bytes_read[operation->file] += is_uncounted ? bytes : 0;
+    }
+    return !pass->deadline_ns || clock_monotonic_ns() < pass->deadline_ns ||
+           error_system(error, ETIMEDOUT, "the summary took too long");
+}
+
+static void add_stored_counters(struct pass *pass)
+{
+    const struct tally *tally = &pass->selection->catalog->counters;
+    for (size_t i = 0; i < tally->entries.count; i++) {
+        const struct counters_record *record = &tally->entries.items[i];
+        if (!selection_takes_counters(pass->selection, record))
+            continue;
+        uint8_t category = pass->selection->categories[record->file];
+        counters_add(&pass->counters[category][record->layer], &record->counters);
+        pass->is_touched[record->file] = true;
+        if (selection_adds_layer(pass->selection, record->layer))
+            pass->file_bytes_read[record->file] += record->counters.bytes_read;
+    }
+}
+
+static void count_files(struct pass *pass)
+{
+    struct summary *summary = pass->summary;
+    for (size_t i = 0; i < summary->catalog->files.count; i++) {
+        const struct catalog_file *file = &summary->catalog->files.items[i];
+        uint8_t category = pass->selection->categories[i];
+        struct summary_group *group = &summary->categories[category];
+        bool was_read = pass->file_bytes_read[i] > 0;
+        group->files += pass->is_touched[i] && file->flags & FILE_USED;
+        group->storage_is_known &= !was_read || file->flags & FILE_STORAGE_KNOWN;
+        if (category != CATEGORY_DATASET)
+            pass->file_bytes_read[i] = 0;
+        else if (was_read && summary->dataset_bytes != NOT_KNOWN &&
+                 (file->size_bytes <= 0 ||
+                  __builtin_add_overflow(summary->dataset_bytes, file->size_bytes,
+                                         &summary->dataset_bytes)))
+            summary->dataset_bytes = NOT_KNOWN;
+    }
+    home_directory(summary->catalog, pass->file_bytes_read, summary->dataset_directory);
+}
+
+/* A pid that runs several programs is one process. */
+static uint64_t process_key(const struct catalog_process *process)
+{
+    return (uint64_t)process->recording << 32 | (uint32_t)process->pid;
+}
+
+static bool count_workers(const struct pass *pass, struct summary_group *group, size_t first,
+                          size_t end)
+{
+    const struct catalog *catalog = pass->summary->catalog;
+    struct map processes = {0};
+    bool ok = true;
+    for (uint32_t thread = 0; ok && thread < catalog->threads.count; thread++) {
+        uint64_t bytes = 0;
+        for (size_t category = first; category < end; category++)
+            bytes += pass->thread_bytes_read[thread][category];
+        if (bytes == 0)
+            continue;
+        group->reading_threads++;
+        group->workers_bytes_read += bytes;
+        group->busiest_thread_bytes_read = MAX(group->busiest_thread_bytes_read, bytes);
+        ok = map_insert(&processes, process_key(catalog_process_of(catalog, thread)));
+    }
+    group->reading_processes = processes.count;
+    map_free(&processes);
+    return ok;
+}
+
+static bool count_processes(struct summary *summary, int64_t rank)
+{
+    const struct catalog *catalog = summary->catalog;
+    struct map hosts = {0};
+    struct map processes = {0};
+    struct map ranks = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < catalog->processes.count; i++) {
+        const struct catalog_process *process = &catalog->processes.items[i];
+        if (rank != ANY_VALUE && process->rank != rank)
+            continue;
+        /* The catalog keeps one copy of each text, so its address names the host. */
+        ok = map_insert(&hosts, (uintptr_t)catalog->recordings.items[process->recording].host) &&
+             (process->pid == NOT_KNOWN || map_insert(&processes, process_key(process))) &&
+             (process->rank == NOT_KNOWN || map_insert(&ranks, (uint64_t)process->rank));
+    }
+    summary->hosts = hosts.count;
+    summary->processes = processes.count;
+    summary->ranks = ranks.count;
+    map_free(&hosts);
+    map_free(&processes);
+    map_free(&ranks);
+    return ok;
+}
+
+static void add_group(struct summary_group *all, const struct summary_group *group)
+{
+    counters_add(&all->counters, &group->counters);
+    all->files += group->files;
+    all->storage_is_known &= group->storage_is_known;
+    for (size_t i = 0; i < SIZE_BUCKETS; i++)
+        all->read_sizes[i] += group->read_sizes[i];
+    for (size_t i = 0; i < TIME_BINS; i++) {
+        all->bytes_read_at[i] += group->bytes_read_at[i];
+        all->storage_bytes_read_at[i] += group->storage_bytes_read_at[i];
+    }
+}
+
+static bool conclude(struct pass *pass)
+{
+    struct summary *summary = pass->summary;
+    add_stored_counters(pass);
+    count_files(pass);
+    for (size_t category = 0; category < CATEGORY_COUNT; category++) {
+        struct summary_group *group = &summary->categories[category];
+        for (int layer = 0; layer < LAYER_COUNT; layer++) {
+            counters_add(&summary->layers[layer], &pass->counters[category][layer]);
+            if (selection_adds_layer(pass->selection, layer))
+                counters_add(&group->counters, &pass->counters[category][layer]);
+        }
+        add_group(&summary->all, group);
+        if (!count_workers(pass, group, category, category + 1))
+            return false;
+    }
+    return count_workers(pass, &summary->all, 0, CATEGORY_COUNT) &&
+           count_processes(summary, pass->selection->rank) &&
+           completeness_judge(&summary->completeness, pass->selection);
+}
+
+bool summary_compute(struct summary *summary, const struct selection *selection,
+                     int64_t deadline_ns, struct error *error)
+{
+    const struct catalog *catalog = selection->catalog;
+    *summary = (struct summary){.catalog = catalog, .job_ns = catalog_duration_ns(catalog)};
+    summary->bin_ns = summary->job_ns / TIME_BINS + 1;
+    summary->all.storage_is_known = true;
+    for (size_t i = 0; i < CATEGORY_COUNT; i++)
+        summary->categories[i].storage_is_known = true;
+    struct pass pass = {
+        .summary = summary,
+        .selection = selection,
+        .deadline_ns = deadline_ns,
+        .bins_per_ns = 1 / (double)summary->bin_ns,
+        .thread_bytes_read = calloc(catalog->threads.count + 1, sizeof *pass.thread_bytes_read),
+        .file_bytes_read = calloc(catalog->files.count + 1, sizeof *pass.file_bytes_read),
+        .is_touched = calloc(catalog->files.count + 1, sizeof *pass.is_touched),
+    };
+    bool ok = (pass.thread_bytes_read && pass.file_bytes_read && pass.is_touched) ||
+              error_no_memory(error);
+    ok = ok && source_visit(selection->source, visit, &pass, error) &&
+         (conclude(&pass) || error_no_memory(error));
+    free((void *)pass.thread_bytes_read);
+    free(pass.file_bytes_read);
+    free(pass.is_touched);
+    return ok;
+}
+
+void summary_free(struct summary *summary)
+{
+    completeness_free(&summary->completeness);
+}

@@ -1,0 +1,47 @@
+/* The job in totals: how much was read, in what requests, by whom, and from where. */
+#ifndef FEEDSCOPE_ANALYSIS_SUMMARY_H
+#define FEEDSCOPE_ANALYSIS_SUMMARY_H
+
+#include "analysis/completeness.h"
+
+#include <limits.h>
+
+enum {
+    SIZE_BUCKETS = 65, /* bucket 0 holds empty reads, and bucket N sizes from 2^(N-1) to 2^N - 1 */
+    TIME_BINS = 48,
+};
+
+/* The files of one category, or all of them. */
+struct summary_group {
+    struct counters counters;
+    uint64_t files;
+    bool storage_is_known;
+
+    /* These come from operations, so they leave out what is only in counters. */
+    uint64_t read_sizes[SIZE_BUCKETS];
+    uint64_t reading_processes, reading_threads;
+    uint64_t workers_bytes_read, busiest_thread_bytes_read;
+    uint64_t bytes_read_at[TIME_BINS], storage_bytes_read_at[TIME_BINS]; /* by when reads ended */
+};
+
+struct summary {
+    const struct catalog *catalog;
+    int64_t job_ns;
+    int64_t bin_ns;
+    uint64_t hosts, processes, ranks;
+    struct summary_group all;
+    struct summary_group categories[CATEGORY_COUNT];
+    struct counters layers[LAYER_COUNT];
+    /* The deepest directory with nine tenths of the dataset's reads, or "". */
+    char dataset_directory[PATH_MAX];
+    int64_t dataset_bytes; /* the sizes of the dataset's files, or NOT_KNOWN */
+    struct completeness completeness;
+};
+
+/* With a deadline on the monotonic clock that is not 0, it fails with the code ETIMEDOUT once that
+ * has passed. The summary borrows from the selection, and is freed whether or not this succeeds. */
+bool summary_compute(struct summary *summary, const struct selection *selection,
+                     int64_t deadline_ns, struct error *error);
+void summary_free(struct summary *summary);
+
+#endif

@@ -1,0 +1,2 @@
+feedscope_layer(capture feedscope_trace)
+add_subdirectory(preload)

@@ -1,0 +1,63 @@
+/* Where every tracer's findings enter the trace: it names files and threads, applies the filter and
+ * keeps the totals. Nothing here fails: when memory runs out, events are counted as lost. */
+#ifndef FEEDSCOPE_CAPTURE_INTAKE_H
+#define FEEDSCOPE_CAPTURE_INTAKE_H
+
+#include "base/map.h"
+#include "trace/filter.h"
+#include "trace/gap.h"
+#include "trace/writer.h"
+
+struct intake_file;
+
+/* Set `writer` and `filter`, and zero the rest. */
+struct intake {
+    struct trace_writer *writer;
+    struct filter *filter;
+    struct counters taken; /* what passed the filter */
+    struct counters seen;  /* everything */
+    uint64_t lost_events;
+
+    uint32_t process_count, thread_count, stored_file_count;
+    struct names paths;
+    ARRAY(struct intake_file) files;
+    struct map aliases;
+    struct map devices;
+    /* Directories as the job spelt them, and what each resolves to. */
+    struct names spelt_directories, real_directories;
+    ARRAY(uint32_t) resolutions;
+};
+
+uint32_t intake_add_process(struct intake *intake, struct process_record process);
+uint32_t intake_add_thread(struct intake *intake, uint32_t process, int64_t tid);
+
+/* A file that the job has open. `directory` and `spelling` are as the job named it, or "". */
+struct open_file {
+    const char *real_path;
+    const char *directory, *spelling;
+    bool is_directory;
+    int64_t size_bytes;
+    uint64_t device;
+};
+
+/* These give the id for an operation's file, or NO_FILE. */
+uint32_t intake_open_file(struct intake *intake, const struct open_file *file);
+/* Links are resolved up to the last name, which is what stat, unlink and rename were given. */
+uint32_t intake_named_file(struct intake *intake, const char *directory, const char *spelling);
+
+bool intake_takes(const struct intake *intake, uint32_t file);
+
+/* Changes the operations. One whose file is NO_FILE is lost. */
+void intake_add_operations(struct intake *intake, struct operation *operations, size_t count);
+
+void intake_add_gap(struct intake *intake, enum gap_cause cause, uint64_t count,
+                    const char *subject);
+void intake_add_setting(struct intake *intake, const char *key, const char *value);
+
+/* As trace_writer_advance, and notes the events lost since the last time. */
+void intake_advance(struct intake *intake, int64_t watermark_ns);
+
+/* Leaves the writer and the filter to their owner. */
+void intake_free(struct intake *intake);
+
+#endif

@@ -1,0 +1,30 @@
+/* The recorder's side of the pool: making it, and sleeping and waking on it. */
+#ifndef FEEDSCOPE_CAPTURE_POOL_H
+#define FEEDSCOPE_CAPTURE_POOL_H
+
+#include "base/error.h"
+#include "capture/pool_layout.h"
+
+struct owned_pool {
+    struct pool *shared;
+    uint32_t block_count; /* our own copy, since the job can write anything into the pool */
+    size_t size_bytes;
+    int descriptor;
+    char address[96]; /* the value of POOL_VARIABLE */
+};
+
+/* Allocates all its memory now, so that the job cannot get SIGBUS later. It is smaller than asked
+ * for if the limit on file sizes demands it. The caller fills in the other settings. */
+bool pool_create(struct owned_pool *pool, uint64_t size_bytes, struct error *error);
+
+/* Returns at once if the doorbell no longer reads `seen`. */
+void pool_sleep(struct owned_pool *pool, uint32_t seen, int64_t timeout_ns);
+void pool_ring(struct owned_pool *pool);
+
+void pool_free_block(struct owned_pool *pool, uint32_t index);
+/* Tells waiting threads that blocks were freed, or that the pool is closed. */
+void pool_announce_progress(struct owned_pool *pool);
+
+void pool_destroy(struct owned_pool *pool);
+
+#endif

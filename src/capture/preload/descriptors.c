@@ -1,0 +1,184 @@
+#include "capture/preload/descriptors.h"
+
+#include "capture/preload/emit.h"
+#include "capture/preload/kernel.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum { PAGES = 1024, FOUND_OPEN = -1 };
+
+struct descriptor first_descriptors[DESCRIPTOR_PAGE];
+static struct descriptor *_Atomic pages[PAGES] = {first_descriptors};
+
+static struct descriptor *entry_at(int number, bool create)
+{
+    size_t index = (unsigned)number / DESCRIPTOR_PAGE;
+    if (index >= PAGES || thread.is_guest)
+        return NULL;
+    struct descriptor *page = atomic_load(&pages[index]);
+    if (!page && create) {
+        long made = KERNEL(SYS_mmap, 0, sizeof first_descriptors, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (kernel_failed(made))
+            return NULL;
+        if (atomic_compare_exchange_strong(&pages[index], &page, (struct descriptor *)made))
+            page = (struct descriptor *)made;
+        else
+            KERNEL(SYS_munmap, made, sizeof first_descriptors);
+    }
+    return page ? &page[(unsigned)number % DESCRIPTOR_PAGE] : NULL;
+}
+
+struct status {
+    enum descriptor_kind kind;
+    bool is_deleted;
+    int64_t size_bytes;
+    uint64_t device;
+};
+
+static struct status status_from(unsigned mode, uint64_t links, int64_t size, uint64_t device)
+{
+    enum descriptor_kind kind = S_ISREG(mode) || S_ISBLK(mode) ? DESCRIPTOR_FILE
+                                : S_ISDIR(mode)                ? DESCRIPTOR_DIRECTORY
+                                                               : DESCRIPTOR_OTHER;
+    return (struct status){kind, links == 0, S_ISREG(mode) ? size : NO_OFFSET, device};
+}
+
+/* statx can answer from the cache, where fstat would ask a network file system's server. */
+static bool ask_status(int number, struct status *status)
+{
+    union {
+        struct statx extended;
+        struct stat plain;
+    } answer = {0};
+    if (number < 0)
+        return false;
+    long result = KERNEL(SYS_statx, number, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+                         STATX_TYPE | STATX_NLINK | STATX_SIZE, &answer.extended);
+    if (result == 0) {
+        const struct statx *x = &answer.extended;
+        *status = status_from(x->stx_mode, x->stx_nlink, (int64_t)x->stx_size,
+                              (uint64_t)x->stx_dev_major << 32 | x->stx_dev_minor);
+    } else if ((result = KERNEL(SYS_fstat, number, &answer.plain)) == 0) {
+        const struct stat *s = &answer.plain;
+        *status = status_from(s->st_mode, s->st_nlink, s->st_size, s->st_dev);
+    }
+    return result == 0;
+}
+
+int64_t descriptor_size(int number)
+{
+    struct status status;
+    return ask_status(number, &status) ? status.size_bytes : NO_OFFSET;
+}
+
+/* Tells the recorder the file's real path, and gives its key. */
+static uint64_t announce(int number, const struct status *status, struct spelt_path spelt)
+{
+    static const char DELETED[] = " (deleted)";
+    const size_t deleted_length = sizeof DELETED - 1;
+    struct lane *lane = lane_take(PATH_MAX + spelt_path_room(spelt.path));
+    if (!lane)
+        return 0;
+    char *text = (char *)(lane_event(lane) + 1);
+    size_t length = descriptor_path_put(text, number);
+    if (status->is_deleted && length > deleted_length &&
+        strcmp(text + length - deleted_length, DELETED) == 0)
+        text[length -= deleted_length] = '\0';
+    size_t text_bytes =
+        (size_t)(spelt_path_put(text + length + 1, spelt.directory, spelt.path) - text);
+    /* Without /proc, as after a chroot, the spelt path has to do. */
+    uint64_t key = process.fingerprinter.of_bytes(text, length ? length : text_bytes) | 1;
+    *lane_event(lane) = (struct event){
+        .call = status->kind == DESCRIPTOR_FILE ? NOTICE_FILE : NOTICE_DIRECTORY,
+        .key = key,
+        .size_bytes = status->size_bytes,
+        .device = status->device,
+        .text_bytes = (uint16_t)text_bytes,
+    };
+    lane_publish(lane, text_bytes);
+    return key;
+}
+
+static struct descriptor *learn(int number, struct spelt_path spelt, int flags,
+                                struct descriptor *spare)
+{
+    struct status status = {.kind = DESCRIPTOR_OTHER};
+    bool keep = ask_status(number, &status);
+    uint64_t key = 0;
+    if (status.kind != DESCRIPTOR_OTHER) {
+        key = announce(number, &status, spelt);
+        keep = key != 0;
+    }
+    bool is_new = flags != FOUND_OPEN;
+    if (!is_new && status.kind == DESCRIPTOR_FILE)
+        flags = (int)KERNEL(SYS_fcntl, number, F_GETFL);
+    if (is_new)
+        descriptors_forget((unsigned)number, (unsigned)number);
+
+    struct descriptor *entry = keep ? entry_at(number, true) : NULL;
+    entry = entry ? entry : spare;
+    entry->key = key;
+    entry->appends = flags & O_APPEND;
+    entry->generation = atomic_load(&process.generation);
+    entry->position = 0;
+    entry->marks = (struct stream_marks){0};
+    bool is_private = is_new && !entry->appends && entry != spare;
+    atomic_store_explicit(&entry->mover, is_private ? &thread : NULL, memory_order_relaxed);
+    atomic_store_explicit(&entry->kind, (uint8_t)status.kind, memory_order_release);
+    return entry;
+}
+
+struct descriptor *descriptor_peek(int number)
+{
+    struct descriptor *entry = entry_at(number, false);
+    return entry && atomic_load_explicit(&entry->kind, memory_order_acquire) ? entry : NULL;
+}
+
+struct descriptor *descriptor_find_slowly(int number, struct descriptor *spare)
+{
+    struct descriptor *entry = descriptor_peek(number);
+    return entry ? entry : learn(number, (struct spelt_path){-1, ""}, FOUND_OPEN, spare);
+}
+
+struct descriptor *descriptor_find_mapped(int number, struct descriptor *spare)
+{
+    struct lane *lane = descriptor_peek(number) ? NULL : lane_take(PATH_MAX);
+    if (lane) {
+        char *path = (char *)lane_event(lane); /* only as scratch space */
+        descriptor_path_put(path, number);
+        bool is_memory = strncmp(path, "/dev/shm/", 9) == 0 || strncmp(path, "/memfd:", 7) == 0;
+        lane->holder = NULL;
+        if (is_memory)
+            return NULL;
+    }
+    return descriptor_find(number, spare);
+}
+
+struct descriptor *descriptor_opened(int number, int directory, const char *path, int flags,
+                                     struct descriptor *spare)
+{
+    return learn(number, (struct spelt_path){directory, path}, flags & INT_MAX, spare);
+}
+
+void descriptors_forget(unsigned first, unsigned last)
+{
+    last = last < PAGES * DESCRIPTOR_PAGE ? last : PAGES * DESCRIPTOR_PAGE - 1;
+    for (unsigned number = first; number <= last; number++) {
+        struct descriptor *entry = entry_at((int)number, false);
+        if (!entry)
+            number |= DESCRIPTOR_PAGE - 1;
+        else if (atomic_load_explicit(&entry->kind, memory_order_relaxed))
+            atomic_store_explicit(&entry->kind, DESCRIPTOR_UNKNOWN, memory_order_release);
+    }
+}
+
+void descriptor_share(int number)
+{
+    struct descriptor *entry = descriptor_peek(number);
+    if (entry)
+        atomic_store(&entry->mover, NULL);
+}

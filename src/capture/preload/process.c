@@ -1,0 +1,220 @@
+#include "capture/preload/process.h"
+
+#include "capture/preload/descriptors.h"
+#include "capture/preload/emit.h"
+#include "capture/preload/kernel.h"
+#include "capture/preload/stream.h"
+#include "capture/preload/wrapper.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum attachment { NOT_TRIED, TRYING, ATTACHED, UNTRACED };
+
+static _Atomic uint32_t token_without_wiping;
+static _Atomic enum attachment attachment;
+
+struct process process = {.token = &token_without_wiping};
+__thread struct thread thread;
+
+/* The innermost launcher comes first: torchrun is often started by srun or mpirun. */
+static int32_t find_rank(void)
+{
+    static const char *const VARIABLES[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                            "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof VARIABLES / sizeof *VARIABLES; i++) {
+        const char *digit = getenv(VARIABLES[i]);
+        if (!digit || !*digit)
+            continue;
+        int32_t rank = 0;
+        for (; *digit >= '0' && *digit <= '9' && rank < INT32_MAX / 10; digit++)
+            rank = rank * 10 + (*digit - '0');
+        if (!*digit)
+            return rank;
+    }
+    return -1;
+}
+
+static struct pool *map_pool(const char *value)
+{
+    static const char PREFIX[] = "/memfd:";
+    char path[64];
+    char link[96];
+    const char *name = strchr(value, ':');
+    if (!name || (size_t)(name - value) >= sizeof path)
+        return NULL;
+    *(char *)mempcpy(path, value, (size_t)(name++ - value)) = '\0';
+    long length = KERNEL(SYS_readlinkat, AT_FDCWD, path, link, sizeof link);
+    if (length < (long)(strlen(PREFIX) + strlen(name)) ||
+        memcmp(link + strlen(PREFIX), name, strlen(name)) != 0)
+        return NULL;
+    long descriptor = KERNEL(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    long size = KERNEL(SYS_lseek, descriptor, 0, SEEK_END);
+    long address = KERNEL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    KERNEL(SYS_close, descriptor);
+    if (kernel_failed(address))
+        return NULL;
+    KERNEL(SYS_madvise, address, size, MADV_DONTDUMP);
+    return (struct pool *)address;
+}
+
+static bool attach(void)
+{
+    const char *value = getenv(POOL_VARIABLE);
+    if (!value || strlen(value) + sizeof POOL_VARIABLE >= sizeof process.setting)
+        return false;
+    struct pool *pool = map_pool(value);
+    if (!pool || pool->settings.layout_version != POOL_LAYOUT_VERSION)
+        return false;
+    memcpy(stpcpy(process.setting, POOL_VARIABLE "="), value, strlen(value) + 1);
+    process.pool = pool;
+    process.settings = pool->settings;
+    process.fingerprinter = *fingerprinter_best();
+    process.rank = find_rank();
+    long page = KERNEL(SYS_mmap, 0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!kernel_failed(page) && KERNEL(SYS_madvise, page, 1, MADV_WIPEONFORK) == 0)
+        process.token = (_Atomic uint32_t *)page;
+    return true;
+}
+
+static uint32_t new_token(void)
+{
+    return atomic_fetch_add(&process.pool->last_token, 1) + 1;
+}
+
+/* The old blocks belong to another process, or to the host of a guest. */
+static void start_lanes(uint32_t token)
+{
+    for (size_t i = 0; i < LANES; i++)
+        thread.lanes[i] = (struct lane){.used = BLOCK_SLOTS};
+    thread.lanes_token = token;
+    thread.quiet_since_ticks = 0;
+}
+
+static void begin_process(enum notice notice)
+{
+    process.pid = (int32_t)KERNEL(SYS_getpid);
+    process_share_positions();
+    thread.expects_guest = thread.is_guest = false;
+    uint32_t token = new_token();
+    start_lanes(token);
+    atomic_store(process.token, token);
+    /* daemon and forkpty replace these inside libc, where no wrapper sees it. */
+    descriptors_forget(0, 2);
+    emit_notice(notice, 0);
+}
+
+/* Whether the caller is the child of a vfork, and no longer or not yet its parent. */
+static bool check_guest(void)
+{
+    bool is_guest = KERNEL(SYS_getpid) != process.pid;
+    if (is_guest && !thread.is_guest) {
+        memcpy(thread.host_lanes, thread.lanes, sizeof thread.lanes);
+        thread.host_token = thread.lanes_token;
+        start_lanes(new_token());
+    } else if (!is_guest && thread.is_guest) {
+        start_lanes(thread.host_token);
+        memcpy(thread.lanes, thread.host_lanes, sizeof thread.lanes);
+    }
+    return thread.expects_guest = thread.is_guest = is_guest;
+}
+
+bool tracing_check(void)
+{
+    enum attachment state = atomic_load(&attachment);
+    /* A wrapper can run before libc has set up the environment. */
+    if (state == NOT_TRIED && environ &&
+        atomic_compare_exchange_strong(&attachment, &state, TRYING)) {
+        state = attach() ? ATTACHED : UNTRACED;
+        if (state == ATTACHED)
+            begin_process(NOTICE_ATTACHED);
+        atomic_store(&attachment, state);
+    }
+    if (state != ATTACHED || atomic_load(&process.pool->closed))
+        return false;
+    if (atomic_load(process.token) == 0)
+        begin_process(NOTICE_FORKED);
+    if (thread.expects_guest && check_guest())
+        return true;
+    uint32_t token = atomic_load(process.token);
+    if (thread.lanes_token != token)
+        start_lanes(token);
+    thread.token = token;
+    return true;
+}
+
+void process_describe(struct block_owner *owner)
+{
+    struct stat pid_namespace = {0};
+    KERNEL(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &pid_namespace, 0);
+    *owner = (struct block_owner){
+        .token = thread.lanes_token,
+        .pid = (int32_t)KERNEL(SYS_getpid),
+        .parent_pid = (int32_t)KERNEL(SYS_getppid),
+        .tid = (int32_t)KERNEL(SYS_gettid),
+        .rank = process.rank,
+        .is_foreign = pid_namespace.st_ino != process.settings.pid_namespace,
+    };
+    KERNEL(SYS_prctl, PR_GET_NAME, owner->name);
+}
+
+static void after_fork_in_child(void)
+{
+    atomic_store(process.token, 0);
+    tracing();
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    int saved = errno;
+    symbols_resolve();
+    streams_start();
+    if (tracing())
+        pthread_atfork(process_share_positions, NULL, after_fork_in_child);
+    errno = saved;
+}
+
+/* vfork returns twice on one stack, so its wrapper may have no frame: it jumps to the real one. */
+static struct symbol vfork_symbol
+    __attribute__((section("wrapped"), used, aligned(16))) = {.name = "vfork"};
+
+any_function *before_vfork(void);
+__attribute__((used)) any_function *before_vfork(void)
+{
+    if (tracing()) {
+        process_share_positions();
+        thread.expects_guest = true;
+        thread.token = 0;
+    }
+    return symbol_real(&vfork_symbol);
+}
+
+__asm__(".pushsection .text\n"
+        ".globl vfork\n"
+        ".type vfork, %function\n"
+        ".balign 16\n"
+        "vfork:\n"
+#ifdef __x86_64__
+        "endbr64\n"
+        "sub $8, %rsp\n"
+        "call before_vfork\n"
+        "add $8, %rsp\n"
+        "jmp *%rax\n"
+#else
+        "hint 34\n" /* bti c */
+        "stp x29, x30, [sp, -16]!\n"
+        "bl before_vfork\n"
+        "ldp x29, x30, [sp], 16\n"
+        "mov x16, x0\n"
+        "br x16\n"
+#endif
+        ".size vfork, . - vfork\n"
+        ".popsection");

@@ -1,0 +1,137 @@
+/* Starting programs. Each is announced, so that the recorder can name one that never attaches. */
+#include "capture/preload/emit.h"
+#include "capture/preload/environment.h"
+#include "capture/preload/kernel.h"
+#include "capture/preload/wrapper.h"
+
+#include <alloca.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef char *const *words;
+
+/* The child shares every open file's position from here on. */
+static bool prepare(void)
+{
+    if (!tracing())
+        return false;
+    process_share_positions();
+    return true;
+}
+
+#define MENDED(measure, mend, value) \
+    ({ \
+        size_t room = prepare() ? measure(value) : 0; \
+        room ? mend(value, alloca(room)) : (value); \
+    })
+
+static uint64_t start_ticks(void)
+{
+    return tracing() ? ticks_now() : 0;
+}
+
+static void announce(uint64_t ticks, long pid, int directory, const char *path)
+{
+    /* Nothing has vouched for the pointer yet. A name to be searched for has no directory. */
+    if (!ticks || !tracing() || KERNEL(SYS_faccessat, AT_FDCWD, path, F_OK) == -EFAULT)
+        return;
+    struct event event = {.call = NOTICE_STARTING, .start_ticks = ticks, .result = pid};
+    emit_with_paths(event, &(struct spelt_path){directory, path}, 1);
+}
+
+static int searched(const char *name)
+{
+    return name && strchr(name, '/') ? AT_FDCWD : -1;
+}
+
+#define EXEC(name, directory, path, parameters, arguments) \
+    WRAPPER(int, name, parameters) \
+    { \
+        environment = MENDED(environment_room, environment_mend, environment); \
+        announce(start_ticks(), KERNEL(SYS_getpid), directory, path); \
+        int result = REAL(name) arguments; \
+        if (tracing()) \
+            emit_notice(NOTICE_START_FAILED, KERNEL(SYS_getpid)); \
+        return result; \
+    }
+
+#define SPAWN(name, directory) \
+    WRAPPER(int, name, \
+            (pid_t * pid, const char *path, const void *actions, const void *attributes, \
+             words arguments, words environment)) \
+    { \
+        environment = MENDED(environment_room, environment_mend, environment); \
+        pid_t own_pid = 0; \
+        pid = pid ? pid : &own_pid; \
+        uint64_t ticks = start_ticks(); \
+        int result = REAL(name)(pid, path, actions, attributes, arguments, environment); \
+        if (result == 0) \
+            announce(ticks, *pid, directory, path); \
+        return result; \
+    }
+
+/* The arguments end with NULL, and execle's environment comes after that. */
+#define EXEC_LIST(name, exec, environment) \
+    WRAPPER(int, name, (const char *path, char *first, ...)) \
+    { \
+        va_list list; \
+        size_t count = 1; \
+        va_start(list, first); \
+        for (char *word = first; word; word = va_arg(list, char *)) \
+            count++; \
+        va_end(list); \
+        char **arguments = alloca(count * sizeof(char *)); \
+        va_start(list, first); \
+        for (size_t i = 0; i < count; i++) \
+            arguments[i] = i == 0 ? first : va_arg(list, char *); \
+        int result = exec(path, arguments, environment); \
+        va_end(list); \
+        return result; \
+    }
+
+// clang-format off
+EXEC(execve, AT_FDCWD, path, (const char *path, words arguments, words environment),
+     (path, arguments, environment))
+EXEC(execvpe, searched(path), path, (const char *path, words arguments, words environment),
+     (path, arguments, environment))
+EXEC(fexecve, number, "", (int number, words arguments, words environment),
+     (number, arguments, environment))
+EXEC(execveat, directory, path,
+     (int directory, const char *path, words arguments, words environment, int flags),
+     (directory, path, arguments, environment, flags))
+EXEC_LIST(execl, wrap_execve, environ)
+EXEC_LIST(execlp, wrap_execvpe, environ)
+EXEC_LIST(execle, wrap_execve, va_arg(list, words))
+SPAWN(posix_spawn, AT_FDCWD)
+SPAWN(posix_spawnp, searched(path))
+// clang-format on
+
+WRAPPER(int, execv, (const char *path, words arguments))
+{
+    return wrap_execve(path, arguments, environ);
+}
+
+WRAPPER(int, execvp, (const char *path, words arguments))
+{
+    return wrap_execvpe(path, arguments, environ);
+}
+
+WRAPPER(int, system, (const char *command))
+{
+    return REAL(system)(MENDED(shell_command_room, shell_command_mend, command));
+}
+
+WRAPPER(FILE *, popen, (const char *command, const char *mode))
+{
+    return REAL(popen)(MENDED(shell_command_room, shell_command_mend, command), mode);
+}
+
+/* Unlike fork, it runs no handlers. */
+WRAPPER(pid_t, _Fork, (void))
+{
+    prepare();
+    return REAL(_Fork)();
+}

@@ -1,0 +1,167 @@
+/* The preload tracer, as the recorder sees it. The code that runs in the job is in preload/. */
+#include "base/install.h"
+#include "capture/drain.h"
+#include "capture/tracer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define POLL_NS (20 * NS_PER_MS)
+#define SWEEP_NS (250 * NS_PER_MS)
+#define INSPECT_NS NS_PER_SECOND
+/* Helpers such as multiprocessing's resource tracker end just after their parent. */
+#define GRACE_NS NS_PER_SECOND
+/* Submitting even one read to a block device takes longer than this. */
+#define SLOW_CALL_NS 2000
+#define LONG_PAUSE_NS 4000
+
+struct tracer {
+    struct drain drain;
+    char library[PATH_MAX];
+    int library_descriptor;
+    uint64_t opened_ticks;
+    uint32_t doorbell;
+    int64_t next_sweep_ns, next_inspection_ns;
+};
+
+static void close_tracer(struct tracer *tracer)
+{
+    if (tracer->library_descriptor >= 0)
+        close(tracer->library_descriptor);
+    drain_free(&tracer->drain);
+    free(tracer);
+}
+
+/* LD_PRELOAD cannot quote a space or a colon, so such a path is reached through a descriptor. */
+static bool find_library(struct tracer *tracer, struct error *error)
+{
+    if (!install_find("libfeedscope-preload.so", tracer->library, error))
+        return false;
+    if (!strpbrk(tracer->library, " :$"))
+        return true;
+    tracer->library_descriptor = open(tracer->library, O_RDONLY | O_CLOEXEC);
+    if (tracer->library_descriptor < 0)
+        return error_system(error, errno, "cannot open %s", tracer->library);
+    const char *address = tracer->drain.pool.address;
+    snprintf(tracer->library, sizeof tracer->library, "%.*s/%d",
+             (int)(strrchr(address, '/') - address), address, tracer->library_descriptor);
+    return true;
+}
+
+static struct tracer *open_tracer(const struct tracer_settings *settings, struct error *error)
+{
+    struct tracer *tracer = calloc(1, sizeof *tracer);
+    if (!tracer) {
+        error_format(error, ENOMEM, "cannot start the tracer");
+        return NULL;
+    }
+    struct drain *drain = &tracer->drain;
+    tracer->library_descriptor = -1;
+    drain->intake = settings->intake;
+    if (!pool_create(&drain->pool, settings->buffer_bytes, error) || !find_library(tracer, error) ||
+        !(drain_start(drain) || error_no_memory(error))) {
+        close_tracer(tracer);
+        return NULL;
+    }
+    tick_clock_start(&drain->clock, settings->origin_ns);
+    tracer->opened_ticks = drain->clock.anchor_ticks;
+    tracer->next_inspection_ns = SWEEP_NS;
+
+    struct stat pid_namespace = {0};
+    stat("/proc/self/ns/pid", &pid_namespace);
+    struct pool *pool = drain->pool.shared;
+    pool->settings.use_counter = drain->clock.use_counter;
+    pool->settings.fingerprints = settings->content != CONTENT_NONE;
+    pool->settings.slow_call_ticks = (uint64_t)(SLOW_CALL_NS / drain->clock.ns_per_tick);
+    pool->settings.long_pause_ticks = (uint64_t)(LONG_PAUSE_NS / drain->clock.ns_per_tick);
+    pool->settings.pid_namespace = pid_namespace.st_ino;
+    memcpy(pool->library, tracer->library, sizeof pool->library);
+    return tracer;
+}
+
+static bool append_to_variable(const char *name, const char *word)
+{
+    const char *before = getenv(name);
+    if (before && strstr(before, word))
+        return true;
+    char *value = NULL;
+    if (asprintf(&value, "%s%s%s", before ? before : "", before && *before ? ":" : "", word) < 0)
+        return false;
+    bool ok = setenv(name, value, true) == 0;
+    free(value);
+    return ok;
+}
+
+static bool enter(struct tracer *tracer)
+{
+    /* A program built with AddressSanitizer would refuse to start behind a preloaded library. */
+    return append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0") &&
+           append_to_variable("LD_PRELOAD", tracer->library) &&
+           setenv(POOL_VARIABLE, tracer->drain.pool.address, true) == 0;
+}
+
+static void started(struct tracer *tracer, pid_t pid, const char *program)
+{
+    struct member *member = roster_member(&tracer->drain.roster, pid, false);
+    if (member)
+        roster_note_start(&tracer->drain.roster, member, tracer->opened_ticks, program);
+}
+
+static void collect(struct tracer *tracer)
+{
+    struct drain *drain = &tracer->drain;
+    pool_sleep(&drain->pool, tracer->doorbell, POLL_NS);
+    tracer->doorbell = atomic_load(&drain->pool.shared->doorbell);
+    int64_t now_ns = drain->clock.anchor_ns;
+    bool sweep_is_due = now_ns >= tracer->next_sweep_ns;
+    drain_all(drain, atomic_exchange(&drain->pool.shared->starved, false) || sweep_is_due);
+    if (sweep_is_due) {
+        tracer->next_sweep_ns = now_ns + SWEEP_NS;
+        roster_count_living(&drain->roster, false);
+    }
+    if (now_ns >= tracer->next_inspection_ns && !drain->saw_io_uring) {
+        tracer->next_inspection_ns = now_ns + INSPECT_NS;
+        if (roster_finds_io_uring(&drain->roster))
+            drain_note_io_uring(drain);
+    }
+}
+
+static void wake(struct tracer *tracer)
+{
+    pool_ring(&tracer->drain.pool);
+}
+
+static void finish(struct tracer *tracer)
+{
+    struct drain *drain = &tracer->drain;
+    struct pool *pool = drain->pool.shared;
+    /* A process may start another just before it ends, so it takes two quiet looks in a row. */
+    int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
+    for (int quiet = 0; quiet < 2 && clock_monotonic_ns() < deadline_ns;) {
+        drain_all(drain, true);
+        quiet = roster_count_living(&drain->roster, true) == 0 ? quiet + 1 : 0;
+        if (!quiet)
+            pool_sleep(&drain->pool, atomic_load(&pool->doorbell), POLL_NS / 4);
+    }
+    atomic_store(&pool->closed, true);
+    pool_announce_progress(&drain->pool);
+    drain_all(drain, false);
+    roster_report(&drain->roster, drain->intake);
+    for (size_t i = 0; i < POOL_STRIPES; i++) {
+        drain->intake->seen.bytes_read += atomic_load(&pool->stripes[i].other_bytes_read);
+        drain->intake->seen.bytes_written += atomic_load(&pool->stripes[i].other_bytes_written);
+    }
+}
+
+const struct tracer_kind PRELOAD_TRACER = {
+    .open = open_tracer,
+    .enter = enter,
+    .started = started,
+    .collect = collect,
+    .wake = wake,
+    .finish = finish,
+    .close = close_tracer,
+};

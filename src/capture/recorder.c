@@ -1,0 +1,180 @@
+#include "capture/recorder.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/units.h"
+#include "capture/cold.h"
+#include "capture/job.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define NAME(name, kind) name,
+#define KIND(name, kind) &(kind),
+const char *const TRACER_NAMES[] = {EVERY_TRACER(NAME) NULL};
+static const struct tracer_kind *const TRACER_KINDS[] = {EVERY_TRACER(KIND)};
+const char *const CONTENT_NAMES[] = {"none", "hash", NULL};
+
+struct recorder {
+    const struct recorder_options *options;
+    struct recorder_result *result;
+    char host[HOST_NAME_MAX + 1];
+    struct file_header header;
+    int descriptor;
+    int64_t origin_ns;
+    struct eviction eviction;
+    struct filter filter;
+    struct intake intake;
+    struct relay relay;
+    const struct tracer_kind *kind;
+    struct tracer *tracer;
+    atomic_bool job_ended;
+};
+
+static void add_settings(struct intake *intake, const char *key, const text_list *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        intake_add_setting(intake, key, values->items[i]);
+}
+
+static void describe_job(struct recorder *recorder)
+{
+    const struct recorder_options *options = recorder->options;
+    struct intake *intake = &recorder->intake;
+    char text[PATH_MAX];
+    intake_add_setting(intake, "version", FEEDSCOPE_VERSION);
+    intake_add_setting(intake, "host", recorder->host);
+    intake_add_setting(intake, "tracer", TRACER_NAMES[options->tracer]);
+    intake_add_setting(intake, "content", CONTENT_NAMES[options->content]);
+    if (getcwd(text, sizeof text))
+        intake_add_setting(intake, "directory", text);
+    for (char *const *word = options->command; *word; word++)
+        intake_add_setting(intake, "argument", *word);
+    add_settings(intake, "include", &options->filter.include);
+    add_settings(intake, "exclude", &options->filter.exclude);
+    add_settings(intake, "whitelist", &options->filter.whitelists);
+    add_settings(intake, "cold", &options->cold);
+    if (recorder->eviction.failures > 0) {
+        snprintf(text, sizeof text, "--cold left %s in the page cache: %s",
+                 units_plural(recorder->eviction.failures, "path").text,
+                 recorder->eviction.first_failure.message);
+        intake_add_setting(intake, "warning", text);
+    }
+    trace_writer_flush(intake->writer);
+}
+
+/* On a thread of its own, so that a slow disk does not hold up the job's signals. */
+static void *collect(void *context)
+{
+    struct recorder *recorder = context;
+    while (!atomic_load(&recorder->job_ended))
+        recorder->kind->collect(recorder->tracer);
+    return NULL;
+}
+
+static void follow(struct recorder *recorder, struct job *job)
+{
+    struct end_record *end = &recorder->result->end;
+    recorder->kind->started(recorder->tracer, job->pid, recorder->options->command[0]);
+    /* Without the thread the job still runs, and what does not fit the buffers is counted. */
+    pthread_t collector;
+    bool collects = pthread_create(&collector, NULL, collect, recorder) == 0;
+    if (recorder->options->force)
+        trace_place_evict_others(&recorder->result->place, recorder->header.job_id);
+    relay_until_end(&recorder->relay, job->pid);
+    end->time_ns = clock_monotonic_ns() - recorder->origin_ns;
+    job_reap(job, end);
+    atomic_store(&recorder->job_ended, true);
+    recorder->kind->wake(recorder->tracer);
+    if (collects)
+        pthread_join(collector, NULL);
+    recorder->kind->finish(recorder->tracer);
+
+    struct intake *intake = &recorder->intake;
+    for (struct unmatched_rules rules = {0}; filter_next_unmatched(&recorder->filter, &rules);)
+        intake_add_setting(intake, "warning", rules.text);
+    end->seen_bytes_read = (int64_t)intake->seen.bytes_read;
+    end->seen_bytes_written = (int64_t)intake->seen.bytes_written;
+    end->seen_storage_bytes_read = (int64_t)intake->seen.storage_bytes_read;
+    recorder->result->totals = intake->taken;
+    recorder->result->job_ran = true;
+}
+
+static bool trace_job(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    recorder->origin_ns = clock_monotonic_ns();
+    recorder->header.origin_unix_ns = clock_read_ns(CLOCK_REALTIME);
+    struct intake *intake = &recorder->intake;
+    intake->filter = &recorder->filter;
+    intake->writer =
+        trace_writer_open(recorder->descriptor, recorder->header, options->max_bytes, error);
+    recorder->descriptor = -1;
+    if (!intake->writer)
+        return false;
+    describe_job(recorder);
+
+    struct tracer_settings settings = {options->content, options->buffer_bytes, recorder->origin_ns,
+                                       intake};
+    struct job job = {0};
+    recorder->kind = TRACER_KINDS[options->tracer];
+    recorder->tracer = recorder->kind->open(&settings, error);
+    bool ok = recorder->tracer && job_start(&job, options->command, &recorder->relay,
+                                            recorder->kind, recorder->tracer, error);
+    recorder->result->exec_failed = job.exec_failed;
+    if (ok)
+        follow(recorder, &job);
+    struct error ignored;
+    ok &= trace_writer_close(intake->writer, &recorder->result->end, ok ? error : &ignored);
+    if (recorder->tracer)
+        recorder->kind->close(recorder->tracer);
+    intake_free(intake);
+    return ok;
+}
+
+/* If the job is to start with one closed, the trace must not take its number and get our messages.
+ */
+static void occupy_standard_descriptors(void)
+{
+    int descriptor;
+    do
+        descriptor = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+bool recorder_run(const struct recorder_options *options, struct recorder_result *result,
+                  struct error *error)
+{
+    *result = (struct recorder_result){0};
+    struct recorder recorder = {.options = options, .result = result, .descriptor = -1};
+    occupy_standard_descriptors();
+    gethostname(recorder.host, sizeof recorder.host - 1);
+    recorder.header.recorder_id = random_id();
+    recorder.header.job_id =
+        options->job_id ? XXH3_64bits(options->job_id, strlen(options->job_id)) : random_id();
+
+    bool ok = filter_build(&recorder.filter, &options->filter, NULL, error);
+    if (ok) {
+        recorder.descriptor = trace_place_create(&result->place, options->output, recorder.host,
+                                                 &recorder.header, options->force, error);
+        ok = recorder.descriptor >= 0;
+    }
+    bool has_place = ok;
+    for (size_t i = 0; ok && i < options->cold.count; i++)
+        ok = cold_evict(options->cold.items[i], &recorder.eviction, error);
+    if (ok && (ok = relay_start(&recorder.relay, error))) {
+        ok = trace_job(&recorder, error);
+        relay_stop(&recorder.relay);
+    }
+    if (recorder.descriptor >= 0)
+        close(recorder.descriptor);
+    if (has_place && !result->job_ran)
+        trace_place_abandon(&result->place);
+    filter_free(&recorder.filter);
+    return ok;
+}

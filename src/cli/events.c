@@ -1,0 +1,43 @@
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "output/listings.h"
+#include "trace/merge.h"
+
+static const struct option OPTIONS[] = {
+    {"op", OPTION_CHOICE, 0, "OP", "Take only this operation", .choices = OP_NAMES},
+    {0},
+};
+
+static bool answer(struct query *query, struct error *error)
+{
+    int op = *(const int *)query->options;
+    struct merge *merge = merge_new(&query->input.source);
+    if (!merge)
+        return error_no_memory(error);
+    struct table table;
+    events_begin(&table, stdout, query->format);
+    const struct operation *operation = NULL;
+    bool ok = true;
+    while (!ferror_unlocked(stdout) && (ok = merge_next(merge, &operation, error)) && operation)
+        if (selection_takes(&query->input.selection, operation) &&
+            (op == ANY_VALUE || operation->op == op))
+            events_write(&table, &query->input.source.catalog, operation);
+    table_end(&table);
+    merge_free(merge);
+    return ok;
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    int op = ANY_VALUE;
+    return query_run(command, arguments, (struct option_group){OPTIONS, &op}, answer);
+}
+
+const struct command EVENTS_COMMAND = {
+    .name = "events",
+    .usage = "[OPTIONS] TRACE...",
+    .purpose = "List every recorded call, in order of time",
+    .examples = "  feedscope events train.trace --category dataset --op read | less\n"
+                "  feedscope events train.trace --csv > events.csv\n",
+    .run = run,
+};

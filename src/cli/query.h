@@ -1,0 +1,27 @@
+/* What the commands that ask a question of a trace share: options, opening, and warnings. */
+#ifndef FEEDSCOPE_CLI_QUERY_H
+#define FEEDSCOPE_CLI_QUERY_H
+
+#include "cli/command.h"
+#include "output/table.h"
+#include "workflow/input.h"
+
+/* Fills a struct filter_options. */
+extern const struct option FILTER_OPTIONS[];
+
+struct query {
+    struct job_input input;
+    enum format format;
+    void *options;  /* the command's own */
+    bool told_gaps; /* set by an answer that shows them itself */
+};
+
+/* Parses the arguments, opens the inputs, answers, and warns of what the trace lacks. `options` may
+ * be NULL. Gives the exit status. */
+int query_run(const struct command *command, char **arguments, struct option_group options,
+              bool (*answer)(struct query *query, struct error *error));
+
+/* Warns of filters that matched nothing and, unless they have been told, of the trace's gaps. */
+void query_warn(const struct job_input *input, bool told_gaps);
+
+#endif

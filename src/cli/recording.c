@@ -1,0 +1,132 @@
+#include "cli/recording.h"
+
+#include "base/units.h"
+#include "cli/query.h"
+#include "output/text.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
+
+#define FIELD(field) offsetof(struct recorder_options, field)
+static const struct option OPTIONS[] = {
+    {"output", OPTION_TEXT, FIELD(output), "TRACE",
+     "The trace's directory; by default feedscope-DATE-TIME.trace", 'o'},
+    {"force", OPTION_FLAG, FIELD(force), NULL, "Replace another job's trace"},
+    {"tracer", OPTION_CHOICE, FIELD(tracer), "NAME", "How to see the job", .initial = "preload",
+     .choices = TRACER_NAMES},
+    {"content", OPTION_CHOICE, FIELD(content), "MODE", "Fingerprint what is read and written",
+     .initial = "hash", .choices = CONTENT_NAMES},
+    {"cold", OPTION_LIST, FIELD(cold), "PATH",
+     "Evict this file, directory or glob from the page cache first"},
+    {"max-size", OPTION_SIZE, FIELD(max_bytes), "SIZE", "Past this size keep only counters",
+     .initial = "4G"},
+    {"buffer-size", OPTION_SIZE, FIELD(buffer_bytes), "SIZE",
+     "Shared memory; each thread that does I/O needs 32K", .initial = "64M", .minimum = 64 * KIB,
+     .maximum = GIB},
+    {"job-id", OPTION_TEXT, FIELD(job_id), "ID", "Join the trace of other recorders with this id"},
+    {0},
+};
+
+static void name_by_time(char *name, size_t size)
+{
+    struct tm now;
+    size_t length =
+        strftime(name, size, "feedscope-%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
+    snprintf(name + length, size - length, ".trace");
+    /* Making it is what reserves it, among recorders that start in the same second. */
+    for (int number = 2; mkdir(name, 0700) != 0 && errno == EEXIST; number++)
+        snprintf(name + length, size - length, "-%d.trace", number);
+}
+
+/* A shell treats a command that died of SIGINT differently from one that exited with 130. */
+static int end_as_job_did(const struct end_record *end)
+{
+    if (end->signal == NOT_KNOWN)
+        return end->exit_code == NOT_KNOWN ? STATUS_OWN_FAILURE : (int)end->exit_code;
+    int number = (int)end->signal;
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, number);
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0); /* our core must not replace the job's */
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    raise(number);
+    return STATUS_SIGNAL_BASE + number;
+}
+
+static int record(struct recorder_options *options, void *own_options,
+                  void (*tell)(const struct finished_recording *recording))
+{
+    char default_name[64];
+    bool is_named = options->output != NULL;
+    if (!is_named) {
+        name_by_time(default_name, sizeof default_name);
+        options->output = default_name;
+    }
+    struct recorder_result result;
+    struct error error;
+    bool ok = recorder_run(options, &result, &error);
+    /* The job's status is what counts, even if nobody reads our messages or they fill a file. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (!result.job_ran) {
+        if (!is_named)
+            rmdir(default_name);
+        options->output = NULL;
+        command_fail(&error);
+        return !result.exec_failed    ? STATUS_OWN_FAILURE
+               : error.code == ENOENT ? STATUS_NOT_FOUND
+                                      : STATUS_NOT_EXECUTABLE;
+    }
+    if (!ok)
+        command_warn("%s", error.message);
+    /* Other recorders of the job may still be writing beside this one. */
+    const char *trace = options->job_id ? result.place.path : options->output;
+    tell(&(struct finished_recording){trace, &result, own_options});
+    options->output = NULL;
+    return end_as_job_did(&result.end);
+}
+
+int recording_run(const struct command *command, char **arguments, struct option_group options,
+                  void (*tell)(const struct finished_recording *recording))
+{
+    struct recorder_options recorder = {0};
+    const struct option_group groups[] = {
+        {OPTIONS, &recorder}, {FILTER_OPTIONS, &recorder.filter}, options, {0}};
+    struct parsed_arguments parsed;
+    int status = STATUS_OK;
+    if (!command_parse(command, groups, arguments, &parsed, &status))
+        return status;
+    recorder.command = (char *const *)parsed.operands.items;
+    if (parsed.operands.count == 0)
+        status = command_misuse(command, "give the command to record, after --");
+    else if (recorder.job_id && !recorder.output)
+        status = command_misuse(command, "--job-id needs -o, the directory that is shared");
+    else
+        status = record(&recorder, options.values, tell);
+    options_free(groups, &parsed);
+    return status;
+}
+
+void recording_tell_next(const char *introduction, const char *command, const char *trace)
+{
+    fprintf(stderr, "%s feedscope %s %s", introduction, command, trace[0] == '-' ? "./" : "");
+    text_write_word(stderr, trace);
+    fputc('\n', stderr);
+}
+
+void recording_tell_totals(const struct finished_recording *recording)
+{
+    const struct counters *totals = &recording->result->totals;
+    command_note("%s: %s read in %s, %s written", units_plural(totals->events, "event").text,
+                 units_bytes(totals->bytes_read).text, units_plural(totals->reads, "request").text,
+                 units_bytes(totals->bytes_written).text);
+    recording_tell_next("feedscope: for the rest:", "summary", recording->result->place.directory);
+}

@@ -1,0 +1,55 @@
+#include "base/clock.h"
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "cli/recording.h"
+#include "output/summary_output.h"
+
+#include <errno.h>
+
+static const struct option OPTIONS[] = {
+    {"summary-timeout", OPTION_NUMBER, 0, "SECONDS", "After this long, give only the totals",
+     .initial = "20", .maximum = 1e6},
+    {0},
+};
+
+static void tell(const struct finished_recording *recording)
+{
+    double timeout_seconds = *(const double *)recording->options;
+    int64_t deadline_ns = clock_monotonic_ns() + (int64_t)(timeout_seconds * 1e9);
+    struct job_input input;
+    struct summary summary = {0};
+    struct error error;
+    bool is_open = job_input_open(&input, &recording->trace, 1, &SELECT_EVERYTHING, &error);
+    bool is_summarised =
+        is_open && summary_compute(&summary, &input.selection, deadline_ns, &error);
+    if (is_summarised) {
+        fputc('\n', stderr);
+        summary_write_text(stderr, &summary);
+        recording_tell_next("Next:", "files", recording->result->place.directory);
+    } else {
+        if (error.code != ETIMEDOUT)
+            command_warn("%s", error.message);
+        recording_tell_totals(recording);
+    }
+    if (is_open)
+        query_warn(&input, is_summarised);
+    summary_free(&summary);
+    job_input_close(&input);
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    double timeout_seconds = 0;
+    return recording_run(command, arguments, (struct option_group){OPTIONS, &timeout_seconds},
+                         tell);
+}
+
+const struct command RUN_COMMAND = {
+    .name = "run",
+    .usage = "[OPTIONS] -- COMMAND...",
+    .purpose = "Record a job and say what it read",
+    .examples = "  feedscope run -- python train.py\n"
+                "  feedscope run --cold /data/train -o cold.trace -- python train.py\n",
+    .wraps_job = true,
+    .run = run,
+};

@@ -1,0 +1,15 @@
+# xxHash is compiled in from its header, once per vector unit, because the preload library uses
+# this code and may link nothing but libc. For the same reason it is built without sanitizers.
+add_library(feedscope_content STATIC fingerprint.c)
+set(units baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  list(APPEND units avx2 avx512f)
+endif()
+foreach(unit ${units})
+  add_library(xxh3_${unit} OBJECT xxh3.c)
+  target_compile_definitions(xxh3_${unit} PRIVATE UNIT=${unit})
+  target_include_directories(xxh3_${unit} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+  target_compile_options(xxh3_${unit} PRIVATE -O2 $<$<NOT:$<STREQUAL:${unit},baseline>>:-m${unit}>)
+  target_sources(feedscope_content PRIVATE $<TARGET_OBJECTS:xxh3_${unit}>)
+endforeach()
+set_property(GLOBAL APPEND PROPERTY FEEDSCOPE_LAYERS feedscope_content)

@@ -1,0 +1,87 @@
+#include "output/listings.h"
+
+#include <errno.h>
+
+// clang-format off
+#define FILE_COLUMNS(X) \
+    X("category",           "Kind",       -10, TEXT_CELL(CATEGORY_NAMES[category])) \
+    X("size",               "Size",         9, KNOWN_CELL(BYTES, file->size_bytes)) \
+    X("opens",              "Opens",        6, CELL(COUNT, counters->opens)) \
+    X("reads",              "Reads",        9, CELL(COUNT, counters->reads)) \
+    X("bytes_read",         "Read",         9, CELL(BYTES, counters->bytes_read)) \
+    X("storage_bytes_read", "Storage",      9, CELL_IF(storage_is_known, BYTES, counters->storage_bytes_read)) \
+    X("writes",             "Writes",       7, CELL(COUNT, counters->writes)) \
+    X("bytes_written",      "Written",      9, CELL(BYTES, counters->bytes_written)) \
+    X("maps",               NULL,           0, CELL(COUNT, counters->maps)) \
+    X("read_seconds",       NULL,           0, CELL(DURATION, counters->read_ns)) \
+    X("write_seconds",      NULL,           0, CELL(DURATION, counters->write_ns)) \
+    X("seconds",            "Time",         8, CELL(DURATION, counters_time_ns(counters))) \
+    X("path",               "Path",         0, TEXT_CELL(catalog_path(catalog, id))) \
+    X("renamed_to",         NULL,           0, TEXT_CELL(totals->renamed_to[id]))
+
+#define EVENT_COLUMNS(X) \
+    X("start",         "Start",       11, CELL(INSTANT, operation->start_ns)) \
+    X("end",           NULL,           0, CELL(INSTANT, operation->end_ns)) \
+    X("seconds",       "Took",         8, CELL(DURATION, operation->end_ns - operation->start_ns)) \
+    X("host",          NULL,           0, TEXT_CELL(catalog->recordings.items[process->recording].host)) \
+    X("rank",          NULL,           0, KNOWN_CELL(ID, process->rank)) \
+    X("pid",           "Pid",          7, KNOWN_CELL(ID, process->pid)) \
+    X("tid",           "Thread",       7, KNOWN_CELL(ID, catalog->threads.items[operation->thread].tid)) \
+    X("layer",         NULL,           0, TEXT_CELL(LAYER_NAMES[operation->layer])) \
+    X("op",            NULL,           0, TEXT_CELL(OP_NAMES[operation->op])) \
+    X("call",          "Call",        -9, TEXT_CELL(CALL_KINDS[operation->call].name)) \
+    X("offset",        "Offset",      11, KNOWN_CELL(ID, operation->offset)) \
+    X("bytes_asked",   NULL,           0, CELL_IF(has_size, COUNT, operation->bytes_asked)) \
+    X("bytes",         NULL,           0, CELL(COUNT, operation_bytes_moved(operation))) \
+    X("result",        "Result",       9, CELL(ID, operation->result)) \
+    X("error",         NULL,           0, TEXT_CELL(error_name(operation->result))) \
+    X("storage_bytes", "Storage",      9, KNOWN_CELL(BYTES, storage_bytes)) \
+    X("fingerprint",   "Fingerprint", -16, CELL_IF(has_fingerprint, HASH, operation->fingerprint)) \
+    X("detail",        NULL,           0, CELL_IF(has_detail, ID, operation->detail)) \
+    X("path",          "Path",         0, TEXT_CELL(catalog_path(catalog, operation->file))) \
+    X("target",        NULL,           0, TEXT_CELL(target))
+// clang-format on
+
+void files_write(FILE *out, enum format format, const struct file_totals *totals, size_t limit)
+{
+    static const struct column COLUMNS[] = {FILE_COLUMNS(AS_COLUMN)};
+    const struct catalog *catalog = totals->selection->catalog;
+    struct table table = {out, format, COLUMNS, COUNT_OF(COLUMNS)};
+    table_begin(&table, "files");
+    for (size_t i = 0; i < MIN(totals->listed.count, limit) && !ferror(out); i++) {
+        uint32_t id = totals->listed.items[i];
+        const struct catalog_file *file = &catalog->files.items[id];
+        const struct counters *counters = &totals->counters[id];
+        uint8_t category = totals->selection->categories[id];
+        bool storage_is_known = file->flags & FILE_STORAGE_KNOWN;
+        table_write_row(&table, (struct cell[]){FILE_COLUMNS(AS_CELL)});
+    }
+    table_end(&table);
+}
+
+void events_begin(struct table *table, FILE *out, enum format format)
+{
+    static const struct column COLUMNS[] = {EVENT_COLUMNS(AS_COLUMN)};
+    *table = (struct table){out, format, COLUMNS, COUNT_OF(COLUMNS)};
+    table_begin(table, "events");
+}
+
+static const char *error_name(int64_t result)
+{
+    enum { LAST_ERRNO = 4095 };
+    return result < 0 && result >= -LAST_ERRNO ? strerrorname_np((int)-result) : NULL;
+}
+
+void events_write(struct table *table, const struct catalog *catalog,
+                  const struct operation *operation)
+{
+    const struct catalog_process *process = catalog_process_of(catalog, operation->thread);
+    bool has_size = operation_has_range(operation);
+    bool has_detail = has_size ? !operation_transfers(operation)
+                               : operation->op == OP_OPEN || operation->op == OP_SEEK;
+    bool has_fingerprint = operation->flags & OPERATION_FINGERPRINTED;
+    int64_t storage_bytes = catalog_storage_bytes(catalog, operation);
+    const char *target =
+        operation->target == NO_FILE ? NULL : catalog_path(catalog, operation->target);
+    table_write_row(table, (struct cell[]){EVENT_COLUMNS(AS_CELL)});
+}

@@ -1,0 +1,16 @@
+/* The tables of files and of events. */
+#ifndef FEEDSCOPE_OUTPUT_LISTINGS_H
+#define FEEDSCOPE_OUTPUT_LISTINGS_H
+
+#include "analysis/file_totals.h"
+#include "output/table.h"
+
+/* Writes the first `limit` files. */
+void files_write(FILE *out, enum format format, const struct file_totals *totals, size_t limit);
+
+/* End the table with table_end. */
+void events_begin(struct table *table, FILE *out, enum format format);
+void events_write(struct table *table, const struct catalog *catalog,
+                  const struct operation *operation);
+
+#endif

@@ -1,0 +1,12 @@
+/* Showing a summary: one screen of text, JSON, or one row of CSV. */
+#ifndef FEEDSCOPE_OUTPUT_SUMMARY_OUTPUT_H
+#define FEEDSCOPE_OUTPUT_SUMMARY_OUTPUT_H
+
+#include "analysis/summary.h"
+#include "output/table.h"
+
+void summary_write_text(FILE *out, const struct summary *summary);
+void summary_write_json(FILE *out, const struct summary *summary);
+void summary_write_csv(FILE *out, const struct summary *summary);
+
+#endif

@@ -1,0 +1,226 @@
+/* The summary for people, in 80 columns and about 24 lines. */
+#include "base/clock.h"
+#include "base/units.h"
+#include "output/chart.h"
+#include "output/summary_output.h"
+#include "output/text.h"
+
+enum { COLUMNS = 80, LABEL = 16, GAPS_SHOWN = 4 };
+
+/* Quoted for a shell, so that the words stay apart. */
+static void write_command(FILE *out, const struct catalog *catalog)
+{
+    char *line = NULL;
+    size_t size = 0;
+    FILE *words = open_memstream(&line, &size);
+    for (size_t i = 0; words && i < catalog->settings.count; i++) {
+        const struct catalog_setting *setting = &catalog->settings.items[i];
+        if (setting->recording != 0 || strcmp(setting->key, "argument") != 0)
+            continue;
+        fputs(ftell(words) > 0 ? " " : "", words);
+        text_write_word(words, setting->value);
+    }
+    if (words && fclose(words) == 0 && size > 0) {
+        text_write_head(out, line, COLUMNS);
+        fputc('\n', out);
+    }
+    free(line);
+}
+
+static void write_ending(FILE *out, const struct summary *summary)
+{
+    struct end_record ending = catalog_ending(summary->catalog);
+    struct units duration = units_seconds(seconds_from_ns(summary->job_ns));
+    const char *signal_name = ending.signal > 0 ? sigabbrev_np((int)ending.signal) : NULL;
+    if (signal_name)
+        fprintf(out, "Ended by SIG%s after %s", signal_name, duration.text);
+    else if (ending.signal > 0)
+        fprintf(out, "Ended by signal %d after %s", (int)ending.signal, duration.text);
+    else if (ending.exit_code >= 0)
+        fprintf(out, "Exited with status %d after %s", (int)ending.exit_code, duration.text);
+    else
+        fprintf(out, "Recorded for %s", duration.text);
+    fprintf(out, ", with %s", units_plural(summary->processes, "process").text);
+    if (summary->ranks > 0)
+        fprintf(out, " in %s", units_plural(summary->ranks, "rank").text);
+    if (summary->hosts > 1)
+        fprintf(out, " on %s", units_plural(summary->hosts, "host").text);
+    fputs(".\n\n", out);
+}
+
+// clang-format off
+#define GROUP_COLUMNS(X) \
+    X("", "",            -10, TEXT_CELL(name)) \
+    X("", "Files",         9, CELL(COUNT, group->files)) \
+    X("", "Reads",        11, CELL(COUNT, counters->reads)) \
+    X("", "Read",          9, CELL(BYTES, counters->bytes_read)) \
+    X("", "From storage", 12, group->storage_is_known ? CELL(BYTES, counters->storage_bytes_read) : TEXT_CELL("unknown")) \
+    X("", "Written",       9, CELL(BYTES, counters->bytes_written)) \
+    X("", "In calls",      8, CELL(DURATION, counters_time_ns(counters)))
+// clang-format on
+
+static void write_groups(FILE *out, const struct summary *summary)
+{
+    static const struct column TABLE[] = {GROUP_COLUMNS(AS_COLUMN)};
+    struct table table = {out, FORMAT_TEXT, TABLE, COUNT_OF(TABLE)};
+    table_begin(&table, NULL);
+    size_t rows = 0;
+    for (size_t i = 0; i <= CATEGORY_COUNT; i++) {
+        bool is_total = i == CATEGORY_COUNT;
+        const char *name = is_total ? "total" : CATEGORY_NAMES[i];
+        const struct summary_group *group = is_total ? &summary->all : &summary->categories[i];
+        const struct counters *counters = &group->counters;
+        if (is_total ? rows == 1 : group->files == 0 && counters->reads + counters->writes == 0)
+            continue;
+        table_write_row(&table, (struct cell[]){GROUP_COLUMNS(AS_CELL)});
+        rows++;
+    }
+}
+
+static void write_label(FILE *out, const char *label)
+{
+    fprintf(out, "  %-*s", LABEL - 2, label);
+}
+
+static void write_sizes(FILE *out, const struct summary_group *group)
+{
+    static const struct {
+        size_t end_bucket;
+        const char *name;
+    } RANGES[] = {{1, "empty"},
+                  {13, "under 4 KiB"},
+                  {17, "4 to 64 KiB"},
+                  {21, "64 KiB to 1 MiB"},
+                  {SIZE_BUCKETS, "1 MiB or more"}};
+    uint64_t counts[COUNT_OF(RANGES)] = {0};
+    uint64_t total = 0;
+    for (size_t bucket = 0, range = 0; bucket < SIZE_BUCKETS; bucket++) {
+        range += bucket == RANGES[range].end_bucket;
+        counts[range] += group->read_sizes[bucket];
+        total += group->read_sizes[bucket];
+    }
+    const char *label = "Request sizes";
+    for (size_t range = 0; range < COUNT_OF(RANGES); range++) {
+        if (counts[range] == 0)
+            continue;
+        write_label(out, label);
+        label = "";
+        fprintf(out, "%-16s%4s  ", RANGES[range].name,
+                units_share((double)counts[range], (double)total).text);
+        chart_write_bar(out, (double)counts[range] / (double)total, TIME_BINS - 22);
+        fputc('\n', out);
+    }
+}
+
+static void write_workers(FILE *out, const struct summary_group *group)
+{
+    if (group->reading_threads == 0)
+        return;
+    write_label(out, "Workers");
+    fprintf(out, "%s in %s", units_plural(group->reading_threads, "thread").text,
+            units_plural(group->reading_processes, "process").text);
+    if (group->reading_threads > 1)
+        fprintf(
+            out, "; the busiest read %s",
+            units_share((double)group->busiest_thread_bytes_read, (double)group->workers_bytes_read)
+                .text);
+    fputc('\n', out);
+}
+
+static void write_over_time(FILE *out, const struct summary *summary,
+                            const struct summary_group *group)
+{
+    uint64_t peak = 0;
+    for (size_t i = 0; i < TIME_BINS; i++)
+        peak = MAX(peak, MAX(group->bytes_read_at[i], group->storage_bytes_read_at[i]));
+    if (peak == 0)
+        return;
+    write_label(out, "Over time");
+    chart_write_line(out, group->bytes_read_at, TIME_BINS, peak);
+    fprintf(out, " %s/s\n",
+            units_bytes((uint64_t)MIN((double)peak / seconds_from_ns(summary->bin_ns), 1e19)).text);
+    if (group->storage_is_known && group->counters.storage_bytes_read > 0) {
+        write_label(out, "  from storage");
+        chart_write_line(out, group->storage_bytes_read_at, TIME_BINS, peak);
+        fputc('\n', out);
+    }
+}
+
+static void write_storage(FILE *out, const struct summary_group *group)
+{
+    double read = (double)group->counters.bytes_read;
+    double fetched = (double)group->counters.storage_bytes_read;
+    write_label(out, "Source");
+    if (!group->storage_is_known)
+        fputs("unknown: this file system's fetches cannot be measured\n", out);
+    else if (fetched == 0)
+        fputs("all from the page cache\n", out);
+    else if (fetched < read)
+        fprintf(out, "%s from storage, the rest from the page cache\n",
+                units_share(fetched, read).text);
+    else if (fetched < read * 1.1)
+        fputs("all from storage\n", out);
+    else
+        fprintf(out, "storage sent %.1f times what was read (readahead, whole pages)\n",
+                fetched / read);
+}
+
+/* The dataset's reads if there are any, and otherwise all reads. */
+static void write_reads(FILE *out, const struct summary *summary)
+{
+    const struct summary_group *dataset = &summary->categories[CATEGORY_DATASET];
+    const struct summary_group *group = dataset->counters.bytes_read > 0 ? dataset : &summary->all;
+    const struct counters *counters = &group->counters;
+    if (counters->bytes_read == 0 || counters->reads == 0)
+        return;
+    fputs(group == dataset ? "\nDataset reads   "
+                           : "\nAll reads       no file looks like a dataset",
+          out);
+    text_write_tail(out, summary->dataset_directory, COLUMNS - LABEL);
+    fputc('\n', out);
+    write_label(out, "Amount");
+    fprintf(out, "%s a request on average",
+            units_bytes(counters->bytes_read / counters->reads).text);
+    if (group == dataset && summary->dataset_bytes > 0)
+        fprintf(out, "; %.2f times the files' %s",
+                (double)counters->bytes_read / (double)summary->dataset_bytes,
+                units_bytes((uint64_t)summary->dataset_bytes).text);
+    fputc('\n', out);
+    write_sizes(out, group);
+    write_workers(out, group);
+    write_storage(out, group);
+    write_over_time(out, summary, group);
+}
+
+static void write_completeness(FILE *out, const struct summary *summary)
+{
+    const struct completeness *completeness = &summary->completeness;
+    fputc('\n', out);
+    if (completeness->unattributed_storage_bytes >= (int64_t)MIB)
+        fprintf(out, "Another %s came from storage outside any read: page faults and metadata.\n",
+                units_bytes((uint64_t)completeness->unattributed_storage_bytes).text);
+    struct units events = units_plural(summary->all.counters.events, "event");
+    if (completeness->gaps.count == 0) {
+        fprintf(out, "The trace is complete: %s, none lost%s.\n", events.text,
+                completeness->unseen_bytes_read == NOT_KNOWN ? ""
+                                                             : ", and the kernel's counts agree");
+        return;
+    }
+    fprintf(out, "The trace is incomplete. It has %s, but:\n", events.text);
+    for (size_t i = 0; i < MIN(completeness->gaps.count, GAPS_SHOWN); i++) {
+        fputs("  - ", out);
+        text_write_wrapped(out, gap_describe(&completeness->gaps.items[i]).text, 4, COLUMNS);
+    }
+    if (completeness->gaps.count > GAPS_SHOWN)
+        fprintf(out, "  - and %zu more, which summary --json lists\n",
+                completeness->gaps.count - GAPS_SHOWN);
+}
+
+void summary_write_text(FILE *out, const struct summary *summary)
+{
+    write_command(out, summary->catalog);
+    write_ending(out, summary);
+    write_groups(out, summary);
+    write_reads(out, summary);
+    write_completeness(out, summary);
+}

@@ -1,0 +1,98 @@
+/* All that is known of a job apart from its operations, whatever format it came in.
+ *
+ * The ids in operations and in these tables index these tables, and are always in range. A path
+ * has one id however many recorders saw it. A zeroed catalog is empty. */
+#ifndef FEEDSCOPE_TRACE_CATALOG_H
+#define FEEDSCOPE_TRACE_CATALOG_H
+
+#include "base/names.h"
+#include "trace/gap.h"
+#include "trace/tally.h"
+
+/* What one recorder saw. Its times are on the job's clock, which starts with the first recorder. */
+struct recording {
+    const char *host;
+    int64_t start_ns;
+    int64_t end_ns;
+    bool finished;
+    struct end_record end; /* if it finished */
+};
+
+struct catalog_setting {
+    uint32_t recording;
+    const char *key;
+    const char *value;
+};
+
+struct catalog_process {
+    uint32_t recording;
+    int64_t pid, parent_pid, rank; /* each may be NOT_KNOWN */
+    const char *name;
+};
+
+struct catalog_thread {
+    uint32_t process;
+    int64_t tid; /* or NOT_KNOWN */
+};
+
+struct catalog_file {
+    int64_t size_bytes; /* or NOT_KNOWN */
+    uint32_t flags;     /* enum file_flag */
+};
+
+struct catalog_alias {
+    uint32_t file;
+    enum alias_kind kind;
+    const char *path;
+};
+
+struct catalog {
+    int64_t origin_unix_ns;
+    uint64_t stored_bytes;
+    ARRAY(struct recording) recordings;
+    ARRAY(struct catalog_setting) settings;
+    ARRAY(struct catalog_process) processes;
+    ARRAY(struct catalog_thread) threads;
+    ARRAY(struct catalog_file) files;
+    ARRAY(struct catalog_alias) aliases;
+    ARRAY(struct gap_record) gaps;
+    struct tally counters;
+    struct names paths; /* by file id */
+    struct names texts; /* owns every other text */
+};
+
+/* A copy of the text that lasts as long as the catalog, or NULL when out of memory. */
+const char *catalog_keep(struct catalog *catalog, const char *text);
+
+/* The file's id, made if new. NO_FILE when out of memory. */
+uint32_t catalog_add_file(struct catalog *catalog, const char *path);
+
+/* Adds the gap, or its count to one with the same cause and subject. False when out of memory. */
+bool catalog_add_gap(struct catalog *catalog, struct gap_record gap);
+
+/* The first value of a setting, or NULL. */
+const char *catalog_setting(const struct catalog *catalog, const char *key);
+
+/* From the start of the first recording to the end of the last. */
+int64_t catalog_duration_ns(const struct catalog *catalog);
+
+/* How the job ended: as its first recording that failed, or else its last. */
+struct end_record catalog_ending(const struct catalog *catalog);
+
+/* What the operation fetched from storage, or NOT_KNOWN. */
+int64_t catalog_storage_bytes(const struct catalog *catalog, const struct operation *operation);
+
+void catalog_free(struct catalog *catalog);
+
+static inline const char *catalog_path(const struct catalog *catalog, uint32_t file)
+{
+    return names_text(&catalog->paths, file);
+}
+
+static inline const struct catalog_process *catalog_process_of(const struct catalog *catalog,
+                                                               uint32_t thread)
+{
+    return &catalog->processes.items[catalog->threads.items[thread].process];
+}
+
+#endif

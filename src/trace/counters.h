@@ -1,0 +1,54 @@
+/* Sums over operations. The recorder, importers and analyses all count with these. */
+#ifndef FEEDSCOPE_TRACE_COUNTERS_H
+#define FEEDSCOPE_TRACE_COUNTERS_H
+
+#include "trace/operation.h"
+
+/* Traces store these in this order, so new ones go at the end. */
+// clang-format off
+#define EVERY_COUNTER(X) \
+    X(reads) X(writes) X(bytes_read) X(bytes_written) X(storage_bytes_read) \
+    X(read_ns) X(write_ns) X(other_ns) X(opens) X(maps) X(events)
+// clang-format on
+
+struct counters {
+#define X(name) uint64_t name;
+    EVERY_COUNTER(X)
+#undef X
+};
+
+/* A call that failed counts as an event and takes time, but is no read, write, open or map. */
+static inline void counters_add_operation(struct counters *sum, const struct operation *operation)
+{
+    uint64_t duration_ns = (uint64_t)operation->end_ns - (uint64_t)operation->start_ns;
+    bool succeeded = operation->result >= 0;
+    sum->events++;
+    sum->storage_bytes_read += operation->storage_bytes;
+    if (operation->op == OP_READ) {
+        sum->reads += succeeded;
+        sum->bytes_read += operation_bytes_moved(operation);
+        sum->read_ns += duration_ns;
+    } else if (operation->op == OP_WRITE) {
+        sum->writes += succeeded;
+        sum->bytes_written += operation_bytes_moved(operation);
+        sum->write_ns += duration_ns;
+    } else {
+        sum->opens += succeeded && operation->op == OP_OPEN;
+        sum->maps += succeeded && operation->op == OP_MAP;
+        sum->other_ns += duration_ns;
+    }
+}
+
+static inline uint64_t counters_time_ns(const struct counters *counters)
+{
+    return counters->read_ns + counters->write_ns + counters->other_ns;
+}
+
+static inline void counters_add(struct counters *sum, const struct counters *part)
+{
+#define X(name) sum->name += part->name;
+    EVERY_COUNTER(X)
+#undef X
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* A trace on disk: a directory with one file for each recorder. */
+#ifndef FEEDSCOPE_TRACE_DIRECTORY_H
+#define FEEDSCOPE_TRACE_DIRECTORY_H
+
+#include "base/array.h"
+#include "base/error.h"
+#include "trace/format.h"
+
+#include <limits.h>
+
+typedef ARRAY(char *) path_list;
+
+/* Appends the paths of the recorders' files in the directory, sorted by name. */
+bool trace_directory_list(const char *directory, path_list *paths, struct error *error);
+void path_list_free(path_list *paths);
+
+enum header_state { HEADER_WHOLE, HEADER_DAMAGED, HEADER_FOREIGN };
+
+/* Reads the header of a recorder's file. One that is not whole is zeroed. */
+bool trace_header_read(const char *path, struct file_header *header, enum header_state *state,
+                       struct error *error);
+
+/* A recorder's new file. */
+struct trace_place {
+    const char *directory;
+    char path[PATH_MAX];
+    bool made_directory;
+};
+
+/* Makes the directory if need be and an empty file in it, both for their owner only, and gives the
+ * file's descriptor or -1. A directory that holds anything but this job's trace is refused unless
+ * `force` is set. Nothing is removed yet. */
+int trace_place_create(struct trace_place *place, const char *directory, const char *host,
+                       const struct file_header *header, bool force, struct error *error);
+
+/* Removes the files of other jobs' recorders, and nothing else. */
+void trace_place_evict_others(const struct trace_place *place, uint64_t job_id);
+
+/* Removes what trace_place_create made. */
+void trace_place_abandon(const struct trace_place *place);
+
+#endif

@@ -1,0 +1,77 @@
+#include "trace/gap.h"
+
+#include "base/units.h"
+
+#include <stdio.h>
+
+/* In a sentence, # stands for the count and @ for the subject. */
+static const struct cause {
+    const char *name;
+    const char *noun; /* what the count counts; NULL for bytes, and "" for a bare number */
+    const char *sentence;
+} CAUSES[GAP_CAUSE_COUNT] = {
+    [GAP_UNKNOWN] = {"unknown", "", "something is missing that only a later feedscope can name"},
+    [GAP_DROPPED] = {"dropped", "event",
+                     "# lost, because the recorder fell behind or too many threads needed a "
+                     "buffer; a larger --buffer-size helps"},
+    [GAP_WRITE_FAILED] = {"write-failed", "event",
+                          "# lost, because the trace could not be written: @"},
+    [GAP_SIZE_LIMIT] = {"size-limit", "event",
+                        "the trace reached --max-size: # after that are in the totals, but not in "
+                        "the events, sizes or workers"},
+    [GAP_STATIC] = {"static-program", "process",
+                    "nothing was seen of @ (#): it is statically linked, so it loads no preload "
+                    "library; only a ptrace or eBPF tracer would see it"},
+    [GAP_NOT_ATTACHED] = {"not-attached", "process",
+                          "nothing was seen of @ (#): it is setuid, ran as another user or in "
+                          "another container, or ended as it started; only an eBPF tracer would "
+                          "see it"},
+    [GAP_SURVIVOR] = {"survivor", "", "@ (pid #) outlived the command and runs on untraced"},
+    [GAP_ASYNC_IO] = {"async-io", "",
+                      "the job set up @, whose reads and writes bypass libc; only an eBPF tracer "
+                      "would see them"},
+    [GAP_UNFINISHED] = {"unfinished", "",
+                        "@ has no end: its recorder is still running, was killed or ran out of "
+                        "disk, or the file was cut off"},
+    [GAP_DAMAGED] = {"damaged", NULL, "@ is damaged or cut off: # skipped, whole chunks kept"},
+    [GAP_MAPPED] = {"mapped", "data file",
+                    "the job mapped # into memory, such as @; reads through a mapping are page "
+                    "faults, which only an eBPF tracer would see"},
+    [GAP_UNSEEN_READS] = {"unseen-reads", NULL,
+                          "the kernel counted # of reads that did not pass through libc's entry "
+                          "points; a ptrace or eBPF tracer would see them"},
+    [GAP_UNSEEN_WRITES] = {"unseen-writes", NULL,
+                           "the kernel counted # of writes that did not pass through libc's entry "
+                           "points; a ptrace or eBPF tracer would see them"},
+};
+
+static const struct cause *cause_of(const struct gap_record *gap)
+{
+    return &CAUSES[(uint64_t)gap->cause < GAP_CAUSE_COUNT ? gap->cause : GAP_UNKNOWN];
+}
+
+const char *gap_name(const struct gap_record *gap)
+{
+    return cause_of(gap)->name;
+}
+
+struct gap_text gap_describe(const struct gap_record *gap)
+{
+    const struct cause *cause = cause_of(gap);
+    struct units count = units_bytes((uint64_t)gap->count);
+    if (cause->noun && *cause->noun)
+        count = units_plural((uint64_t)gap->count, cause->noun);
+    else if (cause->noun)
+        snprintf(count.text, sizeof count.text, "%lld", (long long)gap->count);
+
+    struct gap_text out = {""};
+    size_t length = 0;
+    for (const char *next = cause->sentence; *next; next++) {
+        const char letter[] = {*next, '\0'};
+        const char *piece = *next == '#' ? count.text : *next == '@' ? gap->subject : letter;
+        size_t size = strnlen(piece, sizeof out.text / 2);
+        memcpy(out.text + length, piece, size);
+        length += size;
+    }
+    return out;
+}

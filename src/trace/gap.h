@@ -1,0 +1,35 @@
+/* The ways in which a trace can lack something, and how each is put to the user. */
+#ifndef FEEDSCOPE_TRACE_GAP_H
+#define FEEDSCOPE_TRACE_GAP_H
+
+#include "trace/record.h"
+
+/* Traces store these numbers, so new causes go at the end. */
+enum gap_cause {
+    GAP_UNKNOWN,
+    GAP_DROPPED,       /* count: events */
+    GAP_WRITE_FAILED,  /* count: events; subject: the reason */
+    GAP_SIZE_LIMIT,    /* count: events that are only in the counters */
+    GAP_STATIC,        /* count: processes; subject: the program */
+    GAP_NOT_ATTACHED,  /* likewise */
+    GAP_SURVIVOR,      /* count: the pid; subject: the program */
+    GAP_ASYNC_IO,      /* subject: the interface */
+    GAP_UNFINISHED,    /* subject: the recorder's file */
+    GAP_DAMAGED,       /* count: bytes; subject: the recorder's file */
+    GAP_MAPPED,        /* count: files; subject: one of them */
+    GAP_UNSEEN_READS,  /* count: bytes */
+    GAP_UNSEEN_WRITES, /* count: bytes */
+    GAP_CAUSE_COUNT
+};
+
+struct gap_text {
+    char text[1024];
+};
+
+/* A short name for scripts: "dropped". */
+const char *gap_name(const struct gap_record *gap);
+
+/* One sentence without its full stop. It may hold users' bytes. */
+struct gap_text gap_describe(const struct gap_record *gap);
+
+#endif

@@ -1,0 +1,176 @@
+#include "trace/loader.h"
+
+#include "trace/format.h"
+
+static bool define(struct id_table *table, int64_t id, size_t catalog_id)
+{
+    if ((uint64_t)id == table->dense.count) {
+        uint32_t *slot = ARRAY_PUSH(&table->dense);
+        if (slot)
+            *slot = (uint32_t)catalog_id;
+        return slot != NULL;
+    }
+    uint64_t *slot = map_insert(&table->sparse, (uint64_t)id);
+    if (slot)
+        *slot = catalog_id;
+    return slot != NULL;
+}
+
+static inline uint32_t look_up(struct id_table *table, int64_t id)
+{
+    if ((uint64_t)id < table->dense.count)
+        return table->dense.items[id];
+    const uint64_t *slot = map_find(&table->sparse, (uint64_t)id);
+    return slot ? (uint32_t)*slot : table->stand_in;
+}
+
+static bool add_process(const struct loader *loader, struct catalog *catalog,
+                        const struct process_record *record)
+{
+    const char *name = catalog_keep(catalog, record->name);
+    struct catalog_process *process = name ? ARRAY_PUSH(&catalog->processes) : NULL;
+    if (process)
+        *process = (struct catalog_process){loader->recording, record->pid, record->parent_pid,
+                                            MAX(record->rank, NOT_KNOWN), name};
+    return process != NULL;
+}
+
+static bool add_thread(struct catalog *catalog, uint32_t process, int64_t tid)
+{
+    struct catalog_thread *thread = ARRAY_PUSH(&catalog->threads);
+    if (thread)
+        *thread = (struct catalog_thread){process, tid};
+    return thread != NULL;
+}
+
+bool loader_start(struct loader *loader, struct catalog *catalog, int64_t start_ns)
+{
+    *loader = (struct loader){
+        .recording = (uint32_t)catalog->recordings.count,
+        .processes.stand_in = (uint32_t)catalog->processes.count,
+        .threads.stand_in = (uint32_t)catalog->threads.count,
+        .files.stand_in = catalog_add_file(catalog, "(name lost)"),
+    };
+    struct recording *recording = ARRAY_PUSH(&catalog->recordings);
+    if (!recording || loader->files.stand_in == NO_FILE)
+        return false;
+    *recording = (struct recording){.host = "", .start_ns = start_ns, .end_ns = start_ns};
+    const struct process_record unknown = {0, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, ""};
+    return add_process(loader, catalog, &unknown) &&
+           add_thread(catalog, loader->processes.stand_in, NOT_KNOWN);
+}
+
+static bool add_setting(const struct loader *loader, struct catalog *catalog,
+                        const struct setting_record *record)
+{
+    const char *key = catalog_keep(catalog, record->key);
+    const char *value = catalog_keep(catalog, record->value);
+    struct catalog_setting *setting = key && value ? ARRAY_PUSH(&catalog->settings) : NULL;
+    if (!setting)
+        return false;
+    *setting = (struct catalog_setting){loader->recording, key, value};
+    if (strcmp(key, "host") == 0)
+        catalog->recordings.items[loader->recording].host = value;
+    return true;
+}
+
+static bool add_file(struct loader *loader, struct catalog *catalog,
+                     const struct file_record *record)
+{
+    bool is_new = record->path[0] != '\0';
+    uint32_t id =
+        is_new ? catalog_add_file(catalog, record->path) : look_up(&loader->files, record->id);
+    if (id == NO_FILE || (is_new && !define(&loader->files, record->id, id)))
+        return false;
+    if (id == loader->files.stand_in)
+        return true;
+    struct catalog_file *file = &catalog->files.items[id];
+    file->flags |= (uint32_t)record->flags;
+    file->size_bytes = MAX(file->size_bytes, record->size_bytes);
+    return true;
+}
+
+static bool add_alias(struct loader *loader, struct catalog *catalog,
+                      const struct alias_record *record)
+{
+    uint32_t file = look_up(&loader->files, record->file);
+    if (file == loader->files.stand_in || (uint64_t)record->kind > ALIAS_RENAMED)
+        return true;
+    const char *path = catalog_keep(catalog, record->path);
+    struct catalog_alias *alias = path ? ARRAY_PUSH(&catalog->aliases) : NULL;
+    if (alias)
+        *alias = (struct catalog_alias){file, (enum alias_kind)record->kind, path};
+    return alias != NULL;
+}
+
+static bool add_counters(struct loader *loader, struct catalog *catalog,
+                         const struct counters_record *record)
+{
+    if ((uint64_t)record->layer >= LAYER_COUNT)
+        return true;
+    struct counters *sum =
+        tally_at(&catalog->counters, look_up(&loader->files, record->file),
+                 look_up(&loader->threads, record->thread), (enum layer)record->layer);
+    if (sum)
+        counters_add(sum, &record->counters);
+    return sum != NULL;
+}
+
+static void add_end(struct recording *recording, const struct end_record *end)
+{
+    recording->finished = true;
+    recording->end = *end;
+    recording->end_ns = recording->start_ns + MIN(MAX(end->time_ns, 0), TRACE_MAX_NS);
+}
+
+bool loader_add(struct loader *loader, struct catalog *catalog, const struct record *record)
+{
+    switch (record->kind) {
+    case RECORD_SETTING:
+        return add_setting(loader, catalog, &record->setting);
+    case RECORD_PROCESS:
+        return add_process(loader, catalog, &record->process) &&
+               define(&loader->processes, record->process.id, catalog->processes.count - 1);
+    case RECORD_THREAD:
+        return add_thread(catalog, look_up(&loader->processes, record->thread.process),
+                          record->thread.tid) &&
+               define(&loader->threads, record->thread.id, catalog->threads.count - 1);
+    case RECORD_FILE:
+        return add_file(loader, catalog, &record->file);
+    case RECORD_ALIAS:
+        return add_alias(loader, catalog, &record->alias);
+    case RECORD_COUNTERS:
+        return add_counters(loader, catalog, &record->counters);
+    case RECORD_GAP:
+        return catalog_add_gap(catalog, record->gap);
+    case RECORD_END:
+        add_end(&catalog->recordings.items[loader->recording], &record->end);
+        return true;
+    default:
+        return true;
+    }
+}
+
+void loader_translate(struct loader *loader, const struct catalog *catalog,
+                      struct operation *operations, size_t count)
+{
+    int64_t shift_ns = catalog->recordings.items[loader->recording].start_ns;
+    for (size_t i = 0; i < count; i++) {
+        struct operation *operation = &operations[i];
+        operation->start_ns += shift_ns;
+        operation->end_ns += shift_ns;
+        operation->thread = look_up(&loader->threads, operation->thread);
+        operation->file = look_up(&loader->files, operation->file);
+        if (operation->target != NO_FILE)
+            operation->target = look_up(&loader->files, operation->target);
+    }
+}
+
+void loader_free(struct loader *loader)
+{
+    struct id_table *tables[] = {&loader->processes, &loader->threads, &loader->files};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        ARRAY_FREE(&tables[i]->dense);
+        map_free(&tables[i]->sparse);
+    }
+}

@@ -1,0 +1,32 @@
+/* Putting one recorder's records into a catalog, and turning its ids into the catalog's.
+ *
+ * A file or thread whose definition was lost to damage becomes one nameless stand-in, so that its
+ * operations still count. */
+#ifndef FEEDSCOPE_TRACE_LOADER_H
+#define FEEDSCOPE_TRACE_LOADER_H
+
+#include "trace/catalog.h"
+
+/* Ids are dense unless a chunk is lost. No id from a file is trusted for an allocation. */
+struct id_table {
+    ARRAY(uint32_t) dense;
+    struct map sparse;
+    uint32_t stand_in;
+};
+
+struct loader {
+    uint32_t recording; /* in the catalog */
+    struct id_table processes, threads, files;
+};
+
+/* Adds a recording to the catalog. This and loader_add are false only when out of memory. */
+bool loader_start(struct loader *loader, struct catalog *catalog, int64_t start_ns);
+bool loader_add(struct loader *loader, struct catalog *catalog, const struct record *record);
+
+/* Gives operations the catalog's ids and the job's clock. */
+void loader_translate(struct loader *loader, const struct catalog *catalog,
+                      struct operation *operations, size_t count);
+
+void loader_free(struct loader *loader);
+
+#endif

@@ -1,0 +1,312 @@
+#include "trace/reader.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "trace/columns.h"
+#include "trace/directory.h"
+#include "trace/loader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum { SCAN_BYTES = 64 * 1024, BATCH = 256 };
+
+/* One recorder's file. */
+struct part {
+    const char *path;
+    struct file_header header;
+    enum header_state state;
+    uint64_t size_bytes;
+    struct loader loader;
+};
+
+struct chunk {
+    struct chunk_header header;
+    uint64_t operations_offset;
+    size_t part;
+    bool damaged;
+};
+
+struct reader {
+    struct provider provider;
+    path_list paths;
+    ARRAY(struct part) parts;
+    ARRAY(struct chunk) chunks;
+    /* One file is open at a time, since a job may have more recorders than we may have files. */
+    const struct part *open_part;
+    int descriptor;
+    struct buffer stored, unpacked;
+    struct column_decoder *decoder;
+};
+
+/* Reads into `reader->stored`, which is shorter than `size` at the end of the file. */
+static bool fetch(struct reader *reader, const struct part *part, uint64_t offset, size_t size,
+                  struct error *error)
+{
+    if (reader->open_part != part) {
+        if (reader->open_part)
+            close(reader->descriptor);
+        reader->descriptor = open(part->path, O_RDONLY | O_CLOEXEC);
+        reader->open_part = reader->descriptor < 0 ? NULL : part;
+        if (!reader->open_part)
+            return error_system(error, errno, "cannot open %s", part->path);
+    }
+    reader->stored.size = 0;
+    uint8_t *bytes = buffer_grow(&reader->stored, size + 1);
+    if (!bytes)
+        return error_no_memory(error);
+    ssize_t got = file_read_at(reader->descriptor, bytes, size, offset);
+    reader->stored.size = got < 0 ? 0 : (size_t)got;
+    return got >= 0 || error_system(error, errno, "cannot read %s", part->path);
+}
+
+static bool stored_matches(const struct reader *reader, size_t size, uint64_t checksum)
+{
+    return reader->stored.size == size && XXH3_64bits(reader->stored.bytes, size) == checksum;
+}
+
+static bool note_damage(struct job_source *source, const struct part *part, uint64_t bytes,
+                        struct error *error)
+{
+    struct gap_record gap = {GAP_DAMAGED, (int64_t)bytes, part->path};
+    return catalog_add_gap(&source->catalog, gap) || error_no_memory(error);
+}
+
+static bool read_operations(struct provider *provider, struct job_source *source, size_t key,
+                            operations_visitor *visit, void *context, struct error *error)
+{
+    struct reader *reader = (struct reader *)provider;
+    struct chunk *chunk = &reader->chunks.items[key];
+    const struct chunk_header *header = &chunk->header;
+    struct part *part = &reader->parts.items[chunk->part];
+    if (chunk->damaged)
+        return true;
+    if (!fetch(reader, part, chunk->operations_offset, header->operations_bytes, error))
+        return false;
+    chunk->damaged =
+        !stored_matches(reader, header->operations_bytes, header->operations_checksum) ||
+        !column_decoder_start(reader->decoder, header, reader->stored.bytes);
+    if (chunk->damaged)
+        return note_damage(source, part, header->operations_bytes, error);
+    struct operation batch[BATCH];
+    for (size_t count; (count = column_decoder_next(reader->decoder, batch, BATCH));) {
+        loader_translate(&part->loader, &source->catalog, batch, count);
+        if (!visit(context, batch, count, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_records(struct reader *reader, struct job_source *source, struct part *part,
+                         uint64_t offset, const struct chunk_header *header, struct error *error)
+{
+    if (header->records_bytes == 0)
+        return true;
+    if (!fetch(reader, part, offset, header->records_bytes, error))
+        return false;
+    const struct buffer *stored = &reader->stored;
+    unsigned long long size = ZSTD_CONTENTSIZE_ERROR;
+    if (stored_matches(reader, header->records_bytes, header->records_checksum))
+        size = ZSTD_getFrameContentSize(stored->bytes, stored->size);
+    if (size > CHUNK_MAX_SECTION_BYTES)
+        return note_damage(source, part, header->records_bytes, error);
+    reader->unpacked.size = 0;
+    uint8_t *bytes = buffer_grow(&reader->unpacked, size + 1);
+    if (!bytes)
+        return error_no_memory(error);
+    if (ZSTD_decompress(bytes, size, stored->bytes, stored->size) != size)
+        return note_damage(source, part, header->records_bytes, error);
+    for (struct cursor in = cursor_over(bytes, size); in.left > 0;) {
+        struct record record;
+        if (!record_decode(&in, &record))
+            return note_damage(source, part, header->records_bytes, error);
+        if (!loader_add(&part->loader, &source->catalog, &record))
+            return error_no_memory(error);
+    }
+    return true;
+}
+
+static uint64_t chunk_bytes(const struct chunk_header *header)
+{
+    return sizeof *header + (uint64_t)header->records_bytes + header->operations_bytes;
+}
+
+static bool is_whole(const struct chunk_header *header, uint64_t bytes_left)
+{
+    return header->checksum == HEADER_CHECKSUM(header) && chunk_bytes(header) <= bytes_left &&
+           MAX(header->records_bytes, header->operations_bytes) <= CHUNK_MAX_SECTION_BYTES &&
+           header->first_ns >= 0 && header->first_ns <= header->last_ns &&
+           MAX(header->last_ns, header->watermark_ns) <= TRACE_MAX_NS;
+}
+
+/* Moves `*offset` to the next whole chunk, or to the end of the file. */
+static bool find_chunk(struct reader *reader, const struct part *part, uint64_t *offset,
+                       struct chunk_header *header, struct error *error)
+{
+    for (size_t window = sizeof *header; *offset < part->size_bytes; window = SCAN_BYTES) {
+        if (!fetch(reader, part, *offset, window, error))
+            return false;
+        if (reader->stored.size < sizeof *header)
+            break;
+        for (size_t at = 0; at + sizeof *header <= reader->stored.size; at++, ++*offset) {
+            if (memcmp(reader->stored.bytes + at, CHUNK_MAGIC, sizeof header->magic) != 0)
+                continue;
+            memcpy(header, reader->stored.bytes + at, sizeof *header);
+            if (*offset < part->size_bytes && is_whole(header, part->size_bytes - *offset))
+                return true;
+        }
+    }
+    *offset = part->size_bytes;
+    return true;
+}
+
+static bool add_chunk(struct reader *reader, struct job_source *source, struct part *part,
+                      uint64_t offset, const struct chunk_header *header, struct error *error)
+{
+    struct recording *recording = &source->catalog.recordings.items[part->loader.recording];
+    int64_t reached_ns = MAX(header->last_ns, header->watermark_ns);
+    recording->end_ns = MAX(recording->end_ns, recording->start_ns + reached_ns);
+    offset += sizeof *header;
+    if (header->operation_count > 0) {
+        struct chunk *chunk = ARRAY_PUSH(&reader->chunks);
+        struct segment *segment = chunk ? ARRAY_PUSH(&source->segments) : NULL;
+        if (!segment)
+            return error_no_memory(error);
+        *chunk = (struct chunk){*header, offset + header->records_bytes,
+                                (size_t)(part - reader->parts.items)};
+        *segment = (struct segment){&reader->provider, reader->chunks.count - 1,
+                                    recording->start_ns + header->first_ns};
+    }
+    return read_records(reader, source, part, offset, header, error);
+}
+
+static bool read_part(struct reader *reader, struct job_source *source, struct part *part,
+                      struct error *error)
+{
+    struct catalog *catalog = &source->catalog;
+    int64_t start_ns = MAX(part->header.origin_unix_ns - catalog->origin_unix_ns, 0);
+    if (!loader_start(&part->loader, catalog, MIN(start_ns, TRACE_MAX_NS)))
+        return error_no_memory(error);
+    uint64_t offset = part->state == HEADER_WHOLE ? sizeof part->header : 0;
+    uint32_t sequence = 0;
+    while (offset < part->size_bytes) {
+        uint64_t expected = offset;
+        struct chunk_header header = {.sequence = sequence};
+        if (!find_chunk(reader, part, &offset, &header, error))
+            return false;
+        if ((offset != expected || header.sequence != sequence) &&
+            !note_damage(source, part, offset - expected, error))
+            return false;
+        if (offset == part->size_bytes)
+            break;
+        bool repeated = header.sequence < sequence;
+        if (!repeated && !add_chunk(reader, source, part, offset, &header, error))
+            return false;
+        offset += chunk_bytes(&header);
+        sequence = MAX(sequence, header.sequence + 1);
+    }
+    if (part->state == HEADER_FOREIGN && sequence == 0 && part->size_bytes > 0 &&
+        reader->parts.count == 1)
+        return error_set(error, "%s is not a feedscope trace", part->path);
+    catalog->stored_bytes += part->size_bytes;
+    return catalog->recordings.items[part->loader.recording].finished ||
+           catalog_add_gap(catalog, (struct gap_record){GAP_UNFINISHED, 0, part->path}) ||
+           error_no_memory(error);
+}
+
+static bool add_part(struct reader *reader, const char *path, struct error *error)
+{
+    struct part part = {.path = path};
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_system(error, errno, "cannot open %s", path);
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, "%s is not a feedscope trace: it is no regular file", path);
+    if (!trace_header_read(path, &part.header, &part.state, error))
+        return false;
+    part.size_bytes = (uint64_t)status.st_size;
+    part.header.origin_unix_ns = MAX(part.header.origin_unix_ns, 0);
+    if (part.state == HEADER_FOREIGN && !text_ends_with(path, TRACE_EXTENSION))
+        return error_set(error, "%s is not a feedscope trace%s", path,
+                         part.size_bytes ? "" : ": it is empty");
+    if (part.header.version > TRACE_VERSION || part.header.required_features != 0)
+        return error_set(error,
+                         "%s needs a later feedscope: it has format version %u, features "
+                         "%#x, and this release reads version %d",
+                         path, part.header.version, part.header.required_features, TRACE_VERSION);
+    for (size_t i = 0; part.state == HEADER_WHOLE && i < reader->parts.count; i++) {
+        struct part *twin = &reader->parts.items[i];
+        if (twin->header.recorder_id == part.header.recorder_id) {
+            *twin = part.size_bytes > twin->size_bytes ? part : *twin;
+            return true;
+        }
+    }
+    struct part *added = ARRAY_PUSH(&reader->parts);
+    if (added)
+        *added = part;
+    return added || error_no_memory(error);
+}
+
+static bool add_paths(struct reader *reader, const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+        size_t before = reader->paths.count;
+        return trace_directory_list(path, &reader->paths, error) &&
+               (reader->paths.count > before ||
+                error_set(error,
+                          "%s is not a feedscope trace: it holds no *" TRACE_EXTENSION " file",
+                          path));
+    }
+    char **copy = ARRAY_PUSH(&reader->paths);
+    return (copy && (*copy = strdup(path))) || error_no_memory(error);
+}
+
+static void free_reader(struct provider *provider)
+{
+    struct reader *reader = (struct reader *)provider;
+    if (reader->open_part)
+        close(reader->descriptor);
+    for (size_t i = 0; i < reader->parts.count; i++)
+        loader_free(&reader->parts.items[i].loader);
+    path_list_free(&reader->paths);
+    ARRAY_FREE(&reader->parts);
+    ARRAY_FREE(&reader->chunks);
+    buffer_free(&reader->stored);
+    buffer_free(&reader->unpacked);
+    column_decoder_free(reader->decoder);
+    free(reader);
+}
+
+bool trace_read(struct job_source *source, const char *const *paths, size_t count,
+                struct error *error)
+{
+    struct reader *reader = NULL;
+    if (!ARRAY_RESERVE(&source->providers, source->providers.count + 1) ||
+        !(reader = calloc(1, sizeof *reader)))
+        return error_no_memory(error);
+    reader->provider = (struct provider){read_operations, free_reader};
+    source->providers.items[source->providers.count++] = &reader->provider;
+    if (!(reader->decoder = column_decoder_new()))
+        return error_no_memory(error);
+
+    for (size_t i = 0; i < count; i++)
+        if (!add_paths(reader, paths[i], error))
+            return false;
+    for (size_t i = 0; i < reader->paths.count; i++)
+        if (!add_part(reader, reader->paths.items[i], error))
+            return false;
+    int64_t *origin_ns = &source->catalog.origin_unix_ns;
+    for (size_t i = 0; i < reader->parts.count; i++) {
+        int64_t part_ns = reader->parts.items[i].header.origin_unix_ns;
+        if (part_ns > 0 && (*origin_ns == 0 || part_ns < *origin_ns))
+            *origin_ns = part_ns;
+    }
+    for (size_t i = 0; i < reader->parts.count; i++)
+        if (!read_part(reader, source, &reader->parts.items[i], error))
+            return false;
+    return true;
+}

@@ -1,0 +1,112 @@
+/* Records: everything in a trace that is not an operation.
+ *
+ * A record is some 64-bit numbers followed by some texts. Either list may grow at its end in a
+ * later release: a reader ignores what it does not know, and takes 0 or "" for what is absent. */
+#ifndef FEEDSCOPE_TRACE_RECORD_H
+#define FEEDSCOPE_TRACE_RECORD_H
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "trace/counters.h"
+
+#define NOT_KNOWN INT64_C(-1)
+
+struct setting_record {
+    const char *key; /* may be repeated */
+    const char *value;
+};
+
+/* One program in one process: an exec starts a new record with the same pid. */
+struct process_record {
+    int64_t id, pid, parent_pid;
+    int64_t rank; /* or NOT_KNOWN */
+    const char *name;
+};
+
+struct thread_record {
+    int64_t id, process, tid;
+};
+
+enum file_flag {
+    FILE_USED =
+        1, /* a file that the job had open, as against a directory or a name that it tried */
+    FILE_DIRECTORY = 2,
+    FILE_READ = 4,
+    FILE_WRITTEN = 8,
+    FILE_STORAGE_KNOWN = 16, /* its file system counts bytes fetched from storage */
+    FILE_MAPPED = 32,
+};
+
+/* With an empty path, it adds to what an earlier record said. */
+struct file_record {
+    int64_t id, flags;
+    int64_t size_bytes; /* when it was opened, or NOT_KNOWN */
+    const char *path;
+};
+
+enum alias_kind {
+    ALIAS_LINK,    /* the job reached the file by this path, through a symbolic link */
+    ALIAS_RENAMED, /* the job gave the file this name */
+};
+
+struct alias_record {
+    int64_t file, kind;
+    const char *path;
+};
+
+/* Adds to earlier counters. The thread stands for its rank. */
+struct counters_record {
+    int64_t file, thread, layer;
+    struct counters counters;
+};
+
+/* Something that the trace lacks. trace/gap.h has the causes and what `count` counts. */
+struct gap_record {
+    int64_t cause, count;
+    const char *subject;
+};
+
+/* The last record of a recorder that finished. */
+struct end_record {
+    int64_t time_ns;
+    int64_t exit_code, signal; /* one is NOT_KNOWN */
+    /* The kernel's totals for the job, or NOT_KNOWN. */
+    int64_t kernel_bytes_read, kernel_bytes_written, kernel_storage_bytes_read;
+    /* What the tracer saw of each, with filtered files, pipes and sockets. */
+    int64_t seen_bytes_read, seen_bytes_written, seen_storage_bytes_read;
+};
+
+/* Number, constant, member, how many texts end it. Traces store the number. */
+// clang-format off
+#define EVERY_RECORD(X) \
+    X(1, SETTING,  setting,  2) \
+    X(2, PROCESS,  process,  1) \
+    X(3, THREAD,   thread,   0) \
+    X(4, FILE,     file,     1) \
+    X(5, ALIAS,    alias,    1) \
+    X(6, COUNTERS, counters, 0) \
+    X(7, GAP,      gap,      1) \
+    X(8, END,      end,      0)
+
+#define X(number, constant, member, texts) RECORD_##constant = (number),
+enum record_kind { RECORD_UNKNOWN = 0, EVERY_RECORD(X) };
+#undef X
+// clang-format on
+
+struct record {
+    enum record_kind kind;
+    union {
+#define X(number, constant, member, texts) struct member##_record member;
+        EVERY_RECORD(X)
+#undef X
+    };
+};
+
+/* A NULL text is written as "". */
+void record_encode(const struct record *record, struct buffer *out);
+
+/* Texts are borrowed from the cursor's bytes. A kind from a later release gives RECORD_UNKNOWN.
+ * False if the bytes are no record. */
+bool record_decode(struct cursor *in, struct record *record);
+
+#endif

@@ -1,0 +1,44 @@
+/* A job as analyses see it: a catalog, and operations in segments that can be read in any order.
+ *
+ * A trace reader or an importer adds to a source. Several may add to the same one. A zeroed source
+ * is empty. */
+#ifndef FEEDSCOPE_TRACE_SOURCE_H
+#define FEEDSCOPE_TRACE_SOURCE_H
+
+#include "base/error.h"
+#include "trace/catalog.h"
+
+/* Takes a batch, which it may change. Returning false, with the error set, ends the pass. */
+typedef bool operations_visitor(void *context, struct operation *operations, size_t count,
+                                struct error *error);
+
+struct job_source;
+
+/* What knows a format. Embed it first in a struct that holds the format's own state. */
+struct provider {
+    /* Hands one segment's operations to the visitor. Damage is a gap in the catalog, no error. */
+    bool (*read)(struct provider *provider, struct job_source *source, size_t segment_key,
+                 operations_visitor *visit, void *context, struct error *error);
+    void (*free)(struct provider *provider);
+};
+
+struct segment {
+    struct provider *provider;
+    size_t key;       /* the provider's own */
+    int64_t first_ns; /* no operation in it starts earlier */
+};
+
+struct job_source {
+    struct catalog catalog;
+    ARRAY(struct segment) segments;
+    ARRAY(struct provider *) providers; /* owned */
+};
+
+/* Visits every operation, in the order that is cheapest. Gaps may be found on the way, so judge a
+ * trace's completeness afterwards. */
+bool source_visit(struct job_source *source, operations_visitor *visit, void *context,
+                  struct error *error);
+
+void source_free(struct job_source *source);
+
+#endif

@@ -1,0 +1,10 @@
+feedscope_layer(workflow feedscope_output feedscope_capture feedscope_content feedscope_dataset)
+
+# The public C API. Only what include/feedscope declares is exported.
+add_library(feedscope_api SHARED api/trace.c)
+target_link_libraries(feedscope_api PRIVATE feedscope_workflow)
+target_link_options(feedscope_api PRIVATE
+  LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+set_target_properties(feedscope_api PROPERTIES OUTPUT_NAME feedscope SOVERSION 0)
+install(TARGETS feedscope_api LIBRARY DESTINATION lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/feedscope DESTINATION include)

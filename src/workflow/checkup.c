@@ -1,0 +1,123 @@
+#include "workflow/checkup.h"
+
+#include "analysis/summary.h"
+#include "base/storage.h"
+#include "base/units.h"
+#include "capture/recorder.h"
+#include "capture/ticks.h"
+#include "content/fingerprint.h"
+#include "dataset/hdf5.h"
+#include "workflow/input.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define found(finding, ...) (error_format(finding, 0, __VA_ARGS__), true)
+
+static bool saw_a_read(const char *trace, struct error *finding)
+{
+    struct job_input input;
+    struct summary summary = {0};
+    bool ok = job_input_open(&input, &trace, 1, &SELECT_EVERYTHING, finding) &&
+              summary_compute(&summary, &input.selection, 0, finding);
+    if (ok && summary.completeness.gaps.count > 0)
+        ok = error_set(finding, "%s", gap_describe(summary.completeness.gaps.items).text);
+    else if (ok && summary.all.counters.reads == 0)
+        ok = error_set(finding, "a shell read a file, and the read was not seen");
+    summary_free(&summary);
+    job_input_close(&input);
+    return ok;
+}
+
+static bool check_preload(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    char directory[PATH_MAX];
+    snprintf(directory, sizeof directory, "%s/feedscope-doctor-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+    if (!mkdtemp(directory))
+        return error_system(finding, errno, "cannot create %s", directory);
+    struct recorder_options options = {
+        .output = directory,
+        .content = CONTENT_HASH,
+        .max_bytes = MIB,
+        .buffer_bytes = MIB,
+        .command = (char *const[]){"/bin/sh", "-c", "read line < /proc/version", NULL},
+    };
+    struct recorder_result result;
+    bool ok = recorder_run(&options, &result, finding) && saw_a_read(directory, finding);
+    if (result.job_ran)
+        trace_place_abandon(&result.place);
+    rmdir(directory);
+    return ok && found(finding, "recorded a test job");
+}
+
+static bool check_fingerprints(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return found(finding, "XXH3 with %s instructions", fingerprinter_best()->unit);
+}
+
+static bool check_clock(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return found(
+        finding, "%s",
+        tick_counter_is_trusted()
+            ? "the CPU's counter"
+            : "clock_gettime, which costs more; the kernel does not trust the CPU's counter");
+}
+
+static bool check_kernel_counters(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    if (!storage_is_counted_by_kernel())
+        return error_set(finding, "there is no /proc/PID/io, so unseen I/O goes unreported");
+    return found(finding, "totals are checked against /proc/PID/io");
+}
+
+/* Some file systems can be judged only by one of their files. */
+static bool holds_accounted_file(const char *path)
+{
+    enum { ENTRIES_TRIED = 64 };
+    FTS *walk =
+        fts_open((char *const[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    bool is_accounted = false;
+    const FTSENT *entry;
+    for (int i = 0; walk && !is_accounted && i < ENTRIES_TRIED && (entry = fts_read(walk)); i++)
+        is_accounted = storage_is_accounted(entry->fts_path);
+    if (walk)
+        fts_close(walk);
+    return is_accounted;
+}
+
+static bool check_storage(const char *data_path, struct error *finding)
+{
+    if (access(data_path, F_OK) != 0)
+        return error_system(finding, errno, "%s", data_path);
+    if (!holds_accounted_file(data_path))
+        return error_set(finding,
+                         "the file system of %s is not known to count its fetches, so "
+                         "bytes from storage will be unknown",
+                         data_path);
+    return found(finding, "bytes from storage can be measured under %s", data_path);
+}
+
+static bool check_hdf5(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    const struct hdf5_plugin *plugin = hdf5_load(finding);
+    return plugin &&
+           found(finding, "libhdf5 %s, for the dataset commands", plugin->library_version);
+}
+
+const struct check CHECKS[] = {
+    {"preload", true, check_preload},
+    {"fingerprints", false, check_fingerprints},
+    {"clock", false, check_clock},
+    {"counters", false, check_kernel_counters},
+    {"storage", false, check_storage},
+    {"hdf5", false, check_hdf5},
+    {0},
+};
