@@ -19,12 +19,19 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(CMAKE
 test = ctest --test-dir $(1) --output-on-failure -j $(JOBS) && \
 	FEEDSCOPE_BUILD=$(1) $(SYSTEM_PYTHON) -m pytest -q tests/e2e
 
-.PHONY: all test-programs test test-sanitizers test-threads test-frameworks bench venv lint format clean
+.PHONY: all demo test-programs test test-sanitizers test-threads test-frameworks bench venv lint format clean
 .NOTPARALLEL:
 
 all:
 	@$(INSTALL_PACKAGES) build
 	@$(call build,$(BUILD))
+
+demo: all
+	@$(INSTALL_PACKAGES) demo
+	@rm -rf $(BUILD)/demo
+	$(BUILD)/bin/feedscope dataset synth -o $(BUILD)/demo/images --images 1000
+	$(BUILD)/bin/feedscope run -o $(BUILD)/demo/train.trace --cold $(BUILD)/demo/images -- \
+		$(SYSTEM_PYTHON) examples/train.py $(BUILD)/demo/images/train $(BUILD)/demo/model.ckpt
 
 test-programs:
 	@$(INSTALL_PACKAGES) build test

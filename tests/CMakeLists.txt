@@ -13,3 +13,5 @@ endforeach()
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
 add_executable(slow_fs slow_fs/slow_fs.c)
 target_link_libraries(slow_fs PRIVATE PkgConfig::FUSE)
+
+add_subdirectory(workloads)

@@ -13,9 +13,8 @@ FEEDSCOPE = BUILD / "bin" / "feedscope"
 def feedscope(*arguments, status=0, timeout=120, **options):
     """Run the program and check its exit status, unless `status` is None."""
     command = [FEEDSCOPE, *(a if isinstance(a, bytes) else str(a) for a in arguments)]
-    result = subprocess.run(
-        command, capture_output=True, encoding="utf-8", timeout=timeout, check=False, **options
-    )
+    options.setdefault("encoding", "utf-8")
+    result = subprocess.run(command, capture_output=True, timeout=timeout, check=False, **options)
     assert "Sanitizer" not in result.stderr, result.stderr
     assert "runtime error:" not in result.stderr, result.stderr
     if status is not None:

@@ -114,6 +114,7 @@ struct pool {
     _Atomic uint32_t progress;          /* a futex, raised whenever the recorder frees blocks */
     _Atomic uint32_t hopeless_progress; /* at this progress a thread has waited in vain */
     _Atomic bool starved;               /* a thread found no free block */
+    _Atomic int32_t unborn;             /* children that are being forked and have not spoken yet */
     _Atomic uint32_t last_token;
     _Atomic uint64_t last_sequence;
     struct stripe stripes[POOL_STRIPES];

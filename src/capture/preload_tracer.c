@@ -141,8 +141,9 @@ static void finish(struct tracer *tracer)
     /* A process may start another just before it ends, so it takes two quiet looks in a row. */
     int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
     for (int quiet = 0; quiet < 2 && clock_monotonic_ns() < deadline_ns;) {
+        bool all_born = atomic_load(&pool->unborn) <= 0;
         drain_all(drain, true);
-        quiet = roster_count_living(&drain->roster, true) == 0 ? quiet + 1 : 0;
+        quiet = roster_count_living(&drain->roster, true) == 0 && all_born ? quiet + 1 : 0;
         if (!quiet)
             pool_sleep(&drain->pool, atomic_load(&pool->doorbell), POLL_NS / 4);
     }

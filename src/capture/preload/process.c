@@ -166,10 +166,18 @@ void process_describe(struct block_owner *owner)
     KERNEL(SYS_prctl, PR_GET_NAME, owner->name);
 }
 
+/* A parent can end before its child has run at all, and the recorder must know to wait. */
+static void before_fork(void)
+{
+    process_share_positions();
+    atomic_fetch_add(&process.pool->unborn, 1);
+}
+
 static void after_fork_in_child(void)
 {
     atomic_store(process.token, 0);
     tracing();
+    atomic_fetch_sub(&process.pool->unborn, 1);
 }
 
 __attribute__((constructor)) static void start(void)
@@ -178,7 +186,7 @@ __attribute__((constructor)) static void start(void)
     symbols_resolve();
     streams_start();
     if (tracing())
-        pthread_atfork(process_share_positions, NULL, after_fork_in_child);
+        pthread_atfork(before_fork, NULL, after_fork_in_child);
     errno = saved;
 }
 

@@ -1,0 +1,41 @@
+"""An input-bound Keras training loop. Prints the seconds that its epochs took.
+
+Usage: tensorflow_loop.py FOLDER_OF_CLASSES EPOCHS
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+
+def load(path: Any, label: Any) -> tuple[Any, Any]:
+    image = tf.image.resize(tf.io.decode_jpeg(tf.io.read_file(path), 3), (32, 32))
+    return tf.reshape(image, [-1]) / 255, label
+
+
+def main(folder: Path, epochs: int) -> None:
+    samples = [
+        (str(path), i) for i, name in enumerate(sorted(folder.iterdir())) for path in name.iterdir()
+    ]
+    paths, labels = map(list, zip(*samples))
+    batches = (
+        tf.data.Dataset.from_tensor_slices((paths, labels))
+        .shuffle(len(paths))
+        .map(load, num_parallel_calls=tf.data.AUTOTUNE)
+        .batch(64)
+        .prefetch(2)
+    )
+    model = tf.keras.Sequential([tf.keras.layers.Dense(10, activation="softmax")])
+    model.compile("sgd", "sparse_categorical_crossentropy")
+    start = time.perf_counter()
+    model.fit(batches, epochs=epochs, verbose=0)
+    print(time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))

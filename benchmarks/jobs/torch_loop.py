@@ -1,0 +1,50 @@
+"""An input-bound PyTorch training loop. Prints the seconds that its epochs took.
+
+Usage: torch_loop.py FOLDER_OF_CLASSES EPOCHS
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+
+class Images:
+    def __init__(self, folder: Path) -> None:
+        classes = sorted(folder.iterdir())
+        self.samples = [(str(path), i) for i, name in enumerate(classes) for path in name.iterdir()]
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, index: int) -> tuple[Any, int]:
+        path, label = self.samples[index]
+        with open(path, "rb") as stream:
+            pixels = np.array(Image.open(stream).convert("RGB").resize((32, 32)))
+        return torch.from_numpy(pixels).flatten(), label
+
+
+def main(folder: Path, epochs: int) -> None:
+    torch.set_num_threads(1)
+    loader = torch.utils.data.DataLoader(
+        Images(folder), batch_size=64, shuffle=True, num_workers=2, persistent_workers=True
+    )
+    model = torch.nn.Linear(32 * 32 * 3, 10)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+    start = time.perf_counter()
+    for _ in range(epochs):
+        for images, labels in loader:
+            optimizer.zero_grad()
+            torch.nn.functional.cross_entropy(model(images / 255), labels).backward()
+            optimizer.step()
+    print(time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))

@@ -1,0 +1,37 @@
+"""A stand-in for a training job that needs only Python: workers read images, and a loop uses them.
+
+Usage: train.py FOLDER_OF_CLASSES CHECKPOINT
+"""
+
+from __future__ import annotations
+
+import multiprocessing
+import random
+import sys
+import time
+import zlib
+from pathlib import Path
+
+EPOCHS = 3
+BATCH = 32
+STEP_SECONDS = 0.005
+
+
+def load_batch(paths: list[Path]) -> list[int]:
+    return [zlib.crc32(path.read_bytes()) for path in paths]
+
+
+def main(folder: Path, checkpoint: Path) -> None:
+    paths = sorted(folder.glob("*/*"))
+    with multiprocessing.Pool(2) as workers:
+        for epoch in range(EPOCHS):
+            random.Random(epoch).shuffle(paths)
+            batches = [paths[start : start + BATCH] for start in range(0, len(paths), BATCH)]
+            for _ in workers.imap(load_batch, batches):
+                time.sleep(STEP_SECONDS)
+            checkpoint.write_bytes(random.randbytes(1 << 20))
+            print(f"epoch {epoch + 1}: {len(paths)} images")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

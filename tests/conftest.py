@@ -1,0 +1,10 @@
+import pytest
+
+pytest.register_assert_rewrite("tracing")
+
+
+@pytest.fixture
+def job(tmp_path):
+    from tracing import Job
+
+    return Job(tmp_path)

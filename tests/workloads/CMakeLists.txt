@@ -1,0 +1,14 @@
+# These are the traced jobs, so they are built as users build theirs: without sanitizers.
+add_compile_options(-O2 -U_FORTIFY_SOURCE)
+add_executable(workload workload.c descriptors.c streams.c processes.c hazards.c)
+target_link_libraries(workload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(static_reader static_reader.c)
+target_link_options(static_reader PRIVATE -static)
+
+add_library(early_and_late MODULE early_and_late.c)
+set_target_properties(early_and_late PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_executable(api_reader api_reader.c)
+target_link_libraries(api_reader PRIVATE feedscope_api sanitizers)
