@@ -47,8 +47,8 @@ def small_reads() -> None:
             "none": partial(traced, size, count, "none"),
             "hash": partial(traced, size, count, "hash"),
             "bare XXH3": partial(run, reads(size, count, "hash")),
-            "DFTracer": partial(dftraced, size, count // 5),
-            "strace": partial(tracers.under_strace, reads(size, count // 100)),
+            "DFTracer": partial(dftraced, size, count // 10),
+            "strace": partial(tracers.under_strace, reads(size, count // 200)),
         },
         ROUNDS,
     )
@@ -88,14 +88,14 @@ def small_reads() -> None:
 
 
 def large_reads() -> None:
-    size, count = 256 << 10, 40_000
+    size, count = 256 << 10, 5_000
     runs = interleave(
         {
             "untraced": partial(run, reads(size, count)),
             "bare": partial(run, reads(size, count, "hash")),
             "hash": partial(traced, size, count, "hash"),
         },
-        ROUNDS,
+        8 * ROUNDS,  # a ratio of two differences needs more of them
     )
     ns = {name: call_ns(results) for name, results in runs.items()}
     report("256 KiB pread, untraced", f"{estimate(ns['untraced']):.0f} ns")

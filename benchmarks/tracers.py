@@ -32,8 +32,8 @@ def under_feedscope(command: Sequence[object], *options: str, verb: str = "recor
     return run([FEEDSCOPE, verb, "-o", TRACE, *options, "--", *command])
 
 
-def last_summary(*options: object) -> Any:
-    return json.loads(run([FEEDSCOPE, "summary", TRACE, "--json", *options]).output)
+def last_summary(*options: object) -> dict[str, Any]:
+    return dict(json.loads(run([FEEDSCOPE, "summary", TRACE, "--json", *options]).output))
 
 
 def under_strace(command: Sequence[object]) -> Run:

@@ -8,12 +8,11 @@ from __future__ import annotations
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
 import tensorflow as tf
 
 
-def load(path: Any, label: Any) -> tuple[Any, Any]:
+def load(path: tf.Tensor, label: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     image = tf.image.resize(tf.io.decode_jpeg(tf.io.read_file(path), 3), (32, 32))
     return tf.reshape(image, [-1]) / 255, label
 

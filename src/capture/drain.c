@@ -83,10 +83,10 @@ static size_t list_blocks(struct drain *drain)
     struct pool *pool = drain->pool.shared;
     uint64_t end_sequence = atomic_load(&pool->last_sequence);
     size_t count = 0;
-    for (uint32_t word = 0; word * 64 < drain->pool.block_count; word++) {
+    for (uint32_t word = 0; word * 64 < drain->pool.offered_count; word++) {
         for (uint64_t bits = atomic_load(&pool->claimed[word]); bits; bits &= bits - 1) {
             uint32_t index = word * 64 + (uint32_t)__builtin_ctzll(bits);
-            if (index >= drain->pool.block_count)
+            if (index >= drain->pool.offered_count)
                 break;
             struct block_state *state = &drain->blocks[index];
             const struct block *block = &pool->blocks[index];

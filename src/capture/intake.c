@@ -48,6 +48,11 @@ void intake_add_setting(struct intake *intake, const char *key, const char *valu
     add_record(intake, (struct record){RECORD_SETTING, .setting = {key, value}});
 }
 
+void intake_add_timed_record(struct intake *intake, const struct record *record)
+{
+    add_record(intake, *record);
+}
+
 static void add_marks(struct intake *intake, struct intake_file *file, const char *path)
 {
     file->marks |= (uint8_t)filter_marks(intake->filter, path);

@@ -54,6 +54,9 @@ void intake_add_gap(struct intake *intake, enum gap_cause cause, uint64_t count,
                     const char *subject);
 void intake_add_setting(struct intake *intake, const char *key, const char *value);
 
+/* A mark or a sample, with times since the recorder's origin. */
+void intake_add_timed_record(struct intake *intake, const struct record *record);
+
 /* As trace_writer_advance, and notes the events lost since the last time. */
 void intake_advance(struct intake *intake, int64_t watermark_ns);
 

@@ -10,13 +10,21 @@
 #include <inttypes.h>
 #include <linux/futex.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { FIRST_BLOCKS = 256 };
+
+static void unclaim(struct owned_pool *pool, uint32_t index)
+{
+    atomic_fetch_and(&pool->shared->claimed[index / 64], ~(UINT64_C(1) << index % 64));
+}
+
 /* The limit on file sizes applies to a memfd too. We may lift it as far as its hard limit. */
-static bool allocate(struct owned_pool *pool, uint64_t size_bytes, struct error *error)
+static bool set_size(struct owned_pool *pool, uint64_t size_bytes, struct error *error)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
@@ -26,7 +34,9 @@ static bool allocate(struct owned_pool *pool, uint64_t size_bytes, struct error 
     if (pool->block_count == 0)
         return error_set(error, "the limit on file sizes (ulimit -f) leaves no room for a buffer");
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    int failure = posix_fallocate(pool->descriptor, 0, (off_t)pool->size_bytes);
+    int failure = ftruncate(pool->descriptor, (off_t)pool->size_bytes) == 0
+                      ? posix_fallocate(pool->descriptor, 0, sizeof(struct pool))
+                      : errno;
     setrlimit(RLIMIT_FSIZE, &limit);
     return !failure || error_system(error, failure, "cannot allocate %s of buffers",
                                     units_bytes(pool->size_bytes).text);
@@ -44,7 +54,7 @@ bool pool_create(struct owned_pool *pool, uint64_t size_bytes, struct error *err
     if (readlink("/proc/self", pid, sizeof pid - 1) < 0)
         return error_system(error, errno, "the job finds its recorder through /proc");
     snprintf(pool->address, sizeof pool->address, "/proc/%s/fd/%d:%s", pid, pool->descriptor, name);
-    if (!allocate(pool, size_bytes, error))
+    if (!set_size(pool, size_bytes, error))
         return false;
     void *shared = MAP_FAILED;
     if (fcntl(pool->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
@@ -56,9 +66,20 @@ bool pool_create(struct owned_pool *pool, uint64_t size_bytes, struct error *err
     pool->shared = shared;
     pool->shared->settings.layout_version = POOL_LAYOUT_VERSION;
     pool->shared->settings.block_count = pool->block_count;
-    pool->shared->progress = 1;
-    if (pool->block_count % 64)
-        pool->shared->claimed[pool->block_count / 64] = UINT64_MAX << pool->block_count % 64;
+    memset((void *)pool->shared->claimed, 0xff, sizeof pool->shared->claimed);
+    return pool_offer_more(pool, FIRST_BLOCKS) ||
+           error_system(error, ENOMEM, "cannot allocate the buffers");
+}
+
+bool pool_offer_more(struct owned_pool *pool, uint32_t blocks)
+{
+    blocks = MIN(blocks, pool->block_count - pool->offered_count);
+    off_t start = (off_t)(sizeof(struct pool) + (size_t)pool->offered_count * BLOCK_BYTES);
+    if (blocks == 0 || posix_fallocate(pool->descriptor, start, (off_t)blocks * BLOCK_BYTES) != 0)
+        return false;
+    for (uint32_t end = pool->offered_count + blocks; pool->offered_count < end;)
+        unclaim(pool, pool->offered_count++);
+    pool_announce_progress(pool);
     return true;
 }
 
@@ -79,7 +100,7 @@ void pool_free_block(struct owned_pool *pool, uint32_t index)
     struct block *block = &pool->shared->blocks[index];
     atomic_store_explicit(&block->published, 0, memory_order_relaxed);
     atomic_store_explicit(&block->sealed, false, memory_order_relaxed);
-    atomic_fetch_and(&pool->shared->claimed[index / 64], ~(UINT64_C(1) << index % 64));
+    unclaim(pool, index);
 }
 
 void pool_announce_progress(struct owned_pool *pool)

@@ -8,14 +8,20 @@
 struct owned_pool {
     struct pool *shared;
     uint32_t block_count; /* our own copy, since the job can write anything into the pool */
+    uint32_t offered_count;
     size_t size_bytes;
     int descriptor;
     char address[96]; /* the value of POOL_VARIABLE */
 };
 
-/* Allocates all its memory now, so that the job cannot get SIGBUS later. It is smaller than asked
- * for if the limit on file sizes demands it. The caller fills in the other settings. */
+/* It is smaller than asked for if the limit on file sizes demands it. The caller fills in the other
+ * settings. */
 bool pool_create(struct owned_pool *pool, uint64_t size_bytes, struct error *error);
+
+/* Allocating costs 0.6 ms a megabyte, so a pool starts with only some of its blocks on offer. A
+ * block is allocated before it is offered, so the job cannot get SIGBUS. False if none was added.
+ */
+bool pool_offer_more(struct owned_pool *pool, uint32_t blocks);
 
 /* Returns at once if the doorbell no longer reads `seen`. */
 void pool_sleep(struct owned_pool *pool, uint32_t seen, int64_t timeout_ns);

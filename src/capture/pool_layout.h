@@ -118,7 +118,7 @@ struct pool {
     _Atomic uint32_t last_token;
     _Atomic uint64_t last_sequence;
     struct stripe stripes[POOL_STRIPES];
-    _Atomic uint64_t claimed[POOL_MAX_BLOCKS / 64]; /* bits past the last block are set */
+    _Atomic uint64_t claimed[POOL_MAX_BLOCKS / 64]; /* set too for blocks not on offer */
     _Alignas(4096) struct block blocks[];
 };
 

@@ -18,6 +18,9 @@
 #define SLOW_CALL_NS 2000
 #define LONG_PAUSE_NS 4000
 
+/* The whole pool is on offer within seconds, in case the recorder is held up later. */
+enum { BLOCKS_PER_SWEEP = 64 };
+
 struct tracer {
     struct drain drain;
     char library[PATH_MAX];
@@ -68,7 +71,7 @@ static struct tracer *open_tracer(const struct tracer_settings *settings, struct
     }
     tick_clock_start(&drain->clock, settings->origin_ns);
     tracer->opened_ticks = drain->clock.anchor_ticks;
-    tracer->next_inspection_ns = SWEEP_NS;
+    tracer->next_sweep_ns = tracer->next_inspection_ns = SWEEP_NS;
 
     struct stat pid_namespace = {0};
     stat("/proc/self/ns/pid", &pid_namespace);
@@ -117,7 +120,10 @@ static void collect(struct tracer *tracer)
     tracer->doorbell = atomic_load(&drain->pool.shared->doorbell);
     int64_t now_ns = drain->clock.anchor_ns;
     bool sweep_is_due = now_ns >= tracer->next_sweep_ns;
-    drain_all(drain, atomic_exchange(&drain->pool.shared->starved, false) || sweep_is_due);
+    bool is_starved = atomic_exchange(&drain->pool.shared->starved, false);
+    if (is_starved || sweep_is_due)
+        pool_offer_more(&drain->pool, is_starved ? drain->pool.offered_count : BLOCKS_PER_SWEEP);
+    drain_all(drain, is_starved || sweep_is_due);
     if (sweep_is_due) {
         tracer->next_sweep_ns = now_ns + SWEEP_NS;
         roster_count_living(&drain->roster, false);

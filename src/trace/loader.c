@@ -166,6 +166,28 @@ void loader_translate(struct loader *loader, const struct catalog *catalog,
     }
 }
 
+static int64_t on_job_clock(const struct recording *recording, int64_t ns)
+{
+    return recording->start_ns + MIN(MAX(ns, 0), recording->end_ns - recording->start_ns);
+}
+
+void loader_translate_times(const struct loader *loader, const struct catalog *catalog,
+                            struct record *record)
+{
+    const struct recording *recording = &catalog->recordings.items[loader->recording];
+    if (record->kind == RECORD_SAMPLE) {
+        struct sample_record *sample = &record->sample;
+        sample->end_ns = on_job_clock(recording, sample->end_ns);
+        sample->interval_ns = MIN(MAX(sample->interval_ns, 0), sample->end_ns);
+        return;
+    }
+    struct mark_record *mark = &record->mark;
+    mark->start_ns = on_job_clock(recording, mark->start_ns);
+    mark->end_ns = MAX(on_job_clock(recording, mark->end_ns), mark->start_ns);
+    if (mark->kind == MARK_STEP)
+        mark->value = MIN(MAX(mark->value, NOT_KNOWN), mark->end_ns - mark->start_ns);
+}
+
 void loader_free(struct loader *loader)
 {
     struct id_table *tables[] = {&loader->processes, &loader->threads, &loader->files};

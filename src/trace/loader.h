@@ -27,6 +27,10 @@ bool loader_add(struct loader *loader, struct catalog *catalog, const struct rec
 void loader_translate(struct loader *loader, const struct catalog *catalog,
                       struct operation *operations, size_t count);
 
+/* Moves a mark or a sample to the job's clock, within the time that its recording ran. */
+void loader_translate_times(const struct loader *loader, const struct catalog *catalog,
+                            struct record *record);
+
 void loader_free(struct loader *loader);
 
 #endif

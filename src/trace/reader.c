@@ -28,6 +28,7 @@ struct chunk {
     uint64_t operations_offset;
     size_t part;
     bool damaged;
+    bool has_timed_records;
 };
 
 struct reader {
@@ -100,31 +101,72 @@ static bool read_operations(struct provider *provider, struct job_source *source
     return true;
 }
 
-static bool read_records(struct reader *reader, struct job_source *source, struct part *part,
-                         uint64_t offset, const struct chunk_header *header, struct error *error)
+/* Gives a cursor over the chunk's records, which has failed if they are damaged. */
+static bool unpack_records(struct reader *reader, const struct chunk *chunk, struct cursor *records,
+                           struct error *error)
 {
+    const struct chunk_header *header = &chunk->header;
+    *records = (struct cursor){.failed = header->records_bytes > 0};
     if (header->records_bytes == 0)
         return true;
-    if (!fetch(reader, part, offset, header->records_bytes, error))
+    if (!fetch(reader, &reader->parts.items[chunk->part],
+               chunk->operations_offset - header->records_bytes, header->records_bytes, error))
         return false;
     const struct buffer *stored = &reader->stored;
-    unsigned long long size = ZSTD_CONTENTSIZE_ERROR;
-    if (stored_matches(reader, header->records_bytes, header->records_checksum))
-        size = ZSTD_getFrameContentSize(stored->bytes, stored->size);
+    if (!stored_matches(reader, header->records_bytes, header->records_checksum))
+        return true;
+    unsigned long long size = ZSTD_getFrameContentSize(stored->bytes, stored->size);
     if (size > CHUNK_MAX_SECTION_BYTES)
-        return note_damage(source, part, header->records_bytes, error);
+        return true;
     reader->unpacked.size = 0;
     uint8_t *bytes = buffer_grow(&reader->unpacked, size + 1);
     if (!bytes)
         return error_no_memory(error);
-    if (ZSTD_decompress(bytes, size, stored->bytes, stored->size) != size)
-        return note_damage(source, part, header->records_bytes, error);
-    for (struct cursor in = cursor_over(bytes, size); in.left > 0;) {
-        struct record record;
+    if (ZSTD_decompress(bytes, size, stored->bytes, stored->size) == size)
+        *records = cursor_over(bytes, size);
+    return true;
+}
+
+static bool is_timed(const struct record *record)
+{
+    return record->kind == RECORD_MARK || record->kind == RECORD_SAMPLE;
+}
+
+static bool load_records(struct reader *reader, struct job_source *source, struct chunk *chunk,
+                         struct error *error)
+{
+    struct part *part = &reader->parts.items[chunk->part];
+    struct cursor in;
+    if (!unpack_records(reader, chunk, &in, error))
+        return false;
+    for (struct record record; in.left > 0;) {
         if (!record_decode(&in, &record))
-            return note_damage(source, part, header->records_bytes, error);
-        if (!loader_add(&part->loader, &source->catalog, &record))
+            cursor_fail(&in);
+        else if (is_timed(&record))
+            chunk->has_timed_records = true;
+        else if (!loader_add(&part->loader, &source->catalog, &record))
             return error_no_memory(error);
+    }
+    return !in.failed || note_damage(source, part, chunk->header.records_bytes, error);
+}
+
+static bool read_timed_records(struct provider *provider, struct job_source *source,
+                               timed_record_visitor *visit, void *context, struct error *error)
+{
+    struct reader *reader = (struct reader *)provider;
+    for (size_t i = 0; i < reader->chunks.count; i++) {
+        const struct chunk *chunk = &reader->chunks.items[i];
+        const struct loader *loader = &reader->parts.items[chunk->part].loader;
+        struct cursor in = {0};
+        if (chunk->has_timed_records && !unpack_records(reader, chunk, &in, error))
+            return false;
+        for (struct record record; in.left > 0 && record_decode(&in, &record);) {
+            if (!is_timed(&record))
+                continue;
+            loader_translate_times(loader, &source->catalog, &record);
+            if (!visit(context, loader->recording, &record, error))
+                return false;
+        }
     }
     return true;
 }
@@ -169,18 +211,19 @@ static bool add_chunk(struct reader *reader, struct job_source *source, struct p
     struct recording *recording = &source->catalog.recordings.items[part->loader.recording];
     int64_t reached_ns = MAX(header->last_ns, header->watermark_ns);
     recording->end_ns = MAX(recording->end_ns, recording->start_ns + reached_ns);
-    offset += sizeof *header;
+    struct chunk *chunk = ARRAY_PUSH(&reader->chunks);
+    if (!chunk)
+        return error_no_memory(error);
+    *chunk = (struct chunk){*header, offset + sizeof *header + header->records_bytes,
+                            (size_t)(part - reader->parts.items)};
     if (header->operation_count > 0) {
-        struct chunk *chunk = ARRAY_PUSH(&reader->chunks);
-        struct segment *segment = chunk ? ARRAY_PUSH(&source->segments) : NULL;
+        struct segment *segment = ARRAY_PUSH(&source->segments);
         if (!segment)
             return error_no_memory(error);
-        *chunk = (struct chunk){*header, offset + header->records_bytes,
-                                (size_t)(part - reader->parts.items)};
         *segment = (struct segment){&reader->provider, reader->chunks.count - 1,
                                     recording->start_ns + header->first_ns};
     }
-    return read_records(reader, source, part, offset, header, error);
+    return load_records(reader, source, chunk, error);
 }
 
 static bool read_part(struct reader *reader, struct job_source *source, struct part *part,
@@ -288,7 +331,7 @@ bool trace_read(struct job_source *source, const char *const *paths, size_t coun
     if (!ARRAY_RESERVE(&source->providers, source->providers.count + 1) ||
         !(reader = calloc(1, sizeof *reader)))
         return error_no_memory(error);
-    reader->provider = (struct provider){read_operations, free_reader};
+    reader->provider = (struct provider){read_operations, read_timed_records, free_reader};
     source->providers.items[source->providers.count++] = &reader->provider;
     if (!(reader->decoder = column_decoder_new()))
         return error_no_memory(error);

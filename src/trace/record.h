@@ -8,6 +8,8 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "trace/counters.h"
+#include "trace/mark.h"
+#include "trace/sample.h"
 
 #define NOT_KNOWN INT64_C(-1)
 
@@ -86,7 +88,9 @@ struct end_record {
     X(5, ALIAS,    alias,    1) \
     X(6, COUNTERS, counters, 0) \
     X(7, GAP,      gap,      1) \
-    X(8, END,      end,      0)
+    X(8, END,      end,      0) \
+    X(9, MARK,     mark,     2) \
+    X(10, SAMPLE,  sample,   1)
 
 #define X(number, constant, member, texts) RECORD_##constant = (number),
 enum record_kind { RECORD_UNKNOWN = 0, EVERY_RECORD(X) };

@@ -12,6 +12,10 @@
 typedef bool operations_visitor(void *context, struct operation *operations, size_t count,
                                 struct error *error);
 
+/* Takes a mark or a sample, whose texts last only for the call. */
+typedef bool timed_record_visitor(void *context, uint32_t recording, const struct record *record,
+                                  struct error *error);
+
 struct job_source;
 
 /* What knows a format. Embed it first in a struct that holds the format's own state. */
@@ -19,6 +23,9 @@ struct provider {
     /* Hands one segment's operations to the visitor. Damage is a gap in the catalog, no error. */
     bool (*read)(struct provider *provider, struct job_source *source, size_t segment_key,
                  operations_visitor *visit, void *context, struct error *error);
+    /* May be NULL. */
+    bool (*read_timed_records)(struct provider *provider, struct job_source *source,
+                               timed_record_visitor *visit, void *context, struct error *error);
     void (*free)(struct provider *provider);
 };
 
@@ -38,6 +45,11 @@ struct job_source {
  * trace's completeness afterwards. */
 bool source_visit(struct job_source *source, operations_visitor *visit, void *context,
                   struct error *error);
+
+/* Visits every mark and sample, with times on the job's clock. They grow with a job's length, so
+ * the catalog does not hold them. Those of one thread or one monitor come in order. */
+bool source_visit_timed_records(struct job_source *source, timed_record_visitor *visit,
+                                void *context, struct error *error);
 
 void source_free(struct job_source *source);
 

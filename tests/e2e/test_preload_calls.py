@@ -42,7 +42,12 @@ def test_size_asked_differs_from_size_moved(job):
 def test_layers_add_up_to_the_totals(job):
     job.record(WORKLOAD, "streams")
     summary = job.summary("--include", job.directory)
-    assert summary["layers"]["posix"] == dict(reads=0, writes=1, bytes_read=0, bytes_written=6)
+    assert summary["layers"]["posix"] == {
+        "reads": 0,
+        "writes": 1,
+        "bytes_read": 0,
+        "bytes_written": 6,
+    }
     assert summary["layers"]["stdio"]["bytes_written"] + 6 == summary["bytes_written"] == 104_123
     assert job.summary("--include", job.directory, "--layer", "posix")["bytes_written"] == 6
 

@@ -38,6 +38,10 @@ def test_buffers_of_replaced_programs_are_reused(job):
     assert job.files()["input"]["reads"] == 1
 
 
+def test_a_thousand_threads_at_once_lose_nothing(job):
+    job.check_workload("live_threads", 1000)
+
+
 def test_more_threads_than_buffers_is_counted(job):
     result = job.record(WORKLOAD, "live_threads", 20, options=SMALL_BUFFER)
     summary = job.summary()
@@ -59,11 +63,8 @@ def test_io_in_constructors_destructors_and_allocators(job, order):
 
 
 def test_ranks_come_from_the_launcher(job):
-    job.record(
-        "sh",
-        "-c",
-        f"RANK=1 SLURM_PROCID=0 {WORKLOAD} read_once 1; PMI_RANK=4 {WORKLOAD} read_once 4; {WORKLOAD} read_once 9",
-    )
+    script = 'RANK=1 SLURM_PROCID=0 "$0" $1 1; PMI_RANK=4 "$0" $1 4; "$0" $1 9'
+    job.record("sh", "-c", script, WORKLOAD, "read_once")
     assert {(e["rank"], e["offset"]) for e in job.transfers()} == {(1, 1), (4, 4), (None, 9)}
     assert job.files("--rank", 4)["input"]["reads"] == 1
     assert job.summary()["ranks"] == 2

@@ -199,12 +199,13 @@ void run_io_uring(long number)
 /* Faults in all of "input", then reads "text". */
 void run_mapping(long number)
 {
+    (void)number;
     const volatile char *mapped = mmap(NULL, 1 << 20, PROT_READ, MAP_SHARED, open_input(), 0);
     int text = open("text", O_RDONLY);
     static char bytes[1 << 19];
     CHECK(mapped != MAP_FAILED && pread(text, bytes, sizeof bytes, 0) > 0);
     for (long offset = 0; offset < 1 << 20; offset += 4096)
-        number += mapped[offset];
+        (void)mapped[offset];
     CHECK(pread(text, bytes, sizeof bytes, 0) > 0);
 }
 

@@ -9,6 +9,8 @@
 /* How long a thread waits for a free block before it starts to drop events. */
 #define PATIENCE_NS NS_PER_SECOND
 
+enum { BLOCKS_PER_RING = 128 };
+
 static void ring_doorbell(struct pool *pool)
 {
     atomic_fetch_add(&pool->doorbell, 1);
@@ -75,8 +77,7 @@ static bool renew(struct lane *lane)
     atomic_signal_fence(memory_order_seq_cst);
     lane->used = 0;
     /* The recorder comes by on a timer, and is called early only when the pool fills faster. */
-    uint32_t quarter = process.settings.block_count / 4 + 1;
-    if ((size_t)(block - pool->blocks + 1) % quarter == 0)
+    if ((block - pool->blocks + 1) % BLOCKS_PER_RING == 0)
         ring_doorbell(pool);
     return true;
 }

@@ -1,0 +1,40 @@
+/* Marks: what a job says about its own training loop, through the probe or by itself.
+ *
+ * A loader is one source of batches in one process, such as a DataLoader. It has passes, each with
+ * steps. Whether a pass is a training epoch is for analysis to say. */
+#ifndef FEEDSCOPE_TRACE_MARK_H
+#define FEEDSCOPE_TRACE_MARK_H
+
+#include <stdint.h>
+
+/* Traces store these numbers. */
+enum mark_kind {
+    /* `name` is `text` for this loader, or for the process if the loader is 0. */
+    MARK_SETTING = 1,
+    /* The loop asked for an iterator. From start to end it waited for that, as for workers to
+       start. */
+    MARK_PASS_BEGIN = 2,
+    /* `value` is 1 if the loader ran out and 0 if the loop left it. From start to end it waited to
+     * be told so. A job that is killed has none. */
+    MARK_PASS_END = 3,
+    /* The loop asked for a batch at start. `value` is the nanoseconds that it waited, or -1 if that
+     * is not known. `end` is when it had the batch, or when the step ended if only that is known.
+     */
+    MARK_STEP = 4,
+    /* `value` is a hash of the first indices that the sampler gave in the current pass, in order,
+     * and `text` is how many went into it. */
+    MARK_ORDER = 5,
+};
+
+struct mark_record {
+    int64_t kind;
+    int64_t start_ns, end_ns;
+    int64_t pid, tid;
+    int64_t rank; /* or -1 */
+    int64_t loader;
+    int64_t value;
+    const char *name;
+    const char *text;
+};
+
+#endif

@@ -1,0 +1,39 @@
+/* Samples: what the recorder's monitors measured. */
+#ifndef FEEDSCOPE_TRACE_SAMPLE_H
+#define FEEDSCOPE_TRACE_SAMPLE_H
+
+#include <stdint.h>
+
+/* Number, constant, name, and whether a value is an amount over the interval or a level at its end.
+ * Traces store the number. The job's limits are the tightest of its cgroup's and the machine's. */
+// clang-format off
+#define EVERY_METRIC(X) \
+    X(1,  PROCESS_CPU_NS,         "process_cpu_ns",         AMOUNT) \
+    X(2,  PROCESS_RUN_DELAY_NS,   "process_run_delay_ns",   AMOUNT) \
+    X(3,  PROCESS_RESIDENT_BYTES, "process_resident_bytes", LEVEL) \
+    X(4,  CPU_LIMIT_MILLICORES,   "cpu_limit_millicores",   LEVEL) \
+    X(5,  CPU_THROTTLED_NS,       "cpu_throttled_ns",       AMOUNT) \
+    X(6,  MEMORY_LIMIT_BYTES,     "memory_limit_bytes",     LEVEL) \
+    X(7,  MEMORY_AVAILABLE_BYTES, "memory_available_bytes", LEVEL) \
+    X(8,  DISK_BYTES_READ,        "disk_bytes_read",        AMOUNT) \
+    X(9,  DISK_BYTES_WRITTEN,     "disk_bytes_written",     AMOUNT) \
+    X(10, DISK_BUSY_NS,           "disk_busy_ns",           AMOUNT) \
+    X(11, NETWORK_BYTES_RECEIVED, "network_bytes_received", AMOUNT) \
+    X(12, NETWORK_BYTES_SENT,     "network_bytes_sent",     AMOUNT) \
+    X(13, GPU_BUSY_PERCENT,       "gpu_busy_percent",       LEVEL) \
+    X(14, GPU_MEMORY_BYTES,       "gpu_memory_bytes",       LEVEL)
+
+#define X(number, constant, name, form) METRIC_##constant = (number),
+enum metric { EVERY_METRIC(X) METRIC_END };
+#undef X
+// clang-format on
+
+struct sample_record {
+    int64_t metric;
+    int64_t end_ns, interval_ns;
+    int64_t pid; /* for a process's metric, and otherwise 0 */
+    int64_t value;
+    const char *device; /* the disk, interface or GPU, or "" */
+};
+
+#endif
