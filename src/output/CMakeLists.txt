@@ -1,1 +1,1 @@
-feedscope_layer(output feedscope_analysis feedscope_dataset feedscope_bench)
+feedscope_layer(output feedscope_diagnose feedscope_dataset feedscope_bench)

@@ -1,0 +1,28 @@
+/* What the job read in each epoch, from marks or inferred from repeated reads. */
+#ifndef FEEDSCOPE_ANALYSIS_EPOCHS_H
+#define FEEDSCOPE_ANALYSIS_EPOCHS_H
+
+#include "analysis/loop.h"
+
+enum epoch_basis { EPOCHS_NONE, EPOCHS_MARKED, EPOCHS_INFERRED };
+
+/* A number that is not known is NOT_KNOWN, and a share NaN. All are about the dataset's files. */
+struct epoch {
+    int64_t start_ns, end_ns;
+    bool is_whole; /* the job did not stop in it */
+    int64_t steps;
+    int64_t wait_ns;
+    uint64_t bytes_read;
+    int64_t storage_bytes_read;
+    double coverage;         /* the share of the dataset that it read */
+    double repeated_share;   /* the share of its reads that it had read already */
+    double order_similarity; /* 1 if its reads came in the last epoch's order, near 0 if shuffled */
+    int64_t samples_read;    /* distinct ones, where byte ranges can be mapped to samples */
+};
+
+struct epochs {
+    enum epoch_basis basis;
+    ARRAY(struct epoch) list;
+};
+
+#endif

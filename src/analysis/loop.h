@@ -1,0 +1,54 @@
+/* The training loop as its marks describe it: loaders, their passes, and how long they waited. */
+#ifndef FEEDSCOPE_ANALYSIS_LOOP_H
+#define FEEDSCOPE_ANALYSIS_LOOP_H
+
+#include "analysis/selection.h"
+
+struct loop_pass {
+    int64_t start_ns, end_ns;
+    int64_t steps;
+    int64_t wait_ns;        /* or NOT_KNOWN */
+    int64_t first_wait_ns;  /* until the first batch; part of `wait_ns` */
+    int64_t first_batch_ns; /* when that came */
+    bool is_exhausted;
+    int64_t order_count; /* how many of the sampler's indices `order` is a hash of; 0 for none */
+    uint64_t order;
+};
+
+struct loop_setting {
+    const char *name, *value;
+};
+
+/* Loaders that one process made at one place in the code count as one. */
+struct loop_loader {
+    uint32_t recording;
+    int64_t pid, tid, rank;
+    bool is_training; /* each process that trains has one such */
+    int64_t steps;
+    int64_t wait_ns; /* or NOT_KNOWN */
+    ARRAY(struct loop_pass) passes;
+    ARRAY(struct loop_setting) settings;
+};
+
+/* Times are means over the processes that train. Each number may be NOT_KNOWN. */
+struct loop {
+    ARRAY(struct loop_loader) loaders;
+    const struct loop_loader *lead; /* the training loader with the most steps, or NULL */
+    size_t trainers;
+    int64_t steps;             /* the lead's */
+    int64_t wait_ns;           /* on any loader */
+    int64_t span_ns;           /* from the first pass's start to the last one's end */
+    ARRAY(const char *) notes; /* why the probe could not tell something */
+    struct names texts;
+};
+
+/* The loop is freed whether or not this succeeds. */
+bool loop_compute(struct loop *loop, const struct selection *selection, struct error *error);
+void loop_free(struct loop *loop);
+
+/* A setting's last value, or "". `loader` may be NULL. */
+const char *loop_setting(const struct loop_loader *loader, const char *name);
+/* The same as a number, with true and false as 1 and 0, or NOT_KNOWN. */
+int64_t loop_number(const struct loop_loader *loader, const char *name);
+
+#endif

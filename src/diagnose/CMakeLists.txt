@@ -1,0 +1,1 @@
+feedscope_layer(diagnose feedscope_analysis)
