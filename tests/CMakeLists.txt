@@ -15,3 +15,4 @@ add_executable(slow_fs slow_fs/slow_fs.c)
 target_link_libraries(slow_fs PRIVATE PkgConfig::FUSE)
 
 add_subdirectory(workloads)
+target_link_libraries(test_dataset_records PRIVATE z)

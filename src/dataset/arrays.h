@@ -29,7 +29,7 @@ struct array_outline {
     bool holds_sequences; /* each item is a run of bytes of its own length */
     uint64_t bytes;       /* before compression */
     uint64_t stored_bytes;
-    char obstacle[96]; /* why its data cannot be read, or "" */
+    char obstacle[128]; /* why its data cannot be read, or "" */
     enum array_role role;
 };
 

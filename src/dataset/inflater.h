@@ -21,7 +21,7 @@ struct inflater *inflater_new(enum compression compression);
 void inflater_feed(struct inflater *inflater, const void *bytes, size_t size);
 
 /* Lends the next decompressed bytes until the next call. Returns how many, 0 when it needs more
- * input, or -1 on damage. Everything before the damage comes first, and nothing after it. */
+ * input, or -1 on damage. Nothing comes after that. */
 ssize_t inflater_next(struct inflater *inflater, const uint8_t **bytes, struct error *error);
 
 /* Call at the end of the file. Fails if the stream is cut off. */

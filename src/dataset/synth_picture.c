@@ -111,26 +111,28 @@ static uint8_t clamp(int value)
     return (uint8_t)MIN(MAX(value, 0), 255);
 }
 
-static void compose(int16_t *const planes[PLANES], size_t width, size_t height, struct look look,
-                    uint8_t *pixel)
+static void compose_row(int16_t *const planes[PLANES], size_t width, size_t y, struct look look,
+                        uint8_t *restrict pixel)
 {
-    for (size_t y = 0; y < height; y++) {
-        for (size_t x = 0; x < width; x++, pixel += RGB_BYTES) {
-            size_t full = y * width + x;
-            size_t half = y / 2 * grid_side(width, 1) + x / 2;
-            int phase = (uint16_t)((look.upright_stripes ? x : y) * look.stripe_step);
-            int stripe = (abs(phase - 32768) - 16384) / 64;
-            int grain = planes[GRAIN][full];
-            int shade = planes[SHADE][half] +
-                        (planes[REGION][half] + grain / 8 > 0
-                             ? grain * look.object_grain / 16 + stripe + look.object_shade
-                             : grain * look.background_grain / 16 - look.object_shade);
-            int blue = planes[BLUE][half];
-            int red = planes[RED][half];
-            pixel[0] = clamp(look.tint[0] + (shade + red) / UNIT);
-            pixel[1] = clamp(look.tint[1] + (shade - red / 2 - blue / 4) / UNIT);
-            pixel[2] = clamp(look.tint[2] + (shade + blue) / UNIT);
-        }
+    size_t half_row = y / 2 * grid_side(width, 1);
+    const int16_t *grains = planes[GRAIN] + y * width;
+    const int16_t *shades = planes[SHADE] + half_row;
+    const int16_t *regions = planes[REGION] + half_row;
+    const int16_t *blues = planes[BLUE] + half_row;
+    const int16_t *reds = planes[RED] + half_row;
+    for (size_t x = 0; x < width; x++, pixel += RGB_BYTES) {
+        int phase = (uint16_t)((look.upright_stripes ? x : y) * look.stripe_step);
+        int stripe = (abs(phase - 32768) - 16384) / 64;
+        int grain = grains[x];
+        int shade =
+            shades[x / 2] + (regions[x / 2] + grain / 8 > 0
+                                 ? grain * look.object_grain / 16 + stripe + look.object_shade
+                                 : grain * look.background_grain / 16 - look.object_shade);
+        int blue = blues[x / 2];
+        int red = reds[x / 2];
+        pixel[0] = clamp(look.tint[0] + (shade + red) / UNIT);
+        pixel[1] = clamp(look.tint[1] + (shade - red / 2 - blue / 4) / UNIT);
+        pixel[2] = clamp(look.tint[2] + (shade + blue) / UNIT);
     }
 }
 
@@ -159,7 +161,9 @@ bool canvas_paint(struct canvas *canvas, uint32_t width, uint32_t height, uint32
         make_field(planes[plane], planes[SCRATCH], grid_side(width, halvings),
                    grid_side(height, halvings), AMPLITUDES[plane], &seed);
     }
-    compose(planes, width, height, choose_look(class_index, &seed), pixels);
+    struct look look = choose_look(class_index, &seed);
+    for (size_t y = 0; y < height; y++)
+        compose_row(planes, width, y, look, pixels + y * width * RGB_BYTES);
     return true;
 }
 

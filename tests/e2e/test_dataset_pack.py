@@ -137,6 +137,22 @@ def test_a_zip_gives_the_same_shards(tmp_path, clean):
     assert contents(tmp_path / "out") == contents(clean)
 
 
+def test_tars_in_a_folder_are_packed_unless_they_were_unpacked_there(tmp_path, clean):
+    packed = under("train/", CLASS_TARS) | {k: v for k, v in TREE.items() if k.startswith("val")}
+    assert pack(tmp_path / "a", write(tmp_path / "in", packed)).stderr == ""
+    assert "3 tars beside unpacked" in pack(tmp_path / "b", write(tmp_path / "in", TREE)).stderr
+    assert contents(tmp_path / "a") == contents(tmp_path / "b") == contents(clean)
+
+
+def test_a_link_in_a_tar_is_named_and_not_lost(tmp_path):
+    source = write(tmp_path / "in", {"a/1.jpg": jpeg()})
+    os.link(source / "a/1.jpg", source / "a/2.jpg")
+    with tarfile.open(tmp_path / "in.tar", "w") as archive:
+        archive.add(source, "in")
+    message = pack(tmp_path / "out", tmp_path / "in.tar", status=1).stderr
+    assert "in/a/2.jpg: the archive holds it as a link" in message
+
+
 def test_few_images_get_fewer_shards_and_a_note(tmp_path):
     result = feedscope("dataset", "pack", write(tmp_path / "in", TREE), "-o", tmp_path / "out")
     assert "120 shards and not 1,024" in result.stderr

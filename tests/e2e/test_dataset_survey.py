@@ -180,7 +180,7 @@ ZIP = npz({"x": ROWS, "z": ROWS})
 DAMAGE = {
     "huge.tfrecord": (SHARD + HUGE + masked_crc(HUGE), "more than the limit", len(SHARD)),
     "cut.tfrecord.gz": (gzip.compress(SHARD)[:-4], "cut off", len(SHARD)),
-    "sum.tfrecord.zlib": (zlib.compress(SHARD)[:-1] + b"?", "incorrect data check", len(SHARD)),
+    "sum.tfrecord.zlib": (zlib.compress(SHARD)[:-1] + b"?", "fails its checksum", len(SHARD)),
     "header.tar": (flipped(tar(WEB_SHARD), 2050), "offset 2048", 2048),
     "image.tar": (tar({"0.cls": b"1", "0.jpg": jpeg()[:-2]}), "0.jpg at offset 1536", 1536),
     "inner.tar": (tar({"a.tar": tar({"0.jpg": b"?"})}), "a/0.jpg at offset 1024", 1024),

@@ -142,12 +142,13 @@ def test_hdf5_chunks_compression_and_groups(tmp_path):
         )
         file.create_dataset("fast", data=noise(9, 9), compression="lzf")
         file.create_dataset("unwritten", (2**40, 8), "f4", chunks=(1, 8))
+        file.create_dataset("sparse", (2**40, 8), "f4", chunks=(1, 8))[5] = 1
         file["scalar"] = 1.5
         file["empty"] = h5py.Empty("f")
         file["names"] = ["a", "bc"]
         file["dangling"] = h5py.SoftLink("/nowhere")
     found = arrays_of(tmp_path)
-    assert sorted(found) == ["empty", "fast", "g/x", "names", "scalar", "unwritten"]
+    assert sorted(found) == ["empty", "fast", "g/x", "names", "scalar", "sparse", "unwritten"]
     assert [found["g/x"][key] for key in ("dtype", "shape", "chunks", "compression")] == [
         "uint8",
         [40, 6, 6],

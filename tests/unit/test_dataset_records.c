@@ -31,6 +31,8 @@ static struct buffer deflated(const struct buffer *plain, enum compression compr
     z_stream stream = {.next_in = plain->bytes, .avail_in = (uInt)plain->size, .avail_out = 8192};
     stream.next_out = buffer_grow(&out, stream.avail_out);
     deflateInit2(&stream, 6, Z_DEFLATED, compression == COMPRESSION_GZIP ? 31 : 15, 8, 0);
+    gz_header header = {.name = (Bytef *)"name", .extra = (Bytef *)"extra", .extra_len = 5};
+    deflateSetHeader(&stream, &header);
     assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
     out.size = stream.total_out;
     deflateEnd(&stream);
@@ -123,6 +125,23 @@ TEST(a_cut_is_noticed_unless_it_falls_between_plain_records)
     buffer_free(&gzip);
 }
 
+TEST(a_flipped_bit_in_compressed_data_never_passes)
+{
+    enum { HEADER_BYTES = 22, TRAILER_BYTES = 8 };
+    struct buffer plain = make_file();
+    struct buffer gzip = deflated(&plain, COMPRESSION_GZIP);
+    for (size_t bit = HEADER_BYTES * 8; bit < gzip.size * 8; bit++) {
+        gzip.bytes[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        struct outcome outcome = parse(&gzip, gzip.size, 1 + bit % 300);
+        /* Some bits are padding, or choose between equal runs. */
+        assert_true(outcome.faults > 0 ||
+                    (outcome.records == RECORDS && bit / 8 < gzip.size - TRAILER_BYTES));
+        gzip.bytes[bit / 8] ^= (uint8_t)(1 << bit % 8);
+    }
+    buffer_free(&plain);
+    buffer_free(&gzip);
+}
+
 TEST(compressed_files_may_be_joined_or_hold_nothing)
 {
     struct buffer plain = make_file();
@@ -196,6 +215,7 @@ int main(void)
         cmocka_unit_test(any_piece_size_and_compression_give_the_same_records),
         cmocka_unit_test(a_flipped_bit_anywhere_loses_one_record_and_is_reported_once),
         cmocka_unit_test(a_cut_is_noticed_unless_it_falls_between_plain_records),
+        cmocka_unit_test(a_flipped_bit_in_compressed_data_never_passes),
         cmocka_unit_test(compressed_files_may_be_joined_or_hold_nothing),
         cmocka_unit_test(a_length_past_the_limit_is_refused),
         cmocka_unit_test(an_example_gives_back_what_was_put_and_no_cut_of_it_parses),

@@ -1,7 +1,11 @@
+#include "base/units.h"
 #include "dataset/hdf5_plugin/plugin.h"
 
 #include <stdio.h>
 #include <string.h>
+
+/* Ten times what deflate can reach. Reading such an array would make up fill values for hours. */
+enum { SPARSE_RATIO = 10000 };
 
 static void name_type(hid_t type, char *name, size_t size)
 {
@@ -91,6 +95,11 @@ static void outline_storage(hid_t properties, struct array_outline *array)
         snprintf(array->obstacle, sizeof array->obstacle, "its data lies in other files");
     else if (array->stored_bytes == 0 && array->bytes > 0)
         snprintf(array->obstacle, sizeof array->obstacle, "no data was ever written to it");
+    else if (array->bytes > SAMPLE_LIMIT_BYTES && array->stored_bytes < array->bytes / SPARSE_RATIO)
+        snprintf(array->obstacle, sizeof array->obstacle, "hardly any of it was ever written");
+    else if (array->bytes > 0 && array->bytes / MAX(array->shape[0], 1) > SAMPLE_LIMIT_BYTES)
+        snprintf(array->obstacle, sizeof array->obstacle, "a row is larger than the limit of %s",
+                 units_bytes(SAMPLE_LIMIT_BYTES).text);
 }
 
 bool plugin_outline(hid_t dataset, struct array_outline *array, struct error *error)

@@ -46,10 +46,10 @@ static const char *separator(const char *folder)
     return path_has_suffix(folder, "/") ? "" : "/";
 }
 
-static void leave_out(struct catalog *catalog, const char *container, const char *relative)
+static void leave_out(struct left_out *files, const char *container, const char *relative)
 {
-    if (catalog->other_files.count++ == 0)
-        snprintf(catalog->other_files.example, PATH_MAX, "%s%s%s", container,
+    if (files->count++ == 0)
+        snprintf(files->example, PATH_MAX, "%s%s%s", container,
                  *relative ? separator(container) : "", relative);
 }
 
@@ -140,7 +140,7 @@ static bool add_file(struct visit *visit, const char *relative, const struct mem
              container->depth < MAX_DEPTH)
         ok = add_tar(visit, relative, member, error);
     else
-        leave_out(catalog, container->name, relative);
+        leave_out(&catalog->other_files, container->name, relative);
     pthread_mutex_unlock(&catalog->lock);
     return ok && progress_advance(visit->listing->progress, format == FORMAT_IMAGE, error);
 }
@@ -177,18 +177,29 @@ static bool list_archive(struct visit *visit, struct error *error)
     return status == READ_END;
 }
 
+/* A tar with loose images beside or below it is most likely what those were unpacked from. */
+static bool was_unpacked(const struct visit *visit, const struct container *tar)
+{
+    const struct catalog *catalog = visit->listing->catalog;
+    size_t length = strlen(tar->prefix) - 1;
+    while (length > 0 && tar->prefix[length - 1] != '/')
+        length--;
+    for (size_t i = 0; visit->container.kind == CONTAINER_FOLDER && i < catalog->folders.count; i++)
+        if (catalog->folders.items[i].container == visit->id &&
+            strncmp(catalog->folders.items[i].path, tar->prefix, length) == 0)
+            return true;
+    return false;
+}
+
 static bool finish_visit(struct visit *visit, struct error *error)
 {
     struct catalog *catalog = visit->listing->catalog;
     catalog->containers.items[visit->id] = visit->container;
-    /* Tars beside loose images are most likely what those were unpacked from. */
-    bool was_unpacked =
-        visit->container.kind == CONTAINER_FOLDER && visit->container.image_count > 0;
     if (!ARRAY_RESERVE(&catalog->containers, catalog->containers.count + visit->tars.count))
         return error_no_memory(error);
     for (size_t i = 0; i < visit->tars.count; i++) {
-        if (was_unpacked)
-            leave_out(catalog, visit->tars.items[i].name, "");
+        if (was_unpacked(visit, &visit->tars.items[i]))
+            leave_out(&catalog->unpacked_tars, visit->tars.items[i].name, "");
         else
             catalog->containers.items[catalog->containers.count++] = visit->tars.items[i];
     }

@@ -65,6 +65,7 @@ struct catalog {
     struct names texts;
     struct map folder_ids;
     struct left_out other_files;
+    struct left_out unpacked_tars;
     pthread_mutex_t lock;
 };
 

@@ -78,6 +78,10 @@ static void tell_what_is_left_out(const struct pack_options *options, const stru
         options->note("passed over %s with no image suffix, such as %s",
                       units_plural(catalog->other_files.count, "file").text,
                       catalog->other_files.example);
+    if (catalog->unpacked_tars.count > 0)
+        options->warn(
+            "passed over %s beside unpacked images, such as %s; name a tar to pack it too",
+            units_plural(catalog->unpacked_tars.count, "tar").text, catalog->unpacked_tars.example);
     for (size_t i = 0; i < catalog->folders.count; i++) {
         const struct folder *folder = &catalog->folders.items[i];
         if (folder->split != SPLIT_NONE)
