@@ -51,7 +51,8 @@ test-threads:
 	@$(INSTALL_PACKAGES) build test
 	@$(call build,$(BUILD)/tsan,-DFEEDSCOPE_TESTS=ON -DFEEDSCOPE_SANITIZE=thread)
 	@FEEDSCOPE_BUILD=$(BUILD)/tsan $(shell setarch -R true 2>/dev/null && echo setarch -R) \
-		$(SYSTEM_PYTHON) -m pytest -q tests/e2e/test_bench_*.py tests/e2e/test_tune.py
+		$(SYSTEM_PYTHON) -m pytest -q tests/e2e/test_bench_*.py tests/e2e/test_tune.py \
+		tests/e2e/test_dataset_*.py
 
 test-frameworks: test-programs venv
 	@FEEDSCOPE_BUILD=$(BUILD) $(VENV)/bin/python -m pytest -q tests/frameworks

@@ -18,7 +18,8 @@ ROOT = SCRATCH / "pack"
 OUTPUT = ROOT / "out"
 # With nine and one shards, a shard holds about as many images as one of ImageNet's.
 IMAGES = 10_000
-SHARDS = {"train": 9, "validation": 1}
+LARGE_SHARDS = {"train": 9, "validation": 1}
+DEFAULT_SHARDS = {"train": 1024, "validation": 128}
 DECODED_IMAGES = 2_000
 IMAGENET_CLASSES = 1_000
 IMAGENET_IMAGES_A_CLASS = 1_281
@@ -47,24 +48,25 @@ def timed(pack: Callable[[], int], images: int) -> Callable[[], float]:
     return measure
 
 
-def feedscope_pack(source: Path, *flags: object) -> int:
-    shards = [f"--{split}-shards={count}" for split, count in SHARDS.items()]
-    command = [FEEDSCOPE, "dataset", "pack", source, "-o", OUTPUT, "--json", *shards, *flags]
+def feedscope_pack(source: Path, shards: dict[str, int], *flags: object) -> int:
+    counts = [f"--{split}-shards={count}" for split, count in shards.items()]
+    command = [FEEDSCOPE, "dataset", "pack", source, "-o", OUTPUT, "--json", *counts, *flags]
     result = json.loads(run(command).output)
-    return sum(int(result[split]["records"]) for split in SHARDS)
+    return sum(int(result[split]["records"]) for split in shards)
 
 
-def compare(work: str, source: Path, images: int, decode: bool) -> None:
+def compare(work: str, images: int, shards: dict[str, int], decode: bool = False) -> None:
     # Imported late: a child's peak memory counts this process's at the time of the fork.
     from pack_baseline import python_pack
 
+    source = synth(f"photos-{images}", images)
     flags = ["--decode"] if decode else []
     variants = {
-        "feedscope": lambda: feedscope_pack(source, *flags),
-        "python": lambda: python_pack(source, OUTPUT, SHARDS, decode, sync=True),
+        "feedscope": lambda: feedscope_pack(source, shards, *flags),
+        "python": lambda: python_pack(source, OUTPUT, shards, decode, sync=True),
     }
     if not decode:
-        variants["unsynced"] = lambda: python_pack(source, OUTPUT, SHARDS, decode, sync=False)
+        variants["unsynced"] = lambda: python_pack(source, OUTPUT, shards, decode, sync=False)
     rates = interleave({name: timed(pack, images) for name, pack in variants.items()}, ROUNDS)
     for name in list(variants)[1:]:
         times = ratio(rates["feedscope"], rates[name])
@@ -100,7 +102,7 @@ def memory() -> None:
     write_tar_of_tars(archive, image, IMAGENET_CLASSES)
     cases = {
         f"{IMAGENET_CLASSES * IMAGENET_IMAGES_A_CLASS:,} tiny images in a tar of tars": archive,
-        f"{IMAGES:,} photographs in a folder": synth("photos", IMAGES),
+        f"{IMAGES:,} photographs in a folder": synth(f"photos-{IMAGES}", IMAGES),
     }
     for name, source in cases.items():
         shutil.rmtree(OUTPUT, ignore_errors=True)
@@ -115,10 +117,9 @@ def memory() -> None:
 def main() -> None:
     cases: dict[str, Callable[[], None]] = {
         "memory": memory,
-        "structure": lambda: compare("pack", synth("photos", IMAGES), IMAGES, False),
-        "decode": lambda: compare(
-            "pack --decode", synth("fewer", DECODED_IMAGES), DECODED_IMAGES, True
-        ),
+        "large": lambda: compare("pack into large shards", IMAGES, LARGE_SHARDS),
+        "small": lambda: compare("pack into 1,152 small shards", IMAGES, DEFAULT_SHARDS),
+        "decode": lambda: compare("pack --decode", DECODED_IMAGES, LARGE_SHARDS, decode=True),
     }
     for name in sys.argv[1:] or cases:
         cases[name]()

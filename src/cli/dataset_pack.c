@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/dataset_progress.h"
+#include "dataset/members.h"
 #include "dataset/workers.h"
 
 struct settings {
@@ -44,6 +45,7 @@ static int pack(struct settings *settings, const word_list *sources)
     options->progress = dataset_progress_start(settings->quiet);
     options->note = command_note;
     options->warn = command_warn;
+    members_settle_time_zone();
     int64_t start_ns = clock_monotonic_ns();
     struct pack_result result;
     struct error error;

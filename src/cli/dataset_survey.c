@@ -21,6 +21,7 @@ int survey_command_run(const struct command *command, char **arguments,
     int status = STATUS_OK;
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
+    members_settle_time_zone();
     struct progress progress = {.out = settings.quiet ? NULL : stderr};
     settings.survey.progress = &progress;
     settings.survey.paths = parsed.operands.items;

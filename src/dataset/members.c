@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MAGIC_BYTES = 4 };
@@ -40,6 +41,12 @@ struct member_reader {
     uint8_t *piece;
     size_t piece_bytes;
 };
+
+void members_settle_time_zone(void)
+{
+    setenv("TZ", ":/etc/localtime", 0);
+    tzset();
+}
 
 static uint64_t bytes_left(const struct member_reader *reader)
 {

@@ -18,6 +18,10 @@ struct member {
 
 struct member_reader;
 
+/* Call before starting threads that read zips. libarchive converts every member's date, and with no
+ * TZ set glibc then looks at /etc/localtime each time, under a lock. This sets TZ to that file. */
+void members_settle_time_zone(void);
+
 /* Both copy `path` for their messages, and give NULL on failure. The first seeks past data that is
  * not asked for, and reads a plain tar `read_bytes` at a time. The second reads everything from
  * `source`. */

@@ -4,6 +4,7 @@
 #include "dataset/synth_picture.h"
 
 #include "base/array.h"
+#include "base/random.h"
 #include "dataset/image_codec.h"
 
 #include <string.h>
@@ -22,26 +23,18 @@ struct look {
     int background_grain;
 };
 
-static uint64_t next_random(uint64_t *state)
+static int integer_between(struct random *random, int low, int high)
 {
-    uint64_t value = *state += 0x9e3779b97f4a7c15U;
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9U;
-    value = (value ^ value >> 27) * 0x94d049bb133111ebU;
-    return value ^ value >> 31;
+    return low + (int)(random_next(random) % ((uint64_t)(high - low) + 1));
 }
 
-static int random_between(uint64_t *state, int low, int high)
-{
-    return low + (int)(next_random(state) % (uint64_t)(high - low + 1));
-}
-
-static void add_noise(int16_t *values, size_t count, int amplitude, uint64_t *state)
+static void add_noise(int16_t *values, size_t count, int amplitude, struct random *random)
 {
     enum { PER_DRAW = 8 };
     /* The planes have room for the values that the last draw adds beyond `count`. */
     for (size_t i = 0; amplitude > 0 && i < count; i += PER_DRAW) {
         int8_t draws[PER_DRAW];
-        uint64_t bits = next_random(state);
+        uint64_t bits = random_next(random);
         memcpy(draws, &bits, sizeof draws);
         for (size_t j = 0; j < PER_DRAW; j++)
             values[i + j] = (int16_t)(values[i + j] + draws[j] * amplitude / (128 / UNIT));
@@ -74,7 +67,7 @@ static void double_grid(const int16_t *restrict coarse, int16_t *restrict fine, 
 
 /* `amplitudes` go from the finest octave to the coarsest, in grey levels. */
 static void make_field(int16_t *field, int16_t *scratch, size_t width, size_t height,
-                       const uint8_t amplitudes[OCTAVES], uint64_t *state)
+                       const uint8_t amplitudes[OCTAVES], struct random *random)
 {
     for (int octave = OCTAVES - 1; octave >= 0; octave--) {
         int16_t *grid = octave % 2 ? scratch : field;
@@ -84,11 +77,11 @@ static void make_field(int16_t *field, int16_t *scratch, size_t width, size_t he
             memset(grid, 0, columns * rows * sizeof *grid);
         else
             double_grid(octave % 2 ? field : scratch, grid, columns, rows);
-        add_noise(grid, columns * rows, amplitudes[octave], state);
+        add_noise(grid, columns * rows, amplitudes[octave], random);
     }
 }
 
-static struct look choose_look(uint32_t class_index, uint64_t *state)
+static struct look choose_look(uint32_t class_index, struct random *random)
 {
     /* Multiples of these fractions of 2^16 spread any number of classes evenly in colour. */
     static const uint32_t SPREAD[RGB_BYTES] = {53685, 43977, 36025};
@@ -99,10 +92,10 @@ static struct look choose_look(uint32_t class_index, uint64_t *state)
         int share = (uint16_t)((class_index + 1) * SPREAD[channel]);
         look.tint[channel] = 124 - TINT_RANGE / 2 + share * TINT_RANGE / 65536;
     }
-    look.object_shade = random_between(state, 8, 24) * UNIT;
-    look.object_shade *= next_random(state) % 2 ? 1 : -1;
-    look.object_grain = random_between(state, 6, 32);
-    look.background_grain = look.object_grain * random_between(state, 2, 12) / 16;
+    look.object_shade = integer_between(random, 8, 24) * UNIT;
+    look.object_shade *= random_next(random) % 2 ? 1 : -1;
+    look.object_grain = integer_between(random, 6, 32);
+    look.background_grain = look.object_grain * integer_between(random, 2, 12) / 16;
     return look;
 }
 
@@ -124,10 +117,11 @@ static void compose_row(int16_t *const planes[PLANES], size_t width, size_t y, s
         int phase = (uint16_t)((look.upright_stripes ? x : y) * look.stripe_step);
         int stripe = (abs(phase - 32768) - 16384) / 64;
         int grain = grains[x];
-        int shade =
-            shades[x / 2] + (regions[x / 2] + grain / 8 > 0
-                                 ? grain * look.object_grain / 16 + stripe + look.object_shade
-                                 : grain * look.background_grain / 16 - look.object_shade);
+        int shade = shades[x / 2];
+        if (regions[x / 2] + grain / 8 > 0)
+            shade += grain * look.object_grain / 16 + stripe + look.object_shade;
+        else
+            shade += grain * look.background_grain / 16 - look.object_shade;
         int blue = blues[x / 2];
         int red = reds[x / 2];
         pixel[0] = clamp(look.tint[0] + (shade + red) / UNIT);
@@ -153,15 +147,16 @@ bool canvas_paint(struct canvas *canvas, uint32_t width, uint32_t height, uint32
     if (!pixels || !values)
         return false;
 
+    struct random random = {seed};
     int16_t *planes[PLANES];
     for (size_t plane = 0; plane < PLANES; plane++)
         planes[plane] = values + plane * plane_values;
     for (size_t plane = 0; plane < SCRATCH; plane++) {
         int halvings = plane == GRAIN ? 0 : 1;
         make_field(planes[plane], planes[SCRATCH], grid_side(width, halvings),
-                   grid_side(height, halvings), AMPLITUDES[plane], &seed);
+                   grid_side(height, halvings), AMPLITUDES[plane], &random);
     }
-    struct look look = choose_look(class_index, &seed);
+    struct look look = choose_look(class_index, &random);
     for (size_t y = 0; y < height; y++)
         compose_row(planes, width, y, look, pixels + y * width * RGB_BYTES);
     return true;

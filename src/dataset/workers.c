@@ -1,11 +1,10 @@
 #include "dataset/workers.h"
 
 #include "base/array.h"
+#include "base/machine.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 struct team {
     worker_task *run;
@@ -19,11 +18,8 @@ struct team {
 
 size_t workers_count(int64_t wanted)
 {
-    cpu_set_t cores;
-    if (wanted == 0)
-        wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                                 : sysconf(_SC_NPROCESSORS_ONLN);
-    return (size_t)MIN(MAX(wanted, 1), WORKERS_LIMIT);
+    size_t count = wanted > 0 ? (size_t)wanted : machine_cores();
+    return MIN(count, WORKERS_LIMIT);
 }
 
 static void *work(void *argument)
