@@ -15,6 +15,7 @@
 enum {
     SHORT_RUN_IMAGES = 32,
     WRITE_BYTES = 512 * 1024,
+    WRITE_BACK_BYTES = 4 * 1024 * 1024,
     HELD_LIMIT_BYTES = 16 * 1024 * 1024, /* by a thread whose turn has not come */
     MAX_AHEAD = 8,
     OPEN_IMAGES_LIMIT = 256,
@@ -143,7 +144,14 @@ static bool flush(struct run *run, bool is_last, struct error *error)
     }
     if (run->output < 0 || !file_write_all(run->output, records->bytes, records->size))
         return error_system(error, errno, "cannot write to %s", staging->output);
-    run->writer->plan->shards.items[run->shard_id].bytes += records->size;
+    struct shard *shard = &run->writer->plan->shards.items[run->shard_id];
+    uint64_t started = shard->bytes - shard->bytes % WRITE_BACK_BYTES;
+    shard->bytes += records->size;
+    uint64_t ready = shard->bytes - shard->bytes % WRITE_BACK_BYTES;
+    /* The disk works while the rest is made, which leaves little for the final sync. */
+    if (ready > started)
+        sync_file_range(run->output, (off_t)started, (off_t)(ready - started),
+                        SYNC_FILE_RANGE_WRITE);
     records->size = 0;
     return true;
 }
@@ -186,7 +194,6 @@ static bool close_run(struct run *run, bool ends_shard, struct error *error)
         char name[32];
         snprintf(name, sizeof name, PILE_NAME_FORMAT, run->shard_id);
         unlinkat(staging->descriptor, name, 0);
-        /* The disk works while the next shard is made, and leaves little for the final sync. */
         sync_file_range(run->output, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     return close(run->output) == 0 ||
