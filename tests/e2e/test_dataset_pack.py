@@ -153,6 +153,15 @@ def test_a_link_in_a_tar_is_named_and_not_lost(tmp_path):
     assert "in/a/2.jpg: the archive holds it as a link" in message
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_shard_of_many_writes_is_whole(tmp_path, threads):
+    files = {f"a/{i}.jpg": jpeg(str(i)) + bytes([i]) * (70_000 + i) for i in range(100)}
+    source = write(tmp_path / "in", files)
+    pack(tmp_path / "out", source, "--train-shards", 1, "--threads", threads)
+    assert feedscope_json("dataset", "verify", tmp_path / "out")["records"] == 100
+    assert feedscope_json("dataset", "duplicates", source, tmp_path / "out")["distinct"] == 100
+
+
 def test_few_images_get_fewer_shards_and_a_note(tmp_path):
     result = feedscope("dataset", "pack", write(tmp_path / "in", TREE), "-o", tmp_path / "out")
     assert "120 shards and not 1,024" in result.stderr

@@ -85,6 +85,7 @@ void recorder_free(struct recorder *recorder)
 {
     buffer_free(&recorder->input);
     buffer_free(&recorder->records);
+    buffer_free(&recorder->blocks);
     buffer_free(&recorder->pixels);
     buffer_free(&recorder->converted);
 }

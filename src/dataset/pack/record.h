@@ -10,6 +10,7 @@ struct recorder {
     const struct plan *plan;
     struct buffer input; /* the image, as the caller read it */
     struct buffer records;
+    struct buffer blocks; /* for the writer */
     struct buffer pixels;
     struct buffer converted;
     uint64_t converted_png;

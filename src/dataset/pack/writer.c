@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "dataset/image.h"
 #include "dataset/pack/dealer.h"
+#include "dataset/pack/direct.h"
 #include "dataset/workers.h"
 
 #include <errno.h>
@@ -14,8 +15,7 @@
 
 enum {
     SHORT_RUN_IMAGES = 32,
-    WRITE_BYTES = 512 * 1024,
-    WRITE_BACK_BYTES = 4 * 1024 * 1024,
+    WRITE_BYTES = 2 * 1024 * 1024,
     HELD_LIMIT_BYTES = 16 * 1024 * 1024, /* by a thread whose turn has not come */
     MAX_AHEAD = 8,
     OPEN_IMAGES_LIMIT = 256,
@@ -25,6 +25,7 @@ struct writer {
     struct plan *plan;
     const struct staging *staging;
     struct recorder *recorders;
+    struct direct_file *files; /* by shard, for the run that has the turn */
     size_t run_images;
     size_t ahead; /* how many images each thread has asked the kernel to fetch */
 
@@ -39,6 +40,7 @@ struct run {
     struct recorder *recorder;
     size_t shard_id;
     size_t number;
+    bool ends_shard;
     bool has_turn;
     bool abandoned; /* because another run failed */
     int output;
@@ -139,19 +141,12 @@ static bool flush(struct run *run, bool is_last, struct error *error)
     if (run->output < 0) {
         char name[32];
         snprintf(name, sizeof name, STAGED_NAME_FORMAT, run->shard_id);
-        run->output =
-            openat(staging->descriptor, name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+        run->output = direct_open(staging->descriptor, name);
     }
-    if (run->output < 0 || !file_write_all(run->output, records->bytes, records->size))
+    if (run->output < 0 || !direct_append(&run->writer->files[run->shard_id], run->output, records,
+                                          is_last && run->ends_shard, &run->recorder->blocks))
         return error_system(error, errno, "cannot write to %s", staging->output);
-    struct shard *shard = &run->writer->plan->shards.items[run->shard_id];
-    uint64_t started = shard->bytes - shard->bytes % WRITE_BACK_BYTES;
-    shard->bytes += records->size;
-    uint64_t ready = shard->bytes - shard->bytes % WRITE_BACK_BYTES;
-    /* The disk works while the rest is made, which leaves little for the final sync. */
-    if (ready > started)
-        sync_file_range(run->output, (off_t)started, (off_t)(ready - started),
-                        SYNC_FILE_RANGE_WRITE);
+    run->writer->plan->shards.items[run->shard_id].bytes += records->size;
     records->size = 0;
     return true;
 }
@@ -183,18 +178,17 @@ static bool write_images(struct run *run, size_t start, size_t end, struct error
     return ok;
 }
 
-static bool close_run(struct run *run, bool ends_shard, struct error *error)
+static bool close_run(struct run *run, struct error *error)
 {
     const struct staging *staging = run->writer->staging;
     if (run->pile >= 0)
         close(run->pile);
     if (run->output < 0)
         return true;
-    if (ends_shard) {
+    if (run->ends_shard) {
         char name[32];
         snprintf(name, sizeof name, PILE_NAME_FORMAT, run->shard_id);
         unlinkat(staging->descriptor, name, 0);
-        sync_file_range(run->output, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     return close(run->output) == 0 ||
            error_system(error, errno, "cannot write to %s", staging->output);
@@ -214,10 +208,11 @@ static bool write_run(void *context, size_t worker, size_t task, struct error *e
     if (first >= shard->count)
         return true;
     size_t end = MIN(first + writer->run_images, shard->count);
+    run.ends_shard = end == shard->count;
     run.recorder->records.size = 0;
     bool ok = write_images(&run, shard->start + first, shard->start + end, error);
     struct error later_error;
-    ok = close_run(&run, ok && end == shard->count, ok ? error : &later_error) && ok;
+    ok = close_run(&run, ok ? error : &later_error) && ok;
 
     pthread_mutex_lock(&writer->lock);
     writer->failed |= !ok;
@@ -255,20 +250,23 @@ bool writer_run(struct plan *plan, const struct staging *staging, struct recorde
         .recorders = recorders,
         .run_images = largest * 4 * threads <= plan->order.count ? largest : SHORT_RUN_IMAGES,
         .ahead = MIN(MAX(OPEN_IMAGES_LIMIT / threads, 1), MAX_AHEAD),
+        .files = calloc(plan->shards.count + 1, sizeof(struct direct_file)),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .turn_passed = PTHREAD_COND_INITIALIZER,
         .turns = calloc(plan->shards.count + 1, sizeof(size_t)),
     };
-    if (!writer.turns)
-        return error_no_memory(error);
+    bool ok = (writer.turns && writer.files) || error_no_memory(error);
     struct progress *progress = recorders->options->progress;
     size_t tasks = howmany(largest, writer.run_images) * plan->shards.count;
     progress_begin(progress, "packing", plan->order.count, "image");
-    bool ok = workers_run(threads, tasks, write_run, &writer, error);
+    ok = ok && workers_run(threads, tasks, write_run, &writer, error);
     progress_end(progress);
     progress_begin(progress, "syncing", plan->shards.count, "shard");
     ok = ok && workers_run(threads, plan->shards.count, sync_shard, &writer, error);
     progress_end(progress);
+    for (size_t i = 0; writer.files && i < plan->shards.count; i++)
+        buffer_free(&writer.files[i].rest);
+    free(writer.files);
     free(writer.turns);
     return ok;
 }
