@@ -9,10 +9,10 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE ${layers} PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_libraries(test_dataset_records PRIVATE z)
 
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
 add_executable(slow_fs slow_fs/slow_fs.c)
 target_link_libraries(slow_fs PRIVATE PkgConfig::FUSE)
 
 add_subdirectory(workloads)
-target_link_libraries(test_dataset_records PRIVATE z)
