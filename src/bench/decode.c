@@ -9,7 +9,7 @@
 enum { MARGIN_PIXELS = 2, ROWS_A_CALL = 16 };
 
 static void read_window(struct jpeg_decompress_struct *decoder, struct window window,
-                        struct buffer *scratch, struct pixel_view *view)
+                        struct image_decoder *scratch, struct pixel_view *view)
 {
     jpeg_read_header(decoder, TRUE);
     if (window.left + window.width > decoder->image_width ||
@@ -23,8 +23,10 @@ static void read_window(struct jpeg_decompress_struct *decoder, struct window wi
     JDIMENSION width =
         MIN(window.left + window.width + MARGIN_PIXELS, decoder->output_width) - left;
     jpeg_crop_scanline(decoder, &left, &width); /* which moves `left` back to a block's edge */
+    if (!scratch->libjpeg_only)
+        entropy_take_over(&scratch->entropy, decoder, left);
     size_t stride = (size_t)width * RGB_BYTES;
-    uint8_t *pixels = buffer_grow(scratch, stride * window.height);
+    uint8_t *pixels = buffer_grow(&scratch->pixels, stride * window.height);
     if (!pixels) {
         ERREXIT1(decoder, JERR_OUT_OF_MEMORY, 0);
         return;
@@ -44,8 +46,9 @@ static void read_window(struct jpeg_decompress_struct *decoder, struct window wi
     }
 }
 
-static bool decode_jpeg_window(struct span encoded, struct window window, struct buffer *scratch,
-                               struct pixel_view *view, struct error *error)
+static bool decode_jpeg_window(struct span encoded, struct window window,
+                               struct image_decoder *scratch, struct pixel_view *view,
+                               struct error *error)
 {
     struct jpeg_errors errors;
     struct jpeg_decompress_struct decoder = {.err = jpeg_errors_init(&errors, error)};
@@ -61,20 +64,26 @@ static bool decode_jpeg_window(struct span encoded, struct window window, struct
 }
 
 bool decode_window(struct span encoded, const struct image_info *info, struct window window,
-                   struct buffer *scratch, struct pixel_view *view, struct error *error)
+                   struct image_decoder *scratch, struct pixel_view *view, struct error *error)
 {
     struct image_info again;
-    scratch->size = 0;
+    scratch->pixels.size = 0;
     if (info->format == IMAGE_JPEG && info->channels <= RGB_BYTES) {
         /* Nothing below the window is decoded, so a cut-off file would fail only for some crops. */
         bool ends_well = memcmp(encoded.bytes + encoded.size - 2, "\xff\xd9", 2) == 0;
         return (ends_well || image_check(encoded.bytes, encoded.size, &again, error)) &&
                decode_jpeg_window(encoded, window, scratch, view, error);
     }
-    if (!image_decode(encoded.bytes, encoded.size, &again, scratch, error))
+    if (!image_decode(encoded.bytes, encoded.size, &again, &scratch->pixels, error))
         return false;
     view->stride_bytes = (size_t)info->width * RGB_BYTES;
     view->pixels =
-        scratch->bytes + window.top * view->stride_bytes + (size_t)window.left * RGB_BYTES;
+        scratch->pixels.bytes + window.top * view->stride_bytes + (size_t)window.left * RGB_BYTES;
     return true;
+}
+
+void image_decoder_free(struct image_decoder *scratch)
+{
+    buffer_free(&scratch->pixels);
+    entropy_free(&scratch->entropy);
 }

@@ -3,7 +3,15 @@
 #define FEEDSCOPE_BENCH_DECODE_H
 
 #include "bench/crop.h"
+#include "bench/entropy.h"
 #include "dataset/image_codec.h"
+
+/* One thread's scratch space. A zeroed one is ready. */
+struct image_decoder {
+    struct buffer pixels;
+    struct entropy_decoder entropy;
+    bool libjpeg_only; /* keeps to libjpeg's own Huffman stage */
+};
 
 /* Rows of RGB bytes, from the window's top left corner. */
 struct pixel_view {
@@ -11,9 +19,12 @@ struct pixel_view {
     size_t stride_bytes;
 };
 
-/* `info` is the image's, from image_probe. The view points into `scratch`. JPEGs get the fast DCT
- * and smooth upsampling, which are TensorFlow's defaults. PNG and CMYK images are decoded whole. */
+/* `info` is the image's, from image_probe. The view is valid until the next image. JPEGs get the
+ * fast DCT and smooth upsampling, which are TensorFlow's defaults. PNG and CMYK images are decoded
+ * whole. */
 bool decode_window(struct span encoded, const struct image_info *info, struct window window,
-                   struct buffer *scratch, struct pixel_view *view, struct error *error);
+                   struct image_decoder *scratch, struct pixel_view *view, struct error *error);
+
+void image_decoder_free(struct image_decoder *scratch);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "bench/colour.h"
-#include "bench/decode.h"
 #include "bench/formats.h"
 #include "bench/seeds.h"
 #include "dataset/example.h"
@@ -113,7 +112,7 @@ static bool make_image(struct preprocess *preprocess, const struct plan *plan,
     end_part(preprocess, PART_RESIZE);
 
     struct pixel_view view;
-    if (!decode_window(encoded, &info, window, &preprocess->decoded, &view, error))
+    if (!decode_window(encoded, &info, window, &preprocess->decoder, &view, error))
         return false;
     end_part(preprocess, PART_DECODE);
 
@@ -154,7 +153,7 @@ static bool unpack_npz(struct preprocess *preprocess, const char *path, struct s
         members_open_source(path, (struct source){lend_piece, &rest}, error);
     if (!members)
         return false;
-    struct buffer *array = &preprocess->decoded;
+    struct buffer *array = &preprocess->array;
     struct member member;
     enum read_status status;
     while ((status = members_next(members, &member, error)) == READ_ITEM) {
@@ -191,6 +190,7 @@ bool preprocess_sample(struct preprocess *preprocess, const struct plan *plan,
 void preprocess_free(struct preprocess *preprocess)
 {
     resizer_free(&preprocess->resizer);
-    buffer_free(&preprocess->decoded);
+    image_decoder_free(&preprocess->decoder);
+    buffer_free(&preprocess->array);
     ARRAY_FREE(&preprocess->boxes);
 }

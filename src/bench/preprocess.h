@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "bench/batch.h"
-#include "bench/crop.h"
+#include "bench/decode.h"
 
 enum preprocess_part { PART_PARSE, PART_DECODE, PART_RESIZE, PART_DISTORT, PREPROCESS_PART_COUNT };
 extern const char *const PREPROCESS_PART_NAMES[PREPROCESS_PART_COUNT];
@@ -13,7 +13,8 @@ extern const char *const PREPROCESS_PART_NAMES[PREPROCESS_PART_COUNT];
 /* One thread's scratch space and times. A zeroed one is ready. */
 struct preprocess {
     struct resizer resizer;
-    struct buffer decoded;
+    struct image_decoder decoder;
+    struct buffer array;
     ARRAY(struct box) boxes;
     int64_t lap_ns;
     int64_t part_ns[PREPROCESS_PART_COUNT];

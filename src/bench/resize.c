@@ -6,7 +6,8 @@
 
 const char *const RESIZE_METHOD_NAMES[] = {"bilinear", "nearest", "bicubic", "area", NULL};
 
-enum { CHANNELS = 3 };
+#define CHANNELS ((size_t)3)
+enum { BAND_ROWS = 4 };
 
 static uint32_t count_taps(enum resize_method method, float scale)
 {
@@ -72,9 +73,9 @@ static bool plan_axis(struct resize_axis *axis, enum resize_method method, struc
 bool resizer_plan(struct resizer *resizer, enum resize_method method, struct resize_span across,
                   struct resize_span down)
 {
-    /* One float more than the row, for the fourth lane of its last pixel. */
+    /* One float more than the rows, for the fourth lane of the last pixel. */
     return plan_axis(&resizer->across, method, across) && plan_axis(&resizer->down, method, down) &&
-           ARRAY_EXTEND(&resizer->row, (size_t)resizer->across.length * CHANNELS + 1);
+           ARRAY_EXTEND(&resizer->rows, resizer->across.length * CHANNELS * BAND_ROWS + 1);
 }
 
 struct pass {
@@ -106,42 +107,57 @@ KERNEL void blend_down(const struct pass *pass, const struct resize_tap *taps, u
     }
 }
 
-KERNEL float4 blend_pixel(const float *row, const struct resize_tap *taps, uint32_t tap_count)
+/* A few rows that are blended across together, so that each tap is loaded once for all. */
+struct band {
+    float *rows[BAND_ROWS];
+    float *outs[BAND_ROWS];
+    const float *next_out; /* batches are larger than the caches, so it is fetched meanwhile */
+};
+
+KERNEL void blend_pixels(const struct band *band, const struct resize_tap *taps, uint32_t tap_count,
+                         size_t x, size_t store_bytes)
 {
-    float4 sum = float4_load(row + (size_t)taps[0].offset * CHANNELS) * taps[0].weight;
+    float4 sums[BAND_ROWS];
+    for (int row = 0; row < BAND_ROWS; row++)
+        sums[row] = float4_load(band->rows[row] + taps[0].offset * CHANNELS) * taps[0].weight;
     for (uint32_t tap = 1; tap < tap_count; tap++)
-        sum += float4_load(row + (size_t)taps[tap].offset * CHANNELS) * taps[tap].weight;
-    return sum;
+        for (int row = 0; row < BAND_ROWS; row++)
+            sums[row] +=
+                float4_load(band->rows[row] + taps[tap].offset * CHANNELS) * taps[tap].weight;
+    for (int row = 0; row < BAND_ROWS; row++)
+        memcpy(band->outs[row] + x * CHANNELS, &sums[row], store_bytes);
 }
 
 /* Each store spills one lane into the next pixel, which is written next. The last must not. */
-KERNEL void blend_across(const float *restrict row, const struct resize_tap *restrict taps,
-                         uint32_t tap_count, uint32_t count, float *restrict out)
+KERNEL void blend_across(const struct band *band, const struct resize_tap *taps, uint32_t tap_count,
+                         size_t count)
 {
-#pragma GCC unroll 4
-    for (uint32_t x = 1; x < count; x++, taps += tap_count, out += CHANNELS) {
-        float4 pixel = blend_pixel(row, taps, tap_count);
-        memcpy(out, &pixel, sizeof pixel);
+    for (size_t x = 0; x + 1 < count; x++, taps += tap_count) {
+        __builtin_prefetch(band->next_out + x * CHANNELS * BAND_ROWS, 1);
+        blend_pixels(band, taps, tap_count, x, sizeof(float4));
     }
-    float4 pixel = blend_pixel(row, taps, tap_count);
-    memcpy(out, &pixel, CHANNELS * sizeof *out);
+    blend_pixels(band, taps, tap_count, count - 1, CHANNELS * sizeof(float));
 }
 
 KERNEL void resize_rows(struct resizer *resizer, const struct pass *pass)
 {
     const struct resize_axis *across = &resizer->across, *down = &resizer->down;
-    float *row = resizer->row.items;
-    for (size_t y = 0; y < down->count; y++) {
-        float *out = pass->out + y * across->count * CHANNELS;
-        blend_down(pass, down->taps.items + y * down->taps_per_pixel, down->taps_per_pixel,
-                   (size_t)across->length * CHANNELS, row);
+    size_t length = across->length * CHANNELS;
+    for (size_t top = 0; top < down->count; top += BAND_ROWS) {
+        struct band band = {.next_out = pass->out + MIN(top + BAND_ROWS, down->count) *
+                                                        across->count * CHANNELS};
+        for (size_t row = 0; row < BAND_ROWS; row++) {
+            size_t y = MIN(top + row, down->count - 1); /* a short band repeats the last row */
+            band.rows[row] = resizer->rows.items + row * length;
+            band.outs[row] = pass->out + y * across->count * CHANNELS;
+            blend_down(pass, down->taps.items + y * down->taps_per_pixel, down->taps_per_pixel,
+                       length, band.rows[row]);
+        }
         /* With a constant count of taps the compiler unrolls the loop over them. */
         if (across->taps_per_pixel == 2)
-            blend_across(row, across->taps.items, 2, across->count, out);
-        else if (across->taps_per_pixel == 4)
-            blend_across(row, across->taps.items, 4, across->count, out);
+            blend_across(&band, across->taps.items, 2, across->count);
         else
-            blend_across(row, across->taps.items, across->taps_per_pixel, across->count, out);
+            blend_across(&band, across->taps.items, across->taps_per_pixel, across->count);
     }
 }
 
@@ -164,5 +180,5 @@ void resizer_free(struct resizer *resizer)
 {
     ARRAY_FREE(&resizer->across.taps);
     ARRAY_FREE(&resizer->down.taps);
-    ARRAY_FREE(&resizer->row);
+    ARRAY_FREE(&resizer->rows);
 }

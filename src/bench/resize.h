@@ -38,7 +38,7 @@ struct resize_axis {
 /* Tables and scratch space, reused from image to image. A zeroed resizer is ready. */
 struct resizer {
     struct resize_axis across, down;
-    ARRAY(float) row;
+    ARRAY(float) rows;
     bool baseline_only; /* keeps to the instructions that every processor has */
 };
 

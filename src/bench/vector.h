@@ -11,8 +11,10 @@
 #define KERNEL static inline __attribute__((always_inline))
 
 #ifdef __x86_64__
-#define WIDE_VECTORS __attribute__((target("avx2,fma")))
-#define HAS_WIDE_VECTORS() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define WIDE_VECTORS __attribute__((target("avx2,fma,bmi2")))
+#define HAS_WIDE_VECTORS() \
+    (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && \
+     __builtin_cpu_supports("bmi2"))
 #else
 #define WIDE_VECTORS
 #define HAS_WIDE_VECTORS() false

@@ -43,7 +43,7 @@ static struct span encode(uint32_t width, uint32_t height, struct random *random
     jpeg_set_quality(&encoder, (int)between(random, 20, 100), TRUE);
     if (random_below(random, 6) == 0)
         jpeg_set_colorspace(&encoder, JCS_GRAYSCALE);
-    encoder.comp_info[0].h_samp_factor = (int)between(random, 1, 2);
+    encoder.comp_info[0].h_samp_factor = (int)between(random, 1, 4);
     encoder.comp_info[0].v_samp_factor = (int)between(random, 1, 2);
     encoder.optimize_coding = (boolean)random_below(random, 2);
     encoder.restart_interval = random_below(random, 6) == 0 ? between(random, 1, 9) : 0;
@@ -87,7 +87,7 @@ static struct window any_window(uint32_t width, uint32_t height, struct random *
 TEST(a_window_has_exactly_the_pixels_of_libjpegs_whole_image)
 {
     struct random random = {1};
-    struct buffer scratch = {0};
+    static struct image_decoder scratch;
     for (int round = 0; round < 400; round++) {
         uint32_t width = between(&random, 1, 130), height = between(&random, 1, 90);
         struct span jpeg = encode(width, height, &random);
@@ -107,7 +107,43 @@ TEST(a_window_has_exactly_the_pixels_of_libjpegs_whole_image)
         free(whole);
         free((void *)jpeg.bytes);
     }
-    buffer_free(&scratch);
+    image_decoder_free(&scratch);
+}
+
+/* Many changed bytes still make a valid JPEG, of other pixels. */
+TEST(a_damaged_jpeg_fails_or_decodes_just_as_with_libjpegs_huffman_stage)
+{
+    struct random random = {4};
+    static struct image_decoder ours, theirs = {.libjpeg_only = true};
+    unsigned decoded = 0, refused = 0;
+    for (int round = 0; round < 3000; round++) {
+        struct span jpeg = encode(between(&random, 1, 50), between(&random, 1, 40), &random);
+        for (uint32_t changes = between(&random, 1, 3); changes > 0; changes--)
+            ((uint8_t *)jpeg.bytes)[random_below(&random, jpeg.size)] =
+                (uint8_t)random_next(&random);
+        struct image_info info;
+        struct error error;
+        if (image_probe(jpeg.bytes, jpeg.size, &info, &error) &&
+            info.width * info.height < 100000) {
+            struct window window = any_window(info.width, info.height, &random);
+            struct pixel_view view;
+            bool ok = decode_window(jpeg, &info, window, &ours, &view, &error);
+            /* libjpeg-turbo's fast loop takes a code that is in no table for the end of a block. */
+            if (ok || !strstr(error.message, "bad Huffman code"))
+                assert_int_equal(ok, decode_window(jpeg, &info, window, &theirs, &view, &error));
+            if (ok)
+                assert_memory_equal(ours.pixels.bytes, theirs.pixels.bytes, theirs.pixels.size);
+            *(ok ? &decoded : &refused) += 1;
+        }
+        free((void *)jpeg.bytes);
+    }
+    assert_true(decoded > 500 && refused > 500);
+    assert_null(theirs.entropy.scan.bytes);
+#if __has_include(<jpegint.h>)
+    assert_non_null(ours.entropy.scan.bytes);
+#endif
+    image_decoder_free(&ours);
+    image_decoder_free(&theirs);
 }
 
 static float *resize(const uint8_t *pixels, enum resize_method method, struct resize_span across,
@@ -215,6 +251,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_window_has_exactly_the_pixels_of_libjpegs_whole_image),
+        cmocka_unit_test(a_damaged_jpeg_fails_or_decodes_just_as_with_libjpegs_huffman_stage),
         cmocka_unit_test(every_kind_of_vector_gives_the_same_resize_and_mirroring_comes_first),
         cmocka_unit_test(resizing_gives_the_values_worked_out_by_hand),
         cmocka_unit_test(random_crops_keep_their_bounds_and_cover_the_box),
