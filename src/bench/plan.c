@@ -79,7 +79,9 @@ static void estimate_samples(struct plan *plan)
     bytes[BUFFER_QUEUES] = plan->readers * (MIN(queued, file) + (one_a_file ? 0 : sample));
     if (plan->shuffle_samples > 1)
         bytes[BUFFER_SHUFFLE] = MIN(plan->shuffle_samples, fileset->bytes / sample + 1) * held;
-    bytes[BUFFER_BATCHES] += plan->batch_slots * plan->step_samples * held;
+    /* Each thread that unpacks arrays holds a copy of one. */
+    uint64_t copies = fileset->format == FORMAT_NPZ ? plan->threads : 0;
+    bytes[BUFFER_BATCHES] += (plan->batch_slots * plan->step_samples + copies) * held;
 }
 
 static void estimate_memory(struct plan *plan, uint64_t available_bytes)

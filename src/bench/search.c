@@ -186,10 +186,9 @@ struct finalists {
 
 static void add_finalist(struct finalists *finalists, struct candidate *candidate)
 {
-    for (size_t i = 0; i < finalists->count; i++)
-        if (finalists->items[i] == candidate)
-            return;
-    finalists->items[finalists->count++] = candidate;
+    if (!candidate->is_finalist)
+        finalists->items[finalists->count++] = candidate;
+    candidate->is_finalist = true;
 }
 
 static void run_final(struct searcher *searcher, const struct finalists *finalists)

@@ -32,6 +32,7 @@ struct search_problem {
 struct candidate {
     struct point point;
     double cost;
+    bool is_finalist;
     size_t runs;
     double speeds[SEARCH_MOST_RUNS];
     /* The median of the final rounds for a finalist, and of all runs for any other. Those rounds

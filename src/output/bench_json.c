@@ -1,16 +1,8 @@
 #include "output/bench_json.h"
 
-#include "output/json.h"
+#include "output/table.h"
 
 #include <math.h>
-
-static void uint_if(struct json *json, const char *key, bool known, uint64_t value)
-{
-    if (known)
-        json_uint(json, key, value);
-    else
-        json_null(json, key);
-}
 
 static void write_plan(struct json *json, const struct plan *plan)
 {
@@ -20,13 +12,14 @@ static void write_plan(struct json *json, const struct plan *plan)
     json_uint(json, "files", fileset ? fileset_count(fileset) : 0);
     json_uint(json, "bytes", fileset ? fileset->bytes : 0);
     json_bool(json, "bytes_estimated", fileset && fileset->bytes_estimated);
-    uint_if(json, "sample_bytes", plan->sample_bytes > 0, plan->sample_bytes);
+    cell_write_json(json, "sample_bytes",
+                    CELL_IF(plan->sample_bytes > 0, COUNT, plan->sample_bytes));
     json_uint(json, "open_files", plan->readers);
     json_uint(json, "cycle_length", plan->cycle_length);
     json_uint(json, "read_bytes", plan->settings.read_bytes);
     json_uint(json, "shuffle_samples", plan->shuffle_samples);
     json_uint(json, "threads", plan->threads);
-    uint_if(json, "image_size", plan->image_size > 0, plan->image_size);
+    cell_write_json(json, "image_size", CELL_IF(plan->image_size > 0, COUNT, plan->image_size));
     json_uint(json, "step_samples", plan->step_samples);
     json_uint(json, "prefetch_steps", plan->batch_slots - 1);
     json_double(json, "step_seconds",
@@ -70,8 +63,10 @@ static void write_epochs(struct json *json, const epoch_list *epochs, bool accou
         json_bool(json, "complete", epoch->complete);
         json_uint(json, "reads", epoch->reads);
         json_uint(json, "bytes_read", epoch->bytes_read);
-        uint_if(json, "storage_bytes_read", accounted, epoch->storage_bytes_read);
-        uint_if(json, "page_cache_bytes", accounted, epoch->page_cache_bytes);
+        cell_write_json(json, "storage_bytes_read",
+                        CELL_IF(accounted, COUNT, epoch->storage_bytes_read));
+        cell_write_json(json, "page_cache_bytes",
+                        CELL_IF(accounted, COUNT, epoch->page_cache_bytes));
         json_uint(json, "own_cache_bytes", epoch->own_cache_bytes);
         json_end_object(json);
     }
@@ -111,7 +106,8 @@ static void write_result(struct json *json, const struct plan *plan,
     json_double(json, "longest_wait_seconds", result->longest_wait_seconds);
     json_double(json, "compute_seconds", result->compute_seconds);
     json_double(json, "utilisation", result->utilisation);
-    uint_if(json, "epoch_samples", totals->epoch_samples > 0, totals->epoch_samples);
+    cell_write_json(json, "epoch_samples",
+                    CELL_IF(totals->epoch_samples > 0, COUNT, totals->epoch_samples));
     json_uint(json, "peak_sample_bytes", totals->peak_sample_bytes);
     json_double(json, "page_cache_share", result->page_cache_share);
     json_bool(json, "fits_page_cache", result->fits_page_cache);

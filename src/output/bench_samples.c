@@ -3,9 +3,20 @@
 #include "dataset/npy.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <string.h>
 #include <xxhash.h>
+
+// clang-format off
+#define SAMPLE_COLUMNS(X) \
+    X("step", NULL, 0, CELL(ID, step)) \
+    X("epoch", NULL, 0, CELL_IF(fileset, COUNT, sample->epoch + 1)) \
+    X("path", NULL, 0, TEXT_CELL(fileset ? fileset_path(fileset, sample->file) : NULL)) \
+    X("offset", NULL, 0, CELL_IF(fileset, BYTES, sample->offset)) \
+    X("bytes", NULL, 0, CELL_IF(fileset, BYTES, sample->bytes)) \
+    X("label", NULL, 0, CELL_IF(sample->label != LABEL_NONE, ID, sample->label)) \
+    X("fingerprint", NULL, 0, CELL(HASH, fingerprint))
+// clang-format on
+
+static const struct column COLUMNS[] = {SAMPLE_COLUMNS(AS_COLUMN)};
 
 static bool flush(FILE *file, const char *path, struct error *error)
 {
@@ -41,42 +52,22 @@ bool sample_files_open(struct sample_files *files, struct error *error)
     if (!create(files->list_path, &files->list, error) ||
         !create(files->images_path, &files->images, error))
         return false;
+    files->table = (struct table){files->list, FORMAT_CSV, COLUMNS, COUNT_OF(COLUMNS)};
     if (files->list)
-        fputs("step,epoch,path,offset,bytes,label,fingerprint\n", files->list);
+        table_begin(&files->table, NULL);
     return !files->images || write_npy_header(files, error);
 }
 
-static void write_field(FILE *out, const char *text)
-{
-    fputc('"', out);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', out);
-        fputc(*text, out);
-    }
-    fputc('"', out);
-}
-
-static void list_sample(const struct sample_files *files, int64_t step, const struct batch *batch,
+static void list_sample(struct sample_files *files, int64_t step, const struct batch *batch,
                         size_t index)
 {
-    const struct plan *plan = files->plan;
+    const struct fileset *fileset = files->plan->fileset;
     const struct sample *sample = &batch->samples[index];
-    FILE *out = files->list;
-    fprintf(out, "%" PRId64 ",", step);
-    if (plan->fileset) {
-        fprintf(out, "%" PRIu64 ",", sample->epoch + 1);
-        write_field(out, fileset_path(plan->fileset, sample->file));
-        fprintf(out, ",%" PRIu64 ",%" PRIu64 ",", sample->offset, sample->bytes);
-    } else {
-        fputs(",,,,", out);
-    }
-    if (sample->label != LABEL_NONE)
-        fprintf(out, "%" PRId64, sample->label);
-    uint64_t fingerprint = batch->images ? XXH3_64bits(batch->images + index * plan->image_floats,
-                                                       plan->image_floats * sizeof(float))
-                                         : XXH3_64bits(sample->record->bytes, sample->record->size);
-    fprintf(out, ",%016" PRIx64 "\n", fingerprint);
+    size_t floats = files->plan->image_floats;
+    uint64_t fingerprint = batch->images
+                               ? XXH3_64bits(batch->images + index * floats, floats * sizeof(float))
+                               : XXH3_64bits(sample->record->bytes, sample->record->size);
+    table_write_row(&files->table, (const struct cell[]){SAMPLE_COLUMNS(AS_CELL)});
 }
 
 bool sample_files_add(struct sample_files *files, int64_t step, const struct batch *batch,

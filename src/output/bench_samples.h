@@ -4,8 +4,7 @@
 #define FEEDSCOPE_OUTPUT_BENCH_SAMPLES_H
 
 #include "bench/batch.h"
-
-#include <stdio.h>
+#include "output/table.h"
 
 /* Zero it and set the plan and the paths, of which either may be NULL. All are borrowed. */
 struct sample_files {
@@ -13,6 +12,7 @@ struct sample_files {
     const char *list_path;
     const char *images_path;
     FILE *list;
+    struct table table;
     FILE *images;
     uint64_t image_count;
 };

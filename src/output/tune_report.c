@@ -86,15 +86,20 @@ static void write_candidates(FILE *out, const struct tuning *tuning)
             continue;
         struct plan plan;
         tune_plan(tuning, candidate->point, &plan);
-        fprintf(out, "%5u %9s %7u %5u %8zu %10s %4zu %11.1f%s%s%s%s\n", plan.cycle_length,
+        fprintf(out, "%5u %9s %7u %5u %8zu %10s %4zu %11.1f%s%s%s%s%s\n", plan.cycle_length,
                 units_bytes(plan.settings.read_bytes).text, plan.threads,
                 plan.readers - plan.cycle_length, plan.batch_slots - 1,
                 units_bytes(plan.memory_bytes).text, candidate->runs, candidate->speed,
+                candidate->is_finalist           ? " *"
+                : candidate == search->reference ? "  "
+                                                 : "",
                 candidate == search->start ? "  start" : "",
                 candidate == search->reference ? "  serial" : "",
                 candidate == search->best ? "  best" : "",
                 candidate == search->chosen ? "  chosen" : "");
     }
+    fprintf(out, "* These ran again in %s, taking turns. Only those runs decide.\n",
+            units_plural(search->final_rounds, "final round").text);
 }
 
 static void write_verdict(FILE *out, const struct tuning *tuning)
@@ -116,7 +121,8 @@ static void write_verdict(FILE *out, const struct tuning *tuning)
     else
         fprintf(out, "The cheapest setting within noise (%.0f%%) of the best gives %.1f samples/s",
                 100 * search->tolerance, speed);
-    if (search->reference && search->reference != search->chosen && search->reference->speed > 0)
+    if (search->reference && search->reference->speed > 0 &&
+        search->reference->speed < (1 - search->tolerance) * speed)
         fprintf(out, ", %.1fx a serial reader", speed / search->reference->speed);
     fputs(".\n", out);
     if (!isnan(tuning->wanted_speed))
@@ -189,6 +195,7 @@ static void json_candidate(struct json *json, const char *key, const struct tuni
         json_uint(json, KNOB_FLAGS[knob], tune_value(tuning, candidate->point, knob));
     json_uint(json, "memory_bytes", plan.memory_bytes);
     json_uint(json, "runs", candidate->runs);
+    json_bool(json, "finalist", candidate->is_finalist);
     json_double(json, "images_per_second", candidate->speed);
     json_end_object(json);
 }
