@@ -1,0 +1,87 @@
+/* Usage: bare_decode FOLDER THREADS IMAGES libjpeg|bench
+ *
+ * Cropped decoding and nothing else, from JPEGs that are already in memory, with crops drawn as
+ * training draws them: by libjpeg-turbo alone, or by bench's decoder. Prints images a second. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "bench/decode.h"
+#include "dataset/image_folder.h"
+#include "dataset/workers.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include <jpeglib.h>
+
+struct job {
+    ARRAY(struct buffer) jpegs;
+    struct image_decoder scratch[WORKERS_LIMIT];
+};
+
+static struct window crop_for(size_t task, uint32_t width, uint32_t height)
+{
+    return crop_at_random(width, height, NULL, 0, &(struct random){task});
+}
+
+static bool decode_by_bench(void *context, size_t worker, size_t task, struct error *error)
+{
+    struct job *job = context;
+    const struct buffer *jpeg = &job->jpegs.items[task % job->jpegs.count];
+    struct image_info info;
+    return image_probe(jpeg->bytes, jpeg->size, &info, error) &&
+           decode_window((struct span){jpeg->bytes, jpeg->size}, &info,
+                         crop_for(task, info.width, info.height), &job->scratch[worker],
+                         &(struct pixel_view){0}, error);
+}
+
+static bool decode_by_libjpeg(void *context, size_t worker, size_t task, struct error *error)
+{
+    struct job *job = context;
+    const struct buffer *jpeg = &job->jpegs.items[task % job->jpegs.count];
+    struct jpeg_error_mgr errors;
+    struct jpeg_decompress_struct decoder = {.err = jpeg_std_error(&errors)};
+    jpeg_create_decompress(&decoder);
+    jpeg_mem_src(&decoder, jpeg->bytes, jpeg->size);
+    jpeg_read_header(&decoder, TRUE);
+    struct window crop = crop_for(task, decoder.image_width, decoder.image_height);
+    decoder.dct_method = JDCT_IFAST;
+    jpeg_start_decompress(&decoder);
+    jpeg_crop_scanline(&decoder, &crop.left, &crop.width);
+    jpeg_skip_scanlines(&decoder, crop.top);
+    job->scratch[worker].pixels.size = 0;
+    uint8_t *row = buffer_grow(&job->scratch[worker].pixels, (size_t)crop.width * crop.height * 3);
+    for (uint32_t y = 0; row && y < crop.height; y++, row += (size_t)crop.width * 3)
+        jpeg_read_scanlines(&decoder, &row, 1);
+    jpeg_destroy_decompress(&decoder);
+    return row || error_no_memory(error);
+}
+
+static bool load(const char *root, size_t most, struct job *job, struct error *error)
+{
+    struct image_folder folder;
+    bool ok = image_folder_list(root, &folder, error) &&
+              (ARRAY_EXTEND(&job->jpegs, MIN(folder.images.count, most)) || error_no_memory(error));
+    for (size_t i = 0; ok && i < job->jpegs.count; i++)
+        ok = file_read_whole(folder.images.items[i * folder.images.count / job->jpegs.count].path,
+                             IMAGE_LIMIT_BYTES, &job->jpegs.items[i], error);
+    image_folder_free(&folder);
+    return ok;
+}
+
+int main(int count, char **words)
+{
+    static struct job job;
+    if (count != 5)
+        return 2;
+    size_t threads = strtoul(words[2], NULL, 10), images = strtoul(words[3], NULL, 10);
+    struct error error;
+    bool ok = load(words[1], images, &job, &error);
+    worker_task *decode = strcmp(words[4], "bench") == 0 ? decode_by_bench : decode_by_libjpeg;
+    int64_t start_ns = clock_monotonic_ns();
+    if (!ok || !workers_run(threads, images, decode, &job, &error)) {
+        fprintf(stderr, "%s\n", error.message);
+        return 1;
+    }
+    printf("%.1f\n", (double)images / seconds_from_ns(clock_monotonic_ns() - start_ns));
+    return 0;
+}
