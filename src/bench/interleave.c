@@ -306,9 +306,11 @@ static void free_tables(struct interleave *interleave)
 void interleave_finish(struct interleave *interleave, struct stage_time *time, epoch_list *epochs)
 {
     interleave_cancel(interleave);
+    /* Until the last reader has ended, it may still wake any lane. */
+    for (uint32_t i = 0; i < interleave->plan->readers; i++)
+        stage_thread_join(&interleave->lanes[i].thread, time);
     for (uint32_t i = 0; i < interleave->plan->readers; i++) {
         struct lane *lane = &interleave->lanes[i];
-        stage_thread_join(&lane->thread, time);
         record_queue_give_back(&lane->ready, interleave->pool);
         input_free(&lane->input);
         pthread_cond_destroy(&lane->wake);
