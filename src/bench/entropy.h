@@ -54,8 +54,8 @@ struct entropy_decoder {
 };
 
 /* Call right after jpeg_crop_scanline, which gave `left`, on a decoder that reads from memory. It
- * takes the decoder's `client_data`, and reports damage through its error manager, as libjpeg
- * would.
+ * takes the decoder's `client_data`, and reports damage through its error manager. That includes
+ * every code that is in no table, some of which libjpeg-turbo passes over.
  *
  * False, with libjpeg's own stage left in place, for progressive and arithmetic files, for several
  * scans or restart markers, and in a build without libjpeg-turbo's jpegint.h. */

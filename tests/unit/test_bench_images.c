@@ -111,7 +111,7 @@ TEST(a_window_has_exactly_the_pixels_of_libjpegs_whole_image)
 }
 
 /* Many changed bytes still make a valid JPEG, of other pixels. */
-TEST(a_damaged_jpeg_fails_or_decodes_just_as_with_libjpegs_huffman_stage)
+TEST(damage_decodes_as_with_libjpegs_huffman_stage_or_fails)
 {
     struct random random = {4};
     static struct image_decoder ours, theirs = {.libjpeg_only = true};
@@ -251,7 +251,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_window_has_exactly_the_pixels_of_libjpegs_whole_image),
-        cmocka_unit_test(a_damaged_jpeg_fails_or_decodes_just_as_with_libjpegs_huffman_stage),
+        cmocka_unit_test(damage_decodes_as_with_libjpegs_huffman_stage_or_fails),
         cmocka_unit_test(every_kind_of_vector_gives_the_same_resize_and_mirroring_comes_first),
         cmocka_unit_test(resizing_gives_the_values_worked_out_by_hand),
         cmocka_unit_test(random_crops_keep_their_bounds_and_cover_the_box),
