@@ -120,7 +120,7 @@ static bool detect_compressed(struct span head, struct file_kind *kind, struct e
     return true;
 }
 
-static bool detect_open(int descriptor, const char *path, struct file_kind *kind,
+bool format_detect_open(int descriptor, const char *path, struct file_kind *kind,
                         struct error *error)
 {
     struct stat status;
@@ -148,7 +148,7 @@ bool format_detect(const char *path, struct file_kind *kind, struct error *error
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return error_system(error, errno, "cannot open %s", path);
-    bool ok = detect_open(descriptor, path, kind, error);
+    bool ok = format_detect_open(descriptor, path, kind, error);
     close(descriptor);
     return ok;
 }

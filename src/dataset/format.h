@@ -29,6 +29,10 @@ struct file_kind {
  * name decides, so that a shard with a damaged start is found damaged, and not passed over. */
 bool format_detect(const char *path, struct file_kind *kind, struct error *error);
 
+/* The same for a file that is open. It reads only the first page. */
+bool format_detect_open(int descriptor, const char *path, struct file_kind *kind,
+                        struct error *error);
+
 /* What the name alone suggests. */
 enum dataset_format format_of_name(const char *path);
 

@@ -218,13 +218,12 @@ static struct member_reader *reader_new(const char *path, struct error *error)
     return reader;
 }
 
-static bool open_file(struct member_reader *reader, const char *path, uint64_t offset,
-                      uint64_t size, struct error *error)
+static bool adopt_file(struct member_reader *reader, uint64_t offset, uint64_t size,
+                       struct error *error)
 {
     struct stat status;
-    reader->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (reader->descriptor < 0 || fstat(reader->descriptor, &status) != 0)
-        return error_system(error, errno, "cannot open %s", path);
+    if (fstat(reader->descriptor, &status) != 0)
+        return error_system(error, errno, "cannot read %s", reader->path);
     reader->file_start = MIN(offset, (uint64_t)status.st_size);
     reader->file_bytes = MIN(size, (uint64_t)status.st_size - reader->file_start);
     reader->source = (struct source){read_file, reader};
@@ -232,16 +231,40 @@ static bool open_file(struct member_reader *reader, const char *path, uint64_t o
     return reader->piece || error_no_memory(error);
 }
 
+/* Takes the descriptor. */
+static struct member_reader *open_on(int descriptor, uint64_t offset, uint64_t size,
+                                     const char *name, size_t read_bytes, struct error *error)
+{
+    struct member_reader *reader = reader_new(name, error);
+    if (!reader) {
+        close(descriptor);
+        return NULL;
+    }
+    reader->descriptor = descriptor;
+    reader->piece_bytes = read_bytes;
+    if (adopt_file(reader, offset, size, error) && start(reader, error))
+        return reader;
+    members_close(reader);
+    return NULL;
+}
+
 struct member_reader *members_open_range(const char *path, uint64_t offset, uint64_t size,
                                          const char *name, size_t read_bytes, struct error *error)
 {
-    struct member_reader *reader = reader_new(name, error);
-    if (!reader)
-        return NULL;
-    reader->piece_bytes = read_bytes;
-    if (open_file(reader, path, offset, size, error) && start(reader, error))
-        return reader;
-    members_close(reader);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0)
+        return open_on(descriptor, offset, size, name, read_bytes, error);
+    error_format(error, errno, "cannot open %s", path);
+    return NULL;
+}
+
+struct member_reader *members_open_descriptor(int descriptor, const char *name, size_t read_bytes,
+                                              struct error *error)
+{
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0)
+        return open_on(copy, 0, UINT64_MAX, name, read_bytes, error);
+    error_format(error, errno, "cannot open %s", name);
     return NULL;
 }
 

@@ -34,6 +34,11 @@ struct member_reader *members_open_source(const char *path, struct source source
 struct member_reader *members_open_range(const char *path, uint64_t offset, uint64_t size,
                                          const char *name, size_t read_bytes, struct error *error);
 
+/* As members_open, on a copy of a descriptor, which shares the advice given to the kernel for it.
+ */
+struct member_reader *members_open_descriptor(int descriptor, const char *name, size_t read_bytes,
+                                              struct error *error);
+
 /* Moves to the next file or link. An archive that is cut off fails, even between members, and so
  * does a gzip stream whose checksum is wrong. After a failure only a zip can go on, and only if it
  * was a member's data that failed. */
