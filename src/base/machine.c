@@ -46,7 +46,7 @@ static uint64_t memory_left_in(const char *group)
     return limit == NO_LIMIT || used == NO_LIMIT ? limit : limit - MIN(used, limit);
 }
 
-static uint64_t cores_of(const char *group)
+static uint64_t millicores_of(const char *group)
 {
     uint64_t quota = read_number(group, "cpu.max", ""), period = read_number(group, "cpu.max", " ");
     if (quota == NO_LIMIT) {
@@ -54,7 +54,15 @@ static uint64_t cores_of(const char *group)
         period = read_number(group, "cpu.cfs_period_us", "");
     }
     return quota == NO_LIMIT || period == NO_LIMIT || period == 0 ? NO_LIMIT
-                                                                  : howmany(quota, period);
+                                                                  : howmany(quota * 1000, period);
+}
+
+/* Inverted, so that the least is the longest. */
+static uint64_t inverted_throttling_of(const char *group)
+{
+    uint64_t us = read_number(group, "cpu.stat", "throttled_usec");
+    uint64_t ns = us == NO_LIMIT ? read_number(group, "cpu.stat", "throttled_time") : us * 1000;
+    return ns == NO_LIMIT ? NO_LIMIT : ~ns;
 }
 
 static bool lists_controller(const char *list, const char *controller)
@@ -94,14 +102,24 @@ static uint64_t least_in_groups(const char *controller, uint64_t (*measure)(cons
     return least;
 }
 
-uint32_t machine_cores(void)
+uint64_t machine_millicores(void)
 {
     cpu_set_t allowed;
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t quota = least_in_groups("cpu", cores_of);
-    return (uint32_t)MAX(MIN((uint64_t)cores, quota), 1);
+    uint64_t quota = least_in_groups("cpu", millicores_of);
+    return MAX(MIN((uint64_t)cores * 1000, quota), 1);
+}
+
+uint32_t machine_cores(void)
+{
+    return (uint32_t)howmany(machine_millicores(), 1000);
+}
+
+uint64_t machine_throttled_ns(void)
+{
+    return ~least_in_groups("cpu", inverted_throttling_of);
 }
 
 uint64_t machine_memory_bytes(void)

@@ -8,6 +8,12 @@
 /* At least 1. A quota of part of a core counts as a core. */
 uint32_t machine_cores(void);
 
+/* The same in thousandths of a core, not rounded up to whole ones. */
+uint64_t machine_millicores(void);
+
+/* How long a CPU quota has held this process's group back since the group was made. */
+uint64_t machine_throttled_ns(void);
+
 uint64_t machine_memory_bytes(void);
 
 /* What can be allocated now without swapping, if the page cache gives way. */

@@ -1,2 +1,2 @@
-feedscope_layer(capture feedscope_trace)
+feedscope_layer(capture feedscope_trace feedscope_monitor)
 add_subdirectory(preload)

@@ -26,6 +26,7 @@ static void add_record(struct intake *intake, struct record record)
 uint32_t intake_add_process(struct intake *intake, struct process_record process)
 {
     process.id = intake->process_count;
+    monitor_add_process(intake->monitor, (pid_t)process.pid, (pid_t)process.parent_pid);
     add_record(intake, (struct record){RECORD_PROCESS, .process = process});
     return intake->process_count++;
 }

@@ -4,6 +4,7 @@
 #define FEEDSCOPE_CAPTURE_INTAKE_H
 
 #include "base/map.h"
+#include "monitor/monitor.h"
 #include "trace/filter.h"
 #include "trace/gap.h"
 #include "trace/writer.h"
@@ -14,8 +15,9 @@ struct intake_file;
 struct intake {
     struct trace_writer *writer;
     struct filter *filter;
-    struct counters taken; /* what passed the filter */
-    struct counters seen;  /* everything */
+    struct monitor *monitor; /* is told of each process; may be NULL */
+    struct counters taken;   /* what passed the filter */
+    struct counters seen;    /* everything */
     uint64_t lost_events;
 
     uint32_t process_count, thread_count, stored_file_count;

@@ -66,12 +66,27 @@ static void describe_job(struct recorder *recorder)
     trace_writer_flush(intake->writer);
 }
 
+static void take_sample(void *intake, const struct record *sample)
+{
+    intake_add_timed_record(intake, sample);
+}
+
+static void start_monitor(struct recorder *recorder, pid_t root)
+{
+    struct monitor_settings settings = {
+        {take_sample, &recorder->intake}, recorder->origin_ns, recorder->header.job_id, root};
+    if (!recorder->options->no_monitors)
+        recorder->intake.monitor = monitor_start(&settings);
+}
+
 /* On a thread of its own, so that a slow disk does not hold up the job's signals. */
 static void *collect(void *context)
 {
     struct recorder *recorder = context;
-    while (!atomic_load(&recorder->job_ended))
+    while (!atomic_load(&recorder->job_ended)) {
         recorder->kind->collect(recorder->tracer);
+        monitor_poll(recorder->intake.monitor);
+    }
     return NULL;
 }
 
@@ -79,6 +94,7 @@ static void follow(struct recorder *recorder, struct job *job)
 {
     struct end_record *end = &recorder->result->end;
     recorder->kind->started(recorder->tracer, job->pid, recorder->options->command[0]);
+    start_monitor(recorder, job->pid);
     /* Without the thread the job still runs, and what does not fit the buffers is counted. */
     pthread_t collector;
     bool collects = pthread_create(&collector, NULL, collect, recorder) == 0;
@@ -86,11 +102,13 @@ static void follow(struct recorder *recorder, struct job *job)
         trace_place_evict_others(&recorder->result->place, recorder->header.job_id);
     relay_until_end(&recorder->relay, job->pid);
     end->time_ns = clock_monotonic_ns() - recorder->origin_ns;
-    job_reap(job, end);
     atomic_store(&recorder->job_ended, true);
     recorder->kind->wake(recorder->tracer);
     if (collects)
         pthread_join(collector, NULL);
+    monitor_finish(recorder->intake.monitor);
+    recorder->intake.monitor = NULL;
+    job_reap(job, end);
     recorder->kind->finish(recorder->tracer);
 
     struct intake *intake = &recorder->intake;

@@ -17,6 +17,7 @@ struct recorder_options {
     enum content_mode content;
     struct filter_options filter;
     text_list cold;
+    bool no_monitors;
     uint64_t max_bytes;
     uint64_t buffer_bytes;
     char *const *command;

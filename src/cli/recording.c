@@ -24,6 +24,8 @@ static const struct option OPTIONS[] = {
      .initial = "hash", .choices = CONTENT_NAMES},
     {"cold", OPTION_LIST, FIELD(cold), "PATH",
      "Evict this file, directory or glob from the page cache first"},
+    {"no-monitors", OPTION_FLAG, FIELD(no_monitors), NULL,
+     "Do not sample CPU, memory, disks, network and GPUs"},
     {"max-size", OPTION_SIZE, FIELD(max_bytes), "SIZE", "Past this size keep only counters",
      .initial = "4G"},
     {"buffer-size", OPTION_SIZE, FIELD(buffer_bytes), "SIZE",

@@ -1,12 +1,14 @@
 #include "workflow/checkup.h"
 
 #include "analysis/summary.h"
+#include "base/machine.h"
 #include "base/storage.h"
 #include "base/units.h"
 #include "capture/recorder.h"
 #include "capture/ticks.h"
 #include "content/fingerprint.h"
 #include "dataset/hdf5.h"
+#include "monitor/nvml.h"
 #include "workflow/input.h"
 
 #include <errno.h>
@@ -41,6 +43,7 @@ static bool check_preload(const char *data_path, struct error *finding)
     struct recorder_options options = {
         .output = directory,
         .content = CONTENT_HASH,
+        .no_monitors = true,
         .max_bytes = MIB,
         .buffer_bytes = MIB,
         .command = (char *const[]){"/bin/sh", "-c", "read line < /proc/version", NULL},
@@ -112,12 +115,40 @@ static bool check_hdf5(const char *data_path, struct error *finding)
            found(finding, "libhdf5 %s, for the dataset commands", plugin->library_version);
 }
 
+static bool check_monitors(const char *data_path, struct error *finding)
+{
+    static const char *const SOURCES[][2] = {{"/proc/self/stat", "CPU time and memory"},
+                                             {"/proc/self/schedstat", "run-queue delay"},
+                                             {"/proc/diskstats", "disks"},
+                                             {"/proc/net/dev", "the network"}};
+    (void)data_path;
+    for (size_t i = 0; i < COUNT_OF(SOURCES); i++)
+        if (access(SOURCES[i][0], R_OK) != 0)
+            return error_system(finding, errno, "%s will not be sampled: %s", SOURCES[i][1],
+                                SOURCES[i][0]);
+    return found(finding, "a job may use %g of this machine's cores and %s of memory",
+                 (double)machine_millicores() / 1000, units_bytes(machine_memory_bytes()).text);
+}
+
+static bool check_gpus(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    struct nvml *nvml = nvml_open(getenv("CUDA_VISIBLE_DEVICES"), finding);
+    if (!nvml)
+        return false;
+    size_t count = nvml_gpu_count(nvml);
+    nvml_close(nvml);
+    return found(finding, "%s will be sampled", units_plural(count, "GPU").text);
+}
+
 const struct check CHECKS[] = {
     {"preload", true, check_preload},
     {"fingerprints", false, check_fingerprints},
     {"clock", false, check_clock},
     {"counters", false, check_kernel_counters},
     {"storage", false, check_storage},
+    {"monitors", false, check_monitors},
+    {"gpus", false, check_gpus},
     {"hdf5", false, check_hdf5},
     {0},
 };

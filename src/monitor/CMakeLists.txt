@@ -1,0 +1,1 @@
+feedscope_layer(monitor feedscope_trace ${CMAKE_DL_LIBS})

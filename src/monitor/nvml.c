@@ -1,0 +1,138 @@
+#include "monitor/nvml.h"
+
+#include "base/array.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+enum { NVML_SUCCESS = 0, UUID_BYTES = 96 };
+
+struct nvml_utilization {
+    unsigned gpu_percent, memory_percent;
+};
+
+struct nvml_memory {
+    unsigned long long total_bytes, free_bytes, used_bytes;
+};
+
+// clang-format off
+#define EVERY_FUNCTION(X) \
+    X(int,          start,       "nvmlInit_v2",                   (void)) \
+    X(int,          stop,        "nvmlShutdown",                  (void)) \
+    X(const char *, describe,    "nvmlErrorString",               (int)) \
+    X(int,          count,       "nvmlDeviceGetCount_v2",         (unsigned *)) \
+    X(int,          handle,      "nvmlDeviceGetHandleByIndex_v2", (unsigned, void **)) \
+    X(int,          uuid,        "nvmlDeviceGetUUID",             (void *, char *, unsigned)) \
+    X(int,          utilization, "nvmlDeviceGetUtilizationRates", (void *, struct nvml_utilization *)) \
+    X(int,          memory,      "nvmlDeviceGetMemoryInfo",       (void *, struct nvml_memory *))
+// clang-format on
+
+struct nvml_gpu {
+    void *handle;
+    char name[16];
+};
+
+struct nvml {
+    // NOLINTNEXTLINE(bugprone-macro-parentheses): it makes a declaration
+#define X(result, member, symbol, parameters) result(*member) parameters;
+    EVERY_FUNCTION(X)
+#undef X
+    ARRAY(struct nvml_gpu) gpus;
+};
+
+/* The library is never unloaded, since it may keep threads of its own. */
+static bool load(struct nvml *nvml, struct error *error)
+{
+    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return error_set(error, "NVIDIA's driver was not found (%s)", dlerror());
+#define X(result, member, symbol, parameters) \
+    if (!(*(void **)&nvml->member = dlsym(library, symbol))) \
+        return error_set(error, "NVIDIA's library has no %s", symbol);
+    EVERY_FUNCTION(X)
+#undef X
+    int status = nvml->start();
+    return status == NVML_SUCCESS ||
+           error_set(error, "NVIDIA's library did not start: %s", nvml->describe(status));
+}
+
+/* An entry is an index, or the start of a UUID. One of a MIG instance does not say whose it is. */
+static bool is_visible(const char *visible, unsigned index, const char *uuid)
+{
+    for (const char *entry = visible; *(entry += strspn(entry, ", "));) {
+        size_t length = strcspn(entry, ", ");
+        char *end;
+        long number = strtol(entry, &end, 10);
+        if (number < 0)
+            break;
+        if (end == entry + length ? number == (long)index
+                                  : !strncmp(entry, uuid, length) || !strncmp(entry, "MIG-", 4))
+            return true;
+        entry += length;
+    }
+    return false;
+}
+
+static bool find_gpus(struct nvml *nvml, const char *visible, struct error *error)
+{
+    unsigned count = 0;
+    int status = nvml->count(&count);
+    if (status != NVML_SUCCESS)
+        return error_set(error, "NVIDIA's library cannot count GPUs: %s", nvml->describe(status));
+    for (unsigned index = 0; index < count; index++) {
+        void *handle;
+        char uuid[UUID_BYTES] = "";
+        if (nvml->handle(index, &handle) != NVML_SUCCESS)
+            continue;
+        nvml->uuid(handle, uuid, sizeof uuid);
+        if (visible && !is_visible(visible, index, uuid))
+            continue;
+        struct nvml_gpu *gpu = ARRAY_PUSH(&nvml->gpus);
+        if (!gpu)
+            return error_no_memory(error);
+        gpu->handle = handle;
+        snprintf(gpu->name, sizeof gpu->name, "gpu%u", index);
+    }
+    return nvml->gpus.count > 0 ||
+           error_set(error, "%s",
+                     visible && count ? "CUDA_VISIBLE_DEVICES names none of the GPUs"
+                                      : "NVIDIA's library gives access to no GPU");
+}
+
+struct nvml *nvml_open(const char *visible, struct error *error)
+{
+    struct nvml *nvml = calloc(1, sizeof *nvml);
+    if (!(nvml ? load(nvml, error) : error_no_memory(error))) {
+        free(nvml);
+        return NULL;
+    }
+    if (find_gpus(nvml, visible, error))
+        return nvml;
+    nvml_close(nvml);
+    return NULL;
+}
+
+size_t nvml_gpu_count(const struct nvml *nvml)
+{
+    return nvml->gpus.count;
+}
+
+void nvml_sample(const struct nvml *nvml, const struct monitor_look *look)
+{
+    for (size_t i = 0; i < nvml->gpus.count; i++) {
+        const struct nvml_gpu *gpu = &nvml->gpus.items[i];
+        struct nvml_utilization utilization;
+        struct nvml_memory memory;
+        if (nvml->utilization(gpu->handle, &utilization) == NVML_SUCCESS)
+            monitor_emit(look, METRIC_GPU_BUSY_PERCENT, 0, gpu->name, utilization.gpu_percent);
+        if (nvml->memory(gpu->handle, &memory) == NVML_SUCCESS)
+            monitor_emit(look, METRIC_GPU_MEMORY_BYTES, 0, gpu->name, (int64_t)memory.used_bytes);
+    }
+}
+
+void nvml_close(struct nvml *nvml)
+{
+    nvml->stop();
+    ARRAY_FREE(&nvml->gpus);
+    free(nvml);
+}

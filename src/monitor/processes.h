@@ -1,0 +1,31 @@
+/* The CPU time, memory and run-queue delay of a job's processes. Nothing here fails: a process that
+ * cannot be followed has its CPU time counted as its parent's. */
+#ifndef FEEDSCOPE_MONITOR_PROCESSES_H
+#define FEEDSCOPE_MONITOR_PROCESSES_H
+
+#include "base/array.h"
+#include "monitor/sampling.h"
+
+#include <sys/types.h>
+
+struct watched_process;
+
+/* A zeroed watch is empty. */
+struct process_watch {
+    ARRAY(struct watched_process) processes; /* parents before their children */
+    struct buffer scratch;
+};
+
+/* The first process is the job's root. A later one is taken only if it descends from one that is
+ * watched, by its present ancestry or by `parent_pid`, so that a pid from another namespace never
+ * leads to a stranger. */
+void process_watch_add(struct process_watch *watch, pid_t pid, pid_t parent_pid);
+
+void process_watch_sample_usage(struct process_watch *watch, const struct monitor_look *look);
+
+/* This reads a file for each thread, and so costs more. */
+void process_watch_sample_delay(struct process_watch *watch, const struct monitor_look *look);
+
+void process_watch_free(struct process_watch *watch);
+
+#endif
