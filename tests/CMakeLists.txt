@@ -11,6 +11,9 @@ foreach(source ${unit_tests})
 endforeach()
 target_link_libraries(test_dataset_records PRIVATE z)
 
+add_executable(list_marks list_marks.c)
+target_link_libraries(list_marks PRIVATE ${layers})
+
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
 add_executable(slow_fs slow_fs/slow_fs.c)
 target_link_libraries(slow_fs PRIVATE PkgConfig::FUSE)

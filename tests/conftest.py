@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tracing")
+pytest.register_assert_rewrite("tracing", "marking")
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ struct intake_file {
     uint32_t stored_id; /* or NO_FILE */
     uint8_t marks;
     uint8_t flags;
+    uint8_t python_clue;
+    bool is_own;
     bool is_taken;
     bool is_stale; /* the trace does not have the flags and size as they now are */
 };
@@ -27,6 +29,7 @@ uint32_t intake_add_process(struct intake *intake, struct process_record process
 {
     process.id = intake->process_count;
     monitor_add_process(intake->monitor, (pid_t)process.pid, (pid_t)process.parent_pid);
+    pythons_add_process(&intake->pythons, &process);
     add_record(intake, (struct record){RECORD_PROCESS, .process = process});
     return intake->process_count++;
 }
@@ -35,6 +38,7 @@ uint32_t intake_add_thread(struct intake *intake, uint32_t process, int64_t tid)
 {
     add_record(intake,
                (struct record){RECORD_THREAD, .thread = {intake->thread_count, process, tid}});
+    pythons_add_thread(&intake->pythons, intake->thread_count, process);
     return intake->thread_count++;
 }
 
@@ -57,7 +61,7 @@ void intake_add_timed_record(struct intake *intake, const struct record *record)
 static void add_marks(struct intake *intake, struct intake_file *file, const char *path)
 {
     file->marks |= (uint8_t)filter_marks(intake->filter, path);
-    file->is_taken = filter_takes(intake->filter, file->marks);
+    file->is_taken = !file->is_own && filter_takes(intake->filter, file->marks);
 }
 
 static void add_flags(struct intake_file *file, unsigned flags)
@@ -75,6 +79,8 @@ static uint32_t find_file(struct intake *intake, const char *path, size_t length
         struct intake_file *file = &intake->files.items[intake->files.count++];
         *file =
             (struct intake_file){.size_bytes = NOT_KNOWN, .stored_id = NO_FILE, .is_stale = true};
+        file->is_own = intake->own_directory && text_starts_with(path, intake->own_directory);
+        file->python_clue = (uint8_t)pythons_clue_of(path, file->is_own);
         add_marks(intake, file, path);
     }
     return id == NAME_NONE ? NO_FILE : id;
@@ -224,6 +230,8 @@ void intake_add_operations(struct intake *intake, struct operation *operations, 
         }
         struct intake_file *file = &intake->files.items[operation->file];
         bool has_target = operation->target != NO_FILE;
+        if (file->python_clue)
+            pythons_note(&intake->pythons, operation->thread, file->python_clue);
         if (operation->result >= 0) {
             add_flags(file, FLAG_OF_OP[operation->op]);
             if (operation->op == OP_RENAME || operation->op == OP_UNLINK)
@@ -260,5 +268,6 @@ void intake_free(struct intake *intake)
     ARRAY_FREE(&intake->files);
     map_free(&intake->aliases);
     map_free(&intake->devices);
+    pythons_free(&intake->pythons);
     forget_directories(intake);
 }

@@ -4,6 +4,7 @@
 #define FEEDSCOPE_CAPTURE_INTAKE_H
 
 #include "base/map.h"
+#include "capture/pythons.h"
 #include "monitor/monitor.h"
 #include "trace/filter.h"
 #include "trace/gap.h"
@@ -19,6 +20,8 @@ struct intake {
     struct counters taken;   /* what passed the filter */
     struct counters seen;    /* everything */
     uint64_t lost_events;
+    const char *own_directory; /* the probe's, whose files are no part of the job; or NULL */
+    struct pythons pythons;
 
     uint32_t process_count, thread_count, stored_file_count;
     struct names paths;

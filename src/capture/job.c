@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 bool job_start(struct job *job, char *const *command, const struct relay *relay,
-               const struct tracer_kind *kind, struct tracer *tracer, struct error *error)
+               const struct listener *listener, const struct tracer_kind *kind,
+               struct tracer *tracer, struct error *error)
 {
     int go[2];
     int outcome[2];
@@ -19,7 +20,7 @@ bool job_start(struct job *job, char *const *command, const struct relay *relay,
     int failure = 0;
     if (job->pid == 0) {
         close(go[1]);
-        if (read(go[0], &failure, 1) == 0 && kind->enter(tracer)) {
+        if (read(go[0], &failure, 1) == 0 && listener_enter(listener) && kind->enter(tracer)) {
             relay_restore(relay);
             execvp(command[0], command);
         }

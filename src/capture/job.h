@@ -2,6 +2,7 @@
 #ifndef FEEDSCOPE_CAPTURE_JOB_H
 #define FEEDSCOPE_CAPTURE_JOB_H
 
+#include "capture/listener.h"
 #include "capture/relay.h"
 #include "capture/tracer.h"
 
@@ -13,7 +14,8 @@ struct job {
 
 /* If the command could not be executed, `exec_failed` is set and the error's code says why. */
 bool job_start(struct job *job, char *const *command, const struct relay *relay,
-               const struct tracer_kind *kind, struct tracer *tracer, struct error *error);
+               const struct listener *listener, const struct tracer_kind *kind,
+               struct tracer *tracer, struct error *error);
 
 /* Waits for the job, and fills in how it ended and the kernel's totals. Those cover the children
  * that it waited for. */

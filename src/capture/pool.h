@@ -2,16 +2,14 @@
 #ifndef FEEDSCOPE_CAPTURE_POOL_H
 #define FEEDSCOPE_CAPTURE_POOL_H
 
-#include "base/error.h"
 #include "capture/pool_layout.h"
+#include "capture/shared_memory.h"
 
 struct owned_pool {
     struct pool *shared;
     uint32_t block_count; /* our own copy, since the job can write anything into the pool */
     uint32_t offered_count;
-    size_t size_bytes;
-    int descriptor;
-    char address[96]; /* the value of POOL_VARIABLE */
+    struct shared_memory memory;
 };
 
 /* It is smaller than asked for if the limit on file sizes demands it. The caller fills in the other

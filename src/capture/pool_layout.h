@@ -13,8 +13,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-/* Its value is PATH:NAME, where PATH is the recorder's descriptor under /proc and NAME the memfd's.
- * The name is random, so a later process with the recorder's pid is not taken for it. */
+/* Its value is what attach_shared_memory takes. */
 #define POOL_VARIABLE "FEEDSCOPE_POOL"
 
 enum {

@@ -41,17 +41,10 @@ static void close_tracer(struct tracer *tracer)
 /* LD_PRELOAD cannot quote a space or a colon, so such a path is reached through a descriptor. */
 static bool find_library(struct tracer *tracer, struct error *error)
 {
-    if (!install_find("libfeedscope-preload.so", tracer->library, error))
-        return false;
-    if (!strpbrk(tracer->library, " :$"))
-        return true;
-    tracer->library_descriptor = open(tracer->library, O_RDONLY | O_CLOEXEC);
-    if (tracer->library_descriptor < 0)
-        return error_system(error, errno, "cannot open %s", tracer->library);
-    const char *address = tracer->drain.pool.address;
-    snprintf(tracer->library, sizeof tracer->library, "%.*s/%d",
-             (int)(strrchr(address, '/') - address), address, tracer->library_descriptor);
-    return true;
+    return install_find("libfeedscope-preload.so", tracer->library, error) &&
+           (!strpbrk(tracer->library, " :$") ||
+            shared_memory_respell(&tracer->drain.pool.memory, tracer->library,
+                                  &tracer->library_descriptor, error));
 }
 
 static struct tracer *open_tracer(const struct tracer_settings *settings, struct error *error)
@@ -103,7 +96,7 @@ static bool enter(struct tracer *tracer)
     /* A program built with AddressSanitizer would refuse to start behind a preloaded library. */
     return append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0") &&
            append_to_variable("LD_PRELOAD", tracer->library) &&
-           setenv(POOL_VARIABLE, tracer->drain.pool.address, true) == 0;
+           setenv(POOL_VARIABLE, tracer->drain.pool.memory.address, true) == 0;
 }
 
 static void started(struct tracer *tracer, pid_t pid, const char *program)

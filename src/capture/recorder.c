@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "capture/cold.h"
 #include "capture/job.h"
+#include "capture/listener.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -29,6 +30,7 @@ struct recorder {
     struct filter filter;
     struct intake intake;
     struct relay relay;
+    struct listener listener;
     const struct tracer_kind *kind;
     struct tracer *tracer;
     atomic_bool job_ended;
@@ -86,6 +88,7 @@ static void *collect(void *context)
     while (!atomic_load(&recorder->job_ended)) {
         recorder->kind->collect(recorder->tracer);
         monitor_poll(recorder->intake.monitor);
+        listener_collect(&recorder->listener);
     }
     return NULL;
 }
@@ -110,6 +113,7 @@ static void follow(struct recorder *recorder, struct job *job)
     recorder->intake.monitor = NULL;
     job_reap(job, end);
     recorder->kind->finish(recorder->tracer);
+    listener_finish(&recorder->listener);
 
     struct intake *intake = &recorder->intake;
     for (struct unmatched_rules rules = {0}; filter_next_unmatched(&recorder->filter, &rules);)
@@ -138,10 +142,12 @@ static bool trace_job(struct recorder *recorder, struct error *error)
     struct tracer_settings settings = {options->content, options->buffer_bytes, recorder->origin_ns,
                                        intake};
     struct job job = {0};
+    listener_open(&recorder->listener, intake, recorder->origin_ns, !options->no_probe);
     recorder->kind = TRACER_KINDS[options->tracer];
     recorder->tracer = recorder->kind->open(&settings, error);
-    bool ok = recorder->tracer && job_start(&job, options->command, &recorder->relay,
-                                            recorder->kind, recorder->tracer, error);
+    bool ok =
+        recorder->tracer && job_start(&job, options->command, &recorder->relay, &recorder->listener,
+                                      recorder->kind, recorder->tracer, error);
     recorder->result->exec_failed = job.exec_failed;
     if (ok)
         follow(recorder, &job);
@@ -149,6 +155,7 @@ static bool trace_job(struct recorder *recorder, struct error *error)
     ok &= trace_writer_close(intake->writer, &recorder->result->end, ok ? error : &ignored);
     if (recorder->tracer)
         recorder->kind->close(recorder->tracer);
+    listener_close(&recorder->listener);
     intake_free(intake);
     return ok;
 }

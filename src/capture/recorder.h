@@ -20,6 +20,7 @@ struct recorder_options {
     bool no_monitors;
     uint64_t max_bytes;
     uint64_t buffer_bytes;
+    bool no_probe;
     char *const *command;
 };
 

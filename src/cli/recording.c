@@ -26,6 +26,8 @@ static const struct option OPTIONS[] = {
      "Evict this file, directory or glob from the page cache first"},
     {"no-monitors", OPTION_FLAG, FIELD(no_monitors), NULL,
      "Do not sample CPU, memory, disks, network and GPUs"},
+    {"no-probe", OPTION_FLAG, FIELD(no_probe), NULL,
+     "Load nothing into Python; steps and waits are then not measured"},
     {"max-size", OPTION_SIZE, FIELD(max_bytes), "SIZE", "Past this size keep only counters",
      .initial = "4G"},
     {"buffer-size", OPTION_SIZE, FIELD(buffer_bytes), "SIZE",

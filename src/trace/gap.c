@@ -43,6 +43,9 @@ static const struct cause {
     [GAP_UNSEEN_WRITES] = {"unseen-writes", NULL,
                            "the kernel counted # of writes that did not pass through libc's entry "
                            "points; a ptrace or eBPF tracer would see them"},
+    [GAP_MARKS_DROPPED] = {"marks-dropped", "mark",
+                           "# lost, because the job made them faster than the recorder took them; "
+                           "steps and waits are too low"},
 };
 
 static const struct cause *cause_of(const struct gap_record *gap)

@@ -19,6 +19,7 @@ enum gap_cause {
     GAP_MAPPED,        /* count: files; subject: one of them */
     GAP_UNSEEN_READS,  /* count: bytes */
     GAP_UNSEEN_WRITES, /* count: bytes */
+    GAP_MARKS_DROPPED, /* count: marks */
     GAP_CAUSE_COUNT
 };
 

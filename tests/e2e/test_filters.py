@@ -34,7 +34,7 @@ def tree(job):
 
 
 def record(job, options=()):
-    return job.record(sys.executable, "-I", "-S", "-c", READER, options=options)
+    return job.record(sys.executable, "-I", "-S", "-c", READER, options=["--no-probe", *options])
 
 
 CASES = [

@@ -1,6 +1,6 @@
 #include "capture/preload/calls.h"
 
-#include "capture/preload/kernel.h"
+#include "base/kernel.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "capture/preload/descriptors.h"
 
+#include "base/kernel.h"
 #include "capture/preload/emit.h"
-#include "capture/preload/kernel.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "capture/preload/emit.h"
 
-#include "capture/preload/kernel.h"
+#include "base/kernel.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>

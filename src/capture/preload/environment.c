@@ -1,6 +1,6 @@
 #include "capture/preload/environment.h"
 
-#include "capture/preload/kernel.h"
+#include "base/kernel.h"
 #include "capture/preload/process.h"
 
 #include <fcntl.h>

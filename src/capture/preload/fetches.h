@@ -7,7 +7,7 @@
 #ifndef FEEDSCOPE_CAPTURE_PRELOAD_FETCHES_H
 #define FEEDSCOPE_CAPTURE_PRELOAD_FETCHES_H
 
-#include "capture/preload/kernel.h"
+#include "base/kernel.h"
 #include "capture/preload/process.h"
 
 #include <sys/resource.h>

@@ -1,8 +1,8 @@
 #include "capture/preload/process.h"
 
+#include "base/attach.h"
 #include "capture/preload/descriptors.h"
 #include "capture/preload/emit.h"
-#include "capture/preload/kernel.h"
 #include "capture/preload/stream.h"
 #include "capture/preload/wrapper.h"
 
@@ -23,62 +23,19 @@ static _Atomic enum attachment attachment;
 struct process process = {.token = &token_without_wiping};
 __thread struct thread thread;
 
-/* The innermost launcher comes first: torchrun is often started by srun or mpirun. */
-static int32_t find_rank(void)
-{
-    static const char *const VARIABLES[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof VARIABLES / sizeof *VARIABLES; i++) {
-        const char *digit = getenv(VARIABLES[i]);
-        if (!digit || !*digit)
-            continue;
-        int32_t rank = 0;
-        for (; *digit >= '0' && *digit <= '9' && rank < INT32_MAX / 10; digit++)
-            rank = rank * 10 + (*digit - '0');
-        if (!*digit)
-            return rank;
-    }
-    return -1;
-}
-
-static struct pool *map_pool(const char *value)
-{
-    static const char PREFIX[] = "/memfd:";
-    char path[64];
-    char link[96];
-    const char *name = strchr(value, ':');
-    if (!name || (size_t)(name - value) >= sizeof path)
-        return NULL;
-    *(char *)mempcpy(path, value, (size_t)(name++ - value)) = '\0';
-    long length = KERNEL(SYS_readlinkat, AT_FDCWD, path, link, sizeof link);
-    if (length < (long)(strlen(PREFIX) + strlen(name)) ||
-        memcmp(link + strlen(PREFIX), name, strlen(name)) != 0)
-        return NULL;
-    long descriptor = KERNEL(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    long size = KERNEL(SYS_lseek, descriptor, 0, SEEK_END);
-    long address = KERNEL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    KERNEL(SYS_close, descriptor);
-    if (kernel_failed(address))
-        return NULL;
-    KERNEL(SYS_madvise, address, size, MADV_DONTDUMP);
-    return (struct pool *)address;
-}
-
 static bool attach(void)
 {
     const char *value = getenv(POOL_VARIABLE);
     if (!value || strlen(value) + sizeof POOL_VARIABLE >= sizeof process.setting)
         return false;
-    struct pool *pool = map_pool(value);
+    struct pool *pool = attach_shared_memory(value);
     if (!pool || pool->settings.layout_version != POOL_LAYOUT_VERSION)
         return false;
     memcpy(stpcpy(process.setting, POOL_VARIABLE "="), value, strlen(value) + 1);
     process.pool = pool;
     process.settings = pool->settings;
     process.fingerprinter = *fingerprinter_best();
-    process.rank = find_rank();
+    process.rank = attach_find_rank();
     long page = KERNEL(SYS_mmap, 0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!kernel_failed(page) && KERNEL(SYS_madvise, page, 1, MADV_WIPEONFORK) == 0)
         process.token = (_Atomic uint32_t *)page;

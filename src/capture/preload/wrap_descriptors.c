@@ -2,8 +2,8 @@
  *
  * An optional last argument is declared as a fixed one: on x86-64 and aarch64 both travel in the
  * same register. */
+#include "base/kernel.h"
 #include "capture/preload/calls.h"
-#include "capture/preload/kernel.h"
 
 #include <fcntl.h>
 

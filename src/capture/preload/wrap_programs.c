@@ -1,7 +1,7 @@
 /* Starting programs. Each is announced, so that the recorder can name one that never attaches. */
+#include "base/kernel.h"
 #include "capture/preload/emit.h"
 #include "capture/preload/environment.h"
-#include "capture/preload/kernel.h"
 #include "capture/preload/wrapper.h"
 
 #include <alloca.h>

@@ -1,6 +1,6 @@
 #include "capture/preload/wrapper.h"
 
-#include "capture/preload/kernel.h"
+#include "base/kernel.h"
 
 #include <dlfcn.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* System calls made directly, which reach no wrapper, leave errno alone and are no cancellation
  * points. They give minus errno on failure. */
-#ifndef FEEDSCOPE_CAPTURE_PRELOAD_KERNEL_H
-#define FEEDSCOPE_CAPTURE_PRELOAD_KERNEL_H
+#ifndef FEEDSCOPE_BASE_KERNEL_H
+#define FEEDSCOPE_BASE_KERNEL_H
 
 #include <stdbool.h>
 #include <sys/syscall.h>

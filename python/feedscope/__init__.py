@@ -1,0 +1,1 @@
+"""feedscope shows how a training job is fed. `feedscope.marks` describes a loop to it."""

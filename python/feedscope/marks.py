@@ -1,0 +1,169 @@
+"""Telling feedscope about a training loop that its probe does not know.
+
+    from feedscope import marks
+
+    loader = marks.Loader(role="training", batch_size=32)
+    for epoch in range(10):
+        for batch in loader.epoch(read_batches()):
+            train(batch)
+
+With no recorder, all of this does nothing.
+"""
+
+# This file imports no other of the package, since a job may be handed it alone.
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from time import monotonic_ns
+from typing import Any, TypeVar
+
+__all__ = ["Loader", "is_recording"]
+
+T = TypeVar("T")
+
+_NUMBER = ctypes.c_int64
+_SIGNATURES: dict[str, list[Any]] = {
+    "setting": [_NUMBER, ctypes.c_char_p, ctypes.c_char_p],
+    "pass_begin": [_NUMBER] * 3,
+    "step": [_NUMBER] * 3,
+    "step_with_wait": [_NUMBER] * 4,
+    "pass_end": [_NUMBER] * 3 + [ctypes.c_bool],
+    "order": [_NUMBER, ctypes.c_uint64, ctypes.c_uint32],
+}
+
+
+def _load_client() -> Any:
+    path = os.environ.get("FEEDSCOPE_MARKS_LIBRARY")
+    try:
+        # The calls never wait, so they keep the GIL: taking it back could cost milliseconds.
+        library = ctypes.PyDLL(path) if path else None
+    except OSError:
+        return None
+    if library is None:
+        return None
+    library.feedscope_mark_new_loader.restype = _NUMBER
+    for name, arguments in _SIGNATURES.items():
+        function = getattr(library, f"feedscope_mark_{name}")
+        function.argtypes, function.restype = arguments, None
+    return library if library.feedscope_mark_new_loader() else None
+
+
+class _ThreadState(threading.local):
+    # What the thread is fetching a batch for. A loader within another is part of the outer wait.
+    owner: Any = None
+
+
+client = _load_client()
+# The probe has a copy of this module under another name, and both must see the same state.
+thread_state: _ThreadState = vars(sys).setdefault("_feedscope_thread_state", _ThreadState())
+
+
+def is_recording() -> bool:
+    """Whether a recorder takes this process's marks."""
+    return client is not None
+
+
+def is_silent() -> bool:
+    """Whether a pass that begins here only serves another loader, or nothing records it."""
+    if client is None or thread_state.owner is not None:
+        return True
+    worker = sys.modules.get("torch.utils.data._utils.worker")
+    return getattr(worker, "_worker_info", None) is not None
+
+
+def send_setting(loader: int, name: str, value: object) -> None:
+    """Leaves out a value of None, which stands for what is not known."""
+    if client is not None and value is not None:
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        client.feedscope_mark_setting(loader, _encode(name), _encode(text))
+
+
+def _encode(text: str) -> bytes:
+    try:
+        return os.fsencode(text)
+    except UnicodeError:
+        return text.encode(errors="replace")
+
+
+class Pass:
+    """One pass over a loader, from its first mark to its last."""
+
+    def __init__(self, loader: int, asked_ns: int, ready_ns: int) -> None:
+        self.loader = loader
+        self.is_open = True
+        self._pid = os.getpid()
+        self._ready_ns = ready_ns
+        self._work_ns = 0
+        self._send_step = client.feedscope_mark_step
+        client.feedscope_mark_pass_begin(loader, asked_ns, ready_ns)
+
+    def is_ours(self) -> bool:
+        """A forked child inherits the pass, but it is the parent's to end."""
+        return self._pid == os.getpid()
+
+    def step(self, asked_ns: int, ready_ns: int) -> None:
+        self._send_step(self.loader, asked_ns, ready_ns)
+        self._work_ns = asked_ns - self._ready_ns
+        self._ready_ns = ready_ns
+
+    def end(self, asked_ns: int, told_ns: int, ran_out: bool) -> None:
+        if self.is_open and self.is_ours():
+            client.feedscope_mark_pass_end(self.loader, asked_ns, told_ns, ran_out)
+        self.is_open = False
+
+    def leave(self) -> None:
+        """That a loop has left shows only later, so its last step is taken to be like the one
+        before."""
+        left_ns = min(monotonic_ns(), self._ready_ns + self._work_ns)
+        self.end(left_ns, left_ns, False)
+
+
+def new_loader(settings: Mapping[str, object]) -> int:
+    loader = int(client.feedscope_mark_new_loader())
+    for name, value in settings.items():
+        send_setting(loader, name, value)
+    return loader
+
+
+class Loader:
+    """One source of batches. docs/probe.md lists the settings that feedscope understands."""
+
+    def __init__(self, **settings: object) -> None:
+        caller = sys._getframe(1)
+        site = f"{caller.f_code.co_filename}:{caller.f_lineno}"
+        self._settings = {"framework": "custom", "site": site, **settings}
+        self._id = self._pid = 0
+
+    def epoch(self, batches: Iterable[T]) -> Iterator[T]:
+        """Gives the same batches. Each is a step, and the time taken to make it is a wait."""
+        return iter(batches) if is_silent() else self._measure(batches)
+
+    def _measure(self, batches: Iterable[T]) -> Iterator[T]:
+        if self._pid != os.getpid():
+            self._id, self._pid = new_loader(self._settings), os.getpid()
+        asked_ns = monotonic_ns()
+        iterator = self._wait_for(iter, batches)
+        current = Pass(self._id, asked_ns, monotonic_ns())
+        try:
+            while True:
+                asked_ns = monotonic_ns()
+                # Held in no variable, a batch is freed as soon as the loop lets go of it.
+                fetched = [self._wait_for(next, iterator, self)]
+                if fetched[0] is self:
+                    current.end(asked_ns, monotonic_ns(), True)
+                    return
+                current.step(asked_ns, monotonic_ns())
+                yield fetched.pop()
+        finally:
+            current.leave()
+
+    def _wait_for(self, function: Any, *arguments: object) -> Any:
+        outer, thread_state.owner = thread_state.owner, self
+        try:
+            return function(*arguments)
+        finally:
+            thread_state.owner = outer

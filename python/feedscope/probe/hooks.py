@@ -1,0 +1,103 @@
+"""Putting hooks into a framework so that no fault of theirs reaches the job."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from types import FrameType, ModuleType
+from typing import Any, TypeVar
+
+from .. import marks
+
+T = TypeVar("T")
+Function = Callable[..., Any]
+
+# Code that passes a user's request on, wherever it is installed.
+LIBRARIES = frozenset({"_feedscope", "feedscope", "torch", "tensorflow", "keras", "tf_keras"})
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+
+is_active = True
+_notes: set[tuple[int, str]] = set()
+
+
+def note(sentence: str) -> None:
+    """Tells the trace, once, why something is not measured."""
+    if (os.getpid(), sentence) not in _notes:
+        _notes.add((os.getpid(), sentence))
+        marks.send_setting(0, "probe_note", sentence)
+
+
+def step_aside(doing: str, error: Exception) -> None:
+    """From here on every hook only calls what it replaced."""
+    global is_active
+    is_active = False
+    note(f"the probe stepped aside after an error in {doing}: {type(error).__name__}: {error}")
+
+
+def guarded(function: Callable[..., T]) -> Callable[..., T | None]:
+    """For the probe's own work: gives None, and does nothing, once any of it has failed."""
+
+    @functools.wraps(function)
+    def run(*arguments: Any) -> T | None:
+        if not is_active:
+            return None
+        try:
+            return function(*arguments)
+        except Exception as error:
+            step_aside(function.__qualname__, error)
+            return None
+
+    return run
+
+
+def apply(module: ModuleType, own_module: str, function: str) -> None:
+    if is_active and marks.is_recording():
+        try:
+            getattr(importlib.import_module(f".{own_module}", __package__), function)(module)
+        except Exception as error:
+            step_aside(f"hooking {module.__name__}", error)
+
+
+def replace(owner: type, name: str, make_hook: Callable[[Function], Function]) -> None:
+    """The hook takes the method's name, signature and module. By the module, AutoGraph knows to
+    leave it alone."""
+    method = vars(owner)[name]
+    is_static = isinstance(method, staticmethod)
+    original = method.__func__ if is_static else method
+    hook = functools.wraps(original)(make_hook(original))
+    setattr(owner, name, staticmethod(hook) if is_static else hook)
+
+
+def find_site() -> str | None:
+    """FILE:LINE of the nearest caller that is the user's code, or else of the nearest that is no
+    framework's."""
+    fallback = None
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        path = frame.f_code.co_filename
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package not in LIBRARIES and not path.startswith("<frozen"):
+            if "__autograph_generated_file" in path:
+                return _site_before_autograph(frame)
+            site = f"{path}:{frame.f_lineno}"
+            if "-packages/" not in path and not path.startswith(STANDARD_LIBRARY):
+                return site
+            fallback = fallback or site
+        frame = frame.f_back
+    return fallback
+
+
+def _site_before_autograph(frame: FrameType) -> str | None:
+    """AutoGraph runs a rewritten copy of the user's function. Its caller has the map of lines."""
+    place = (frame.f_code.co_filename, frame.f_lineno)
+    caller = frame.f_back
+    while caller is not None:
+        if caller.f_code.co_name == "converted_call":
+            lines = getattr(caller.f_locals.get("converted_f"), "ag_source_map", {})
+            if place in lines:
+                return f"{lines[place].loc.filename}:{lines[place].loc.lineno}"
+        caller = caller.f_back
+    return None

@@ -1,0 +1,62 @@
+/* How code inside a job finds its recorder's memory and its own rank. It calls no function that a
+ * tracer wraps, and needs only libc. */
+#ifndef FEEDSCOPE_BASE_ATTACH_H
+#define FEEDSCOPE_BASE_ATTACH_H
+
+#include "base/kernel.h"
+
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Gives -1 for none. The innermost launcher comes first: torchrun is often started by srun or
+ * mpirun. */
+static inline int32_t attach_find_rank(void)
+{
+    static const char *const VARIABLES[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                            "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof VARIABLES / sizeof *VARIABLES; i++) {
+        const char *digit = getenv(VARIABLES[i]);
+        if (!digit || !*digit)
+            continue;
+        int32_t rank = 0;
+        for (; *digit >= '0' && *digit <= '9' && rank < INT32_MAX / 10; digit++)
+            rank = rank * 10 + (*digit - '0');
+        if (!*digit)
+            return rank;
+    }
+    return -1;
+}
+
+/* `value` is PATH:NAME, where PATH is the recorder's descriptor under /proc and NAME the memfd's.
+ * The name is random, so a later process with the recorder's pid is not taken for it. Gives NULL if
+ * the memory cannot be reached, and keeps no descriptor. */
+static inline void *attach_shared_memory(const char *value)
+{
+    static const char PREFIX[] = "/memfd:";
+    char path[64];
+    char link[96];
+    const char *name = strchr(value, ':');
+    if (!name || (size_t)(name - value) >= sizeof path)
+        return NULL;
+    *(char *)mempcpy(path, value, (size_t)(name++ - value)) = '\0';
+    long length = KERNEL(SYS_readlinkat, AT_FDCWD, path, link, sizeof link);
+    if (length < (long)(strlen(PREFIX) + strlen(name)) ||
+        memcmp(link + strlen(PREFIX), name, strlen(name)) != 0)
+        return NULL;
+    long descriptor = KERNEL(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    long size = KERNEL(SYS_lseek, descriptor, 0, SEEK_END);
+    long address = KERNEL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    KERNEL(SYS_close, descriptor);
+    if (kernel_failed(address))
+        return NULL;
+    KERNEL(SYS_madvise, address, size, MADV_DONTDUMP);
+    return (void *)address;
+}
+
+#endif

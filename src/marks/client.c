@@ -1,0 +1,164 @@
+/* The job's end of the channel. */
+#include <feedscope/marks.h>
+
+#include "base/attach.h"
+#include "base/clock.h"
+#include "marks/channel.h"
+#include "trace/mark.h"
+
+#include <pthread.h>
+
+static _Atomic(struct channel *) attached;
+static atomic_bool has_tried;
+static _Atomic int32_t rank;
+static __thread int32_t own_pid, own_tid;
+
+static void forget_ids(void)
+{
+    own_pid = 0;
+}
+
+/* Threads that race here each map the channel, which is harmless and spares them a lock. */
+static void attach(void)
+{
+    const char *address = getenv(CHANNEL_VARIABLE);
+    struct channel *channel = address ? attach_shared_memory(address) : NULL;
+    if (channel && channel->version == CHANNEL_VERSION) {
+        rank = attach_find_rank();
+        attached = channel;
+    }
+    has_tried = true;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_ids);
+}
+
+static struct channel *open_channel(void)
+{
+    if (!has_tried)
+        attach();
+    struct channel *channel = attached;
+    return channel && !channel->closed ? channel : NULL;
+}
+
+/* Gives a slot among those of the words from `first` up to `end`, or -1. */
+static int claim(struct channel *channel, uint32_t first, uint32_t end)
+{
+    for (uint32_t word = first; word < end; word++) {
+        for (uint64_t taken = channel->claimed[word]; ~taken;) {
+            int bit = __builtin_ctzll(~taken);
+            if (atomic_compare_exchange_weak(&channel->claimed[word], &taken,
+                                             taken | UINT64_C(1) << bit))
+                return (int)word * 64 + bit;
+        }
+    }
+    return -1;
+}
+
+static void publish(struct channel *channel, int index, struct channel_slot slot)
+{
+    if (index < 0) {
+        channel->dropped++;
+        return;
+    }
+    if (!own_pid) {
+        own_tid = (int32_t)KERNEL(SYS_gettid);
+        own_pid = (int32_t)KERNEL(SYS_getpid);
+    }
+    slot.pid = own_pid;
+    slot.tid = own_tid;
+    slot.rank = rank;
+    slot.sequence = channel->next_sequence++;
+    channel->slots[index] = slot;
+    channel->ready[index / 64] |= UINT64_C(1) << index % 64;
+}
+
+static void send_mark(enum mark_kind kind, int64_t loader, struct channel_slot slot)
+{
+    struct channel *channel = loader ? open_channel() : NULL;
+    if (!channel)
+        return;
+    uint32_t hint = channel->first_free_word;
+    uint32_t first = hint > CHANNEL_SETTING_WORDS ? hint : CHANNEL_SETTING_WORDS;
+    int index = claim(channel, first, CHANNEL_WORDS);
+    uint32_t word = index < 0 ? CHANNEL_WORDS : (uint32_t)index / 64;
+    /* If the recorder has freed slots meanwhile, its hint stands. */
+    if (word != hint)
+        atomic_compare_exchange_strong(&channel->first_free_word, &hint, word);
+    slot.kind = (int32_t)kind;
+    slot.loader = loader;
+    publish(channel, index, slot);
+}
+
+int64_t feedscope_mark_new_loader(void)
+{
+    struct channel *channel = open_channel();
+    return channel ? ++channel->last_loader : 0;
+}
+
+int64_t feedscope_mark_now(void)
+{
+    return clock_monotonic_ns();
+}
+
+static void copy_text(char *to, size_t size, const char *from)
+{
+    size_t length = from ? strnlen(from, size - 1) : 0;
+    /* A cut falls between UTF-8 characters. */
+    while (length > 0 && (from[length] & 0xc0) == 0x80)
+        length--;
+    *(char *)mempcpy(to, from ? from : "", length) = '\0';
+}
+
+void feedscope_mark_setting(int64_t loader, const char *name, const char *text)
+{
+    struct channel *channel = open_channel();
+    if (!channel)
+        return;
+    int index = claim(channel, 0, CHANNEL_SETTING_WORDS);
+    if (index >= 0) {
+        struct channel_setting *setting = &channel->settings[index];
+        copy_text(setting->name, sizeof setting->name, name);
+        copy_text(setting->text, sizeof setting->text, text);
+    }
+    int64_t now_ns = clock_monotonic_ns();
+    publish(channel, index,
+            (struct channel_slot){
+                .kind = MARK_SETTING, .loader = loader, .start_ns = now_ns, .end_ns = now_ns});
+}
+
+void feedscope_mark_pass_begin(int64_t loader, int64_t asked_ns, int64_t ready_ns)
+{
+    send_mark(MARK_PASS_BEGIN, loader,
+              (struct channel_slot){.start_ns = asked_ns, .end_ns = ready_ns});
+}
+
+void feedscope_mark_step(int64_t loader, int64_t asked_ns, int64_t ready_ns)
+{
+    uint64_t wait_ns = ready_ns > asked_ns ? (uint64_t)ready_ns - (uint64_t)asked_ns : 0;
+    feedscope_mark_step_with_wait(loader, asked_ns, ready_ns, (int64_t)wait_ns);
+}
+
+void feedscope_mark_step_with_wait(int64_t loader, int64_t start_ns, int64_t end_ns,
+                                   int64_t wait_ns)
+{
+    send_mark(MARK_STEP, loader,
+              (struct channel_slot){.start_ns = start_ns, .end_ns = end_ns, .value = wait_ns});
+}
+
+void feedscope_mark_pass_end(int64_t loader, int64_t asked_ns, int64_t told_ns, bool ran_out)
+{
+    send_mark(MARK_PASS_END, loader,
+              (struct channel_slot){.start_ns = asked_ns, .end_ns = told_ns, .value = ran_out});
+}
+
+void feedscope_mark_order(int64_t loader, uint64_t hash, uint32_t count)
+{
+    int64_t now_ns = clock_monotonic_ns();
+    send_mark(
+        MARK_ORDER, loader,
+        (struct channel_slot){
+            .start_ns = now_ns, .end_ns = now_ns, .value = (int64_t)hash, .order_count = count});
+}

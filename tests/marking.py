@@ -1,0 +1,77 @@
+"""Reading back the marks of a recorded job."""
+
+import json
+import subprocess
+from dataclasses import dataclass, field
+from typing import Optional
+
+from tracing import WORKLOADS
+
+SETTING, PASS_BEGIN, PASS_END, STEP, ORDER = range(1, 6)
+
+
+@dataclass
+class Pass:
+    begin: dict
+    steps: list = field(default_factory=list)
+    end: Optional[dict] = None
+    order: Optional[tuple] = None
+
+    @property
+    def wait(self):
+        """In seconds, for batches alone."""
+        assert all(step["value"] >= 0 for step in self.steps)
+        return sum(step["value"] for step in self.steps) / 1e9
+
+    @property
+    def shape(self):
+        return len(self.steps), self.end and bool(self.end["value"])
+
+
+@dataclass
+class Loader:
+    pid: int
+    settings: dict = field(default_factory=dict)
+    stages: list = field(default_factory=list)
+    passes: list = field(default_factory=list)
+
+    @property
+    def shapes(self):
+        return [one.shape for one in self.passes]
+
+
+def marks_of(job):
+    return json.loads(subprocess.check_output([WORKLOADS / "list_marks", job.trace]))
+
+
+def notes_of(job):
+    return [mark["text"] for mark in marks_of(job) if mark["name"] == "probe_note"]
+
+
+def loaders_of(job):
+    """In the order of their first marks. It checks that each loader's marks come in order."""
+    loaders = {}
+    for mark in marks_of(job):
+        if mark["loader"] == 0:
+            continue
+        loader = loaders.setdefault((mark["pid"], mark["loader"]), Loader(mark["pid"]))
+        if mark["kind"] == SETTING:
+            assert not loader.passes, mark
+            if mark["name"] == "stage":
+                loader.stages.append(mark["text"])
+            else:
+                loader.settings[mark["name"]] = mark["text"]
+        elif mark["kind"] == PASS_BEGIN:
+            assert not loader.passes or loader.passes[-1].end, mark
+            loader.passes.append(Pass(mark))
+        else:
+            current = loader.passes[-1]
+            assert current.end is None, mark
+            if mark["kind"] == STEP:
+                current.steps.append(mark)
+            elif mark["kind"] == ORDER:
+                assert current.order is None, mark
+                current.order = (mark["value"], int(mark["text"]))
+            else:
+                current.end = mark
+    return list(loaders.values())
