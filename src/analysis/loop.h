@@ -46,6 +46,8 @@ struct loop {
 bool loop_compute(struct loop *loop, const struct selection *selection, struct error *error);
 void loop_free(struct loop *loop);
 
+bool loop_same_process(const struct loop_loader *left, const struct loop_loader *right);
+
 /* A setting's last value, or "". `loader` may be NULL. */
 const char *loop_setting(const struct loop_loader *loader, const char *name);
 /* The same as a number, with true and false as 1 and 0, or NOT_KNOWN. */

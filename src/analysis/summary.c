@@ -85,10 +85,9 @@ static void count_files(struct pass *pass)
     home_directory(summary->catalog, pass->file_bytes_read, summary->dataset_directory);
 }
 
-/* A pid that runs several programs is one process. */
 static uint64_t process_key(const struct catalog_process *process)
 {
-    return (uint64_t)process->recording << 32 | (uint32_t)process->pid;
+    return catalog_process_key(process->recording, process->pid);
 }
 
 static bool count_workers(const struct pass *pass, struct summary_group *group, size_t first,
@@ -193,7 +192,8 @@ bool summary_compute(struct summary *summary, const struct selection *selection,
     bool ok = (pass.thread_bytes_read && pass.file_bytes_read && pass.is_touched) ||
               error_no_memory(error);
     ok = ok && source_visit(selection->source, visit, &pass, error) &&
-         (conclude(&pass) || error_no_memory(error));
+         (conclude(&pass) || error_no_memory(error)) &&
+         loop_compute(&summary->loop, selection, error);
     free((void *)pass.thread_bytes_read);
     free(pass.file_bytes_read);
     free(pass.is_touched);
@@ -203,4 +203,5 @@ bool summary_compute(struct summary *summary, const struct selection *selection,
 void summary_free(struct summary *summary)
 {
     completeness_free(&summary->completeness);
+    loop_free(&summary->loop);
 }

@@ -3,6 +3,7 @@
 #define FEEDSCOPE_ANALYSIS_SUMMARY_H
 
 #include "analysis/completeness.h"
+#include "analysis/loop.h"
 
 #include <limits.h>
 
@@ -36,6 +37,7 @@ struct summary {
     char dataset_directory[PATH_MAX];
     int64_t dataset_bytes; /* the sizes of the dataset's files, or NOT_KNOWN */
     struct completeness completeness;
+    struct loop loop;
 };
 
 /* With a deadline on the monotonic clock that is not 0, it fails with the code ETIMEDOUT once that

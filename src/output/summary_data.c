@@ -1,4 +1,5 @@
 /* The summary for programs. */
+#include "analysis/stages.h"
 #include "output/summary_output.h"
 
 // clang-format off
@@ -32,8 +33,9 @@
     X("unattributed_storage_bytes_read", NULL, 0, KNOWN_CELL(BYTES, completeness->unattributed_storage_bytes)) \
     X("dataset_directory",    NULL, 0, TEXT_CELL(*summary->dataset_directory ? summary->dataset_directory : NULL)) \
     X("dataset_bytes",        NULL, 0, KNOWN_CELL(BYTES, summary->dataset_bytes)) \
-    X("steps",                NULL, 0, NULL_CELL) \
-    X("input_wait_seconds",   NULL, 0, NULL_CELL) \
+    X("steps",                NULL, 0, KNOWN_CELL(COUNT, summary->loop.steps)) \
+    X("input_wait_seconds",   NULL, 0, KNOWN_CELL(DURATION, summary->loop.wait_ns)) \
+    X("loop_seconds",         NULL, 0, KNOWN_CELL(DURATION, summary->loop.span_ns)) \
     X("complete",             NULL, 0, CELL(BOOL, completeness->gaps.count == 0)) \
     X("lost_events",          NULL, 0, KNOWN_CELL(COUNT, completeness->lost_events)) \
     X("counted_only_events",  NULL, 0, KNOWN_CELL(COUNT, completeness->counted_only_events)) \
@@ -121,6 +123,41 @@ static void write_gaps(struct json *json, const struct completeness *completenes
     json_end_array(json);
 }
 
+static void write_loader_settings(struct json *json, const struct loop_loader *loader)
+{
+    json_begin_object(json, "settings");
+    for (size_t i = 0; i < loader->settings.count; i++)
+        if (strcmp(loader->settings.items[i].name, "stage") != 0)
+            json_string(json, loader->settings.items[i].name, loader->settings.items[i].value);
+    json_end_object(json);
+    json_begin_array(json, "stages");
+    for (const struct loop_setting *stage = NULL; (stage = loop_stage(loader, "", stage));)
+        json_string(json, NULL, stage->value);
+    json_end_array(json);
+}
+
+static void write_loaders(struct json *json, const struct loop *loop)
+{
+    json_begin_array(json, "probe_notes");
+    for (size_t i = 0; i < loop->notes.count; i++)
+        json_string(json, NULL, loop->notes.items[i]);
+    json_end_array(json);
+    json_begin_array(json, "loaders");
+    for (size_t i = 0; i < loop->loaders.count; i++) {
+        const struct loop_loader *loader = &loop->loaders.items[i];
+        json_begin_object(json, NULL);
+        json_int(json, "pid", loader->pid);
+        cell_write_json(json, "rank", KNOWN_CELL(ID, loader->rank));
+        json_bool(json, "training", loader->is_training);
+        json_uint(json, "passes", loader->passes.count);
+        json_int(json, "steps", loader->steps);
+        cell_write_json(json, "input_wait_seconds", KNOWN_CELL(DURATION, loader->wait_ns));
+        write_loader_settings(json, loader);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 void summary_write_json(FILE *out, const struct summary *summary)
 {
     const struct summary_group *group = &summary->all;
@@ -133,6 +170,7 @@ void summary_write_json(FILE *out, const struct summary *summary)
     JOB_COLUMNS(AS_JSON)
     write_gaps(json, completeness);
     write_setting(json, "warnings", summary->catalog, "warning", false);
+    write_loaders(json, &summary->loop);
     write_parts(json, summary);
     write_distributions(json, summary, group);
     json_end_object(json);

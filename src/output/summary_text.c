@@ -45,7 +45,14 @@ static void write_ending(FILE *out, const struct summary *summary)
         fprintf(out, " in %s", units_plural(summary->ranks, "rank").text);
     if (summary->hosts > 1)
         fprintf(out, " on %s", units_plural(summary->hosts, "host").text);
-    fputs(".\n\n", out);
+    fputs(".\n", out);
+    const struct loop *loop = &summary->loop;
+    if (loop->wait_ns != NOT_KNOWN)
+        fprintf(out, "Its %s waited %s for data, %s of the loop's time.\n",
+                units_plural((uint64_t)loop->steps, "step").text,
+                units_seconds(seconds_from_ns(loop->wait_ns)).text,
+                units_share((double)loop->wait_ns, (double)MAX(loop->span_ns, 1)).text);
+    fputc('\n', out);
 }
 
 // clang-format off

@@ -84,6 +84,12 @@ int64_t catalog_storage_bytes(const struct catalog *catalog, const struct operat
 
 void catalog_free(struct catalog *catalog);
 
+/* A pid that runs several programs is one process. */
+static inline uint64_t catalog_process_key(uint32_t recording, int64_t pid)
+{
+    return (uint64_t)recording << 32 | (uint32_t)pid;
+}
+
 static inline const char *catalog_path(const struct catalog *catalog, uint32_t file)
 {
     return names_text(&catalog->paths, file);
