@@ -17,7 +17,10 @@ struct epoch {
     double coverage;         /* the share of the dataset that it read */
     double repeated_share;   /* the share of its reads that it had read already */
     double order_similarity; /* 1 if its reads came in the last epoch's order, near 0 if shuffled */
-    int64_t samples_read;    /* distinct ones, where byte ranges can be mapped to samples */
+    uint64_t evaluation_bytes_read; /* not part of the other figures */
+    int64_t call_ns;                /* spent in calls, by all readers together */
+    int64_t first_wait_ns;          /* for its first batch; part of `wait_ns` */
+    int64_t samples_read;           /* distinct ones, where byte ranges can be mapped to samples */
 };
 
 struct epochs {

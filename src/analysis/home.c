@@ -53,3 +53,22 @@ void home_directory(const struct catalog *catalog, const uint64_t *weights, char
         memcpy(home, leader.path, length = leader.length);
     }
 }
+
+size_t common_directory(const struct catalog *catalog, const bool *chosen, char common[PATH_MAX])
+{
+    const char *first = NULL;
+    size_t length = 0;
+    for (uint32_t file = 0; file < catalog->files.count; file++) {
+        if (!chosen[file])
+            continue;
+        const char *path = catalog_path(catalog, file);
+        if (!first) {
+            first = path;
+            length = strnlen(path, PATH_MAX - 1);
+        }
+        while (length > 0 && (strncmp(path, first, length) != 0 || path[length] != '/'))
+            length--;
+    }
+    *(char *)mempcpy(common, first ? first : "", length) = '\0';
+    return length;
+}

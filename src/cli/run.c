@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/query.h"
 #include "cli/recording.h"
+#include "output/explanation_output.h"
 #include "output/summary_output.h"
 
 #include <errno.h>
@@ -17,23 +18,24 @@ static void tell(const struct finished_recording *recording)
     double timeout_seconds = *(const double *)recording->options;
     int64_t deadline_ns = clock_monotonic_ns() + (int64_t)(timeout_seconds * 1e9);
     struct job_input input;
-    struct summary summary = {0};
+    struct explanation explanation = {0};
     struct error error;
     bool is_open = job_input_open(&input, &recording->trace, 1, &SELECT_EVERYTHING, &error);
-    bool is_summarised =
-        is_open && summary_compute(&summary, &input.selection, deadline_ns, &error);
-    if (is_summarised) {
+    bool is_explained = is_open && job_input_explain(&input, &explanation, deadline_ns, &error);
+    if (is_explained) {
         fputc('\n', stderr);
-        summary_write_text(stderr, &summary);
-        recording_tell_next("Next:", "files", recording->result->place.directory);
+        diagnosis_write(stderr, FORMAT_TEXT, &explanation, SEVERITY_WARNING);
+        fputc('\n', stderr);
+        summary_write_text(stderr, &explanation.summary);
+        recording_tell_next("Next:", "epochs", recording->result->place.directory);
     } else {
         if (error.code != ETIMEDOUT)
             command_warn("%s", error.message);
         recording_tell_totals(recording);
     }
     if (is_open)
-        query_warn(&input, is_summarised);
-    summary_free(&summary);
+        query_warn(&input, is_explained);
+    explanation_free(&explanation);
     job_input_close(&input);
 }
 
@@ -47,7 +49,7 @@ static int run(const struct command *command, char **arguments)
 const struct command RUN_COMMAND = {
     .name = "run",
     .usage = "[OPTIONS] -- COMMAND...",
-    .purpose = "Record a job and say what it read",
+    .purpose = "Record a job, and say what it read and what to change",
     .examples = "  feedscope run -- python train.py\n"
                 "  feedscope run --cold /data/train -o cold.trace -- python train.py\n",
     .wraps_job = true,

@@ -2,15 +2,23 @@
 #ifndef FEEDSCOPE_DIAGNOSE_EXPLANATION_H
 #define FEEDSCOPE_DIAGNOSE_EXPLANATION_H
 
-#include "analysis/epochs.h"
-#include "analysis/summary.h"
+#include "analysis/feeding.h"
+#include "analysis/resources.h"
 #include "diagnose/diagnosis.h"
 
 struct explanation {
     const struct selection *selection;
     struct summary summary; /* its `loop` has the steps and waits */
     struct epochs epochs;
+    struct feeding feeding;
+    struct resources resources;
     struct diagnosis diagnosis;
 };
+
+/* It borrows from the selection and points into itself, and is freed whether or not this succeeds.
+ * `indexer` may be NULL. The deadline is as for summary_compute. */
+bool explanation_compute(struct explanation *explanation, const struct selection *selection,
+                         sample_indexer *indexer, int64_t deadline_ns, struct error *error);
+void explanation_free(struct explanation *explanation);
 
 #endif

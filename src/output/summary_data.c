@@ -44,8 +44,6 @@
     X("trace_bytes",          NULL, 0, CELL(BYTES, summary->catalog->stored_bytes))
 // clang-format on
 
-#define AS_JSON(key, heading, width, cell) cell_write_json(json, key, cell);
-
 static void write_distributions(struct json *json, const struct summary *summary,
                                 const struct summary_group *group)
 {

@@ -31,6 +31,8 @@ void cell_write_json(struct json *json, const char *key, struct cell cell)
         json_string(json, key, hexadecimal(cell.number).text);
     else if (cell.type == CELL_BOOL)
         json_bool(json, key, cell.number);
+    else if (cell.type == CELL_SHARE)
+        json_double(json, key, cell.share);
     else if (cell.type == CELL_INSTANT || cell.type == CELL_DURATION)
         json_seconds(json, key, cell.number);
     else if (cell.type == CELL_ID)
@@ -76,6 +78,8 @@ static void write_csv_cell(FILE *out, struct cell cell)
         fputs_unlocked(hexadecimal(cell.number).text, out);
     else if (cell.type == CELL_BOOL)
         fputs(cell.number ? "true" : "false", out);
+    else if (cell.type == CELL_SHARE)
+        fprintf(out, "%.6g", cell.share);
     else if (cell.type == CELL_INSTANT || cell.type == CELL_DURATION)
         number_write_seconds(out, cell.number);
     else if (cell.type == CELL_ID)
@@ -94,6 +98,8 @@ static struct units for_people(struct cell cell)
         return units_bytes((uint64_t)cell.number);
     case CELL_DURATION:
         return units_seconds((double)cell.number / 1e9);
+    case CELL_SHARE:
+        return units_share(cell.share < 0 ? 0 : cell.share, 1);
     case CELL_HASH:
         return hexadecimal(cell.number);
     case CELL_BOOL:

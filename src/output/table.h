@@ -22,10 +22,12 @@ struct cell {
         CELL_DURATION,
         CELL_HASH,
         CELL_BOOL,
+        CELL_SHARE,
         CELL_TEXT
     } type;
     union {
         int64_t number; /* times are in nanoseconds */
+        double share;
         const char *text;
     };
 };
@@ -41,6 +43,8 @@ struct cell {
 /* A list of columns is a macro whose rows are X(key, heading, width, cell). */
 #define AS_COLUMN(key, heading, width, cell) {key, heading, width},
 #define AS_CELL(key, heading, width, cell) cell,
+/* Writes the cell to the `json` that is in scope. */
+#define AS_JSON(key, heading, width, cell) cell_write_json(json, key, cell);
 
 struct table {
     FILE *out;

@@ -2,7 +2,7 @@
 #ifndef FEEDSCOPE_WORKFLOW_INPUT_H
 #define FEEDSCOPE_WORKFLOW_INPUT_H
 
-#include "analysis/selection.h"
+#include "diagnose/explanation.h"
 
 /* It points into itself, so it stays where it was opened. */
 struct job_input {
@@ -14,5 +14,10 @@ struct job_input {
 bool job_input_open(struct job_input *input, const char *const *paths, size_t count,
                     const struct selection_options *options, struct error *error);
 void job_input_close(struct job_input *input);
+
+/* As explanation_compute, with the samples' places taken from the dataset's files while they are
+ * there. */
+bool job_input_explain(const struct job_input *input, struct explanation *explanation,
+                       int64_t deadline_ns, struct error *error);
 
 #endif

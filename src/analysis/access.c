@@ -1,0 +1,73 @@
+#include "analysis/access.h"
+
+/* A skip forward that readahead has covered anyway. */
+enum { NEAR_BYTES = 16 * 1024 };
+
+bool access_start(struct access *access, const struct catalog *catalog, size_t worker_count)
+{
+    *access = (struct access){
+        .worker_count = worker_count,
+        .workers = calloc(worker_count + 1, sizeof *access->workers),
+        .file_ends = calloc(catalog->files.count + 1, sizeof *access->file_ends),
+        .thread_places = calloc(catalog->threads.count + 1, sizeof *access->thread_places),
+    };
+    return access->workers && access->file_ends && access->thread_places;
+}
+
+static void add_call(struct access *access, const struct operation *operation)
+{
+    size_t open = 0;
+    for (size_t i = 0; i < access->open_calls; i++)
+        if (access->call_ends_ns[i] > operation->start_ns)
+            access->call_ends_ns[open++] = access->call_ends_ns[i];
+    if (open < MOST_CONCURRENT_CALLS)
+        access->call_ends_ns[open++] = operation->end_ns;
+    access->open_calls = open;
+    access->peak_concurrency = MAX(access->peak_concurrency, open);
+}
+
+static bool goes_on_from(int64_t end, int64_t offset)
+{
+    return (uint64_t)offset - (uint64_t)end <= NEAR_BYTES;
+}
+
+/* Threads take turns on one file in tf.data, and read their own parts of one file elsewhere. */
+static void add_request(struct access *access, const struct operation *read)
+{
+    access->requests++;
+    access->request_bytes += (uint64_t)read->result;
+    access->small_requests += read->result < SMALL_READ_BYTES;
+    if (read->offset < 0)
+        return;
+    struct access_place *place = &access->thread_places[read->thread];
+    if (read->offset > 0 && !goes_on_from(access->file_ends[read->file], read->offset) &&
+        !(place->file == read->file && goes_on_from(place->end, read->offset))) {
+        access->jumps++;
+        access->jump_ns += read->end_ns - read->start_ns;
+    }
+    *place = (struct access_place){read->file,
+                                   (int64_t)((uint64_t)read->offset + (uint64_t)read->result)};
+    access->file_ends[read->file] = place->end;
+}
+
+void access_add(struct access *access, const struct operation *operation, uint32_t worker)
+{
+    access->first_ns = access->counters.events ? access->first_ns : operation->start_ns;
+    access->last_ns = MAX(access->last_ns, operation->end_ns);
+    counters_add_operation(&access->counters, operation);
+    add_call(access, operation);
+    access->workers[worker].thread = operation->thread;
+    access->workers[worker].call_ns += operation->end_ns - operation->start_ns;
+    if (operation->op != OP_READ || operation->result <= 0)
+        return;
+    access->workers[worker].bytes_read += (uint64_t)operation->result;
+    if (operation->layer != LAYER_STDIO)
+        add_request(access, operation);
+}
+
+void access_free(struct access *access)
+{
+    free(access->workers);
+    free(access->file_ends);
+    free(access->thread_places);
+}

@@ -1,0 +1,44 @@
+/* How the training data was asked for: the sizes, order and concurrency of the calls. */
+#ifndef FEEDSCOPE_ANALYSIS_ACCESS_H
+#define FEEDSCOPE_ANALYSIS_ACCESS_H
+
+#include "trace/catalog.h"
+
+enum { SMALL_READ_BYTES = 4096, MOST_CONCURRENT_CALLS = 512 };
+
+struct access_worker {
+    uint32_t thread; /* one of its own */
+    uint64_t bytes_read;
+    int64_t call_ns;
+};
+
+struct access_place {
+    uint32_t file;
+    int64_t end;
+};
+
+struct access {
+    struct counters counters;
+    int64_t first_ns, last_ns;
+    /* Reads that reach the kernel and give something. stdio's do not, as a rule. */
+    uint64_t requests, request_bytes;
+    uint64_t small_requests;
+    uint64_t jumps; /* requests that do not go on from an earlier one, nor start a file */
+    int64_t jump_ns;
+    size_t peak_concurrency;
+    struct access_worker *workers; /* by the schedule's worker numbers */
+    size_t worker_count;
+
+    int64_t *file_ends;
+    struct access_place *thread_places;
+    int64_t call_ends_ns[MOST_CONCURRENT_CALLS];
+    size_t open_calls;
+};
+
+/* False when out of memory. */
+bool access_start(struct access *access, const struct catalog *catalog, size_t worker_count);
+/* Operations must come in order of time. */
+void access_add(struct access *access, const struct operation *operation, uint32_t worker);
+void access_free(struct access *access);
+
+#endif

@@ -1,0 +1,101 @@
+#include "analysis/contents.h"
+
+#include "base/random.h"
+
+enum { MOST_ENTRIES = 3 << 18 };
+
+static uint64_t mix(uint64_t first, uint64_t second, uint64_t third)
+{
+    struct random random = {first};
+    random.state = random_next(&random) ^ second;
+    random.state = random_next(&random) ^ third;
+    return random_next(&random);
+}
+
+static bool is_sampled(const struct sampled_map *sampled, uint64_t key)
+{
+    return (key & ((UINT64_C(1) << sampled->bits) - 1)) == 0;
+}
+
+static bool halve(struct sampled_map *sampled)
+{
+    struct map all = sampled->map;
+    sampled->map = (struct map){0};
+    sampled->bits++;
+    bool ok = true;
+    struct map_entry entry;
+    for (size_t position = 0; ok && map_next(&all, &position, &entry);) {
+        if (!is_sampled(sampled, entry.key))
+            continue;
+        uint64_t *value = map_insert(&sampled->map, entry.key);
+        if ((ok = value != NULL))
+            *value = entry.value;
+    }
+    map_free(&all);
+    return ok;
+}
+
+/* `*value` is NULL for a key outside the sample, and points to 0 for a new one. */
+static bool look_up(struct sampled_map *sampled, uint64_t key, uint64_t **value)
+{
+    *value = NULL;
+    if (sampled->map.count >= MOST_ENTRIES - 1 && !halve(sampled))
+        return false;
+    return !is_sampled(sampled, key) || (*value = map_insert(&sampled->map, key));
+}
+
+bool contents_start(struct contents *contents, const struct catalog *catalog)
+{
+    *contents =
+        (struct contents){.files = calloc(catalog->files.count + 1, sizeof *contents->files)};
+    return contents->files != NULL;
+}
+
+bool contents_add(struct contents *contents, const struct catalog *catalog,
+                  const struct operation *read)
+{
+    if (!(read->flags & OPERATION_FINGERPRINTED) || read->offset < 0)
+        return true;
+    struct file_content *file = &contents->files[read->file];
+    uint64_t offset = (uint64_t)read->offset;
+    uint64_t *last;
+    uint64_t *original_plus_one;
+    if (!look_up(&contents->places, mix(read->file, offset, (uint64_t)read->result), &last) ||
+        !look_up(
+            &contents->originals,
+            mix(read->fingerprint, offset, (uint64_t)catalog->files.items[read->file].size_bytes),
+            &original_plus_one))
+        return false;
+    if (last && *last && *last != (read->fingerprint | 1)) {
+        if (contents->changed_reads++ == 0)
+            contents->first_change = *read;
+        contents->changed_files += !file->has_changed;
+        file->has_changed = true;
+    }
+    if (last)
+        *last = read->fingerprint | 1;
+    if (!original_plus_one || file->reads == UINT32_MAX)
+        return true;
+    *original_plus_one = *original_plus_one ? *original_plus_one : (uint64_t)read->file + 1;
+    file->reads++;
+    if (*original_plus_one - 1 != read->file) {
+        file->copied_reads++;
+        file->original = (uint32_t)(*original_plus_one - 1);
+    }
+    return true;
+}
+
+/* Files of one format can share a header or padding, so every read must have been a copy. */
+uint32_t contents_original(const struct contents *contents, uint32_t file)
+{
+    const struct file_content *content = &contents->files[file];
+    return content->reads > 0 && content->copied_reads == content->reads ? content->original
+                                                                         : NO_FILE;
+}
+
+void contents_free(struct contents *contents)
+{
+    map_free(&contents->places.map);
+    map_free(&contents->originals.map);
+    free(contents->files);
+}

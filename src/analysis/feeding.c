@@ -1,0 +1,281 @@
+#include "analysis/feeding.h"
+
+#include "analysis/ordered.h"
+#include "analysis/schedule.h"
+
+#include <math.h>
+
+/* An inferred epoch is whole if it covers this much of what the fullest one does. */
+#define WHOLE_SHARE 0.9
+
+/* A point's first read in an epoch. */
+struct first_visit {
+    uint32_t epoch_plus_one;
+    uint32_t position; /* among that epoch's first visits */
+    uint32_t workers;  /* a bit for each that has read it since, by its number modulo 32 */
+    uint32_t offset;   /* the low bits of the request's */
+};
+
+/* Sums for Pearson's correlation between points' positions in this epoch and in the last. */
+struct correlation {
+    double count, x, y, xx, yy, xy;
+};
+
+struct epoch_sums {
+    bool has_calls, storage_is_unknown;
+    uint64_t first_visits, repeats, repeats_by_others;
+    struct correlation order;
+};
+
+struct pass {
+    struct feeding *feeding;
+    struct epochs *epochs;
+    const struct selection *selection;
+    struct points points;
+    struct schedule schedule;
+    /* By point, for odd and even epochs, since ranks are not all in the same one. */
+    struct first_visit (*visits)[2];
+    bool *was_ever_read;                 /* by point */
+    bool *for_training, *for_evaluation; /* by file */
+    struct epoch_sums *sums;
+    size_t latest_epoch;
+};
+
+static void correlate(struct correlation *sums, double x, double y)
+{
+    *sums = (struct correlation){sums->count + 1,  sums->x + x,      sums->y + y,
+                                 sums->xx + x * x, sums->yy + y * y, sums->xy + x * y};
+}
+
+static void visit_points(struct pass *pass, const struct operation *read, struct point_range range,
+                         uint32_t epoch)
+{
+    struct epoch_sums *sums = &pass->sums[epoch];
+    uint32_t worker = UINT32_C(1) << pass->schedule.workers[read->thread] % 32;
+    for (size_t point = range.first; point < range.end; point++) {
+        struct first_visit *visit = &pass->visits[point][epoch % 2];
+        const struct first_visit *before = &pass->visits[point][(epoch + 1) % 2];
+        if (visit->epoch_plus_one == epoch + 1) {
+            sums->repeats++;
+            sums->repeats_by_others +=
+                !(visit->workers & worker) && visit->offset == (uint32_t)read->offset;
+            visit->workers |= worker;
+            continue;
+        }
+        *visit = (struct first_visit){epoch + 1, (uint32_t)sums->first_visits++, worker,
+                                      (uint32_t)read->offset};
+        if (epoch > 0 && before->epoch_plus_one == epoch)
+            correlate(&sums->order, before->position, visit->position);
+    }
+}
+
+static void add_to_epoch(struct pass *pass, const struct operation *operation, size_t index)
+{
+    struct epoch *epoch = &pass->epochs->list.items[index];
+    struct epoch_sums *sums = &pass->sums[index];
+    epoch->start_ns = sums->has_calls ? epoch->start_ns : operation->start_ns;
+    epoch->end_ns = MAX(epoch->end_ns, operation->end_ns);
+    epoch->call_ns += operation->end_ns - operation->start_ns;
+    epoch->storage_bytes_read += (int64_t)operation->storage_bytes;
+    sums->has_calls = true;
+    pass->latest_epoch = MAX(pass->latest_epoch, index);
+    if (operation->op != OP_READ || operation->result <= 0)
+        return;
+    epoch->bytes_read += (uint64_t)operation->result;
+    sums->storage_is_unknown |=
+        catalog_storage_bytes(pass->selection->catalog, operation) == NOT_KNOWN;
+    pass->for_training[operation->file] = true;
+}
+
+static bool visit(void *context, const struct operation *operation)
+{
+    struct pass *pass = context;
+    struct feeding *feeding = pass->feeding;
+    uint8_t category = pass->selection->categories[operation->file];
+    if (category != CATEGORY_DATASET || operation->op == OP_WRITE)
+        return category != CATEGORY_CHECKPOINT || saving_add(&feeding->saving, operation);
+    bool is_read = operation->op == OP_READ;
+    struct point_range range =
+        is_read ? points_visited(&pass->points, operation) : (struct point_range){0};
+    int64_t epoch = schedule_place(&pass->schedule, operation, range);
+    for (size_t point = range.first; point < range.end; point++)
+        pass->was_ever_read[point] = true;
+    if (epoch != FOR_EVALUATION) {
+        access_add(&feeding->access, operation, pass->schedule.workers[operation->thread]);
+    } else if (is_read) {
+        pass->for_evaluation[operation->file] = true;
+        if (pass->epochs->list.count > 0)
+            pass->epochs->list.items[pass->latest_epoch].evaluation_bytes_read +=
+                operation_bytes_moved(operation);
+    }
+    if (epoch >= 0) {
+        add_to_epoch(pass, operation, (size_t)epoch);
+        visit_points(pass, operation, range, (uint32_t)epoch);
+    }
+    return !is_read || contents_add(&feeding->contents, pass->selection->catalog, operation);
+}
+
+static void add_pair(struct file_pair *pair, uint32_t file, uint32_t other)
+{
+    if (pair->count++ == 0)
+        *pair = (struct file_pair){1, file, other};
+}
+
+/* Gives the number of the training files' points. */
+static uint64_t survey_files(struct pass *pass)
+{
+    struct feeding *feeding = pass->feeding;
+    const struct catalog *catalog = pass->selection->catalog;
+    const bool *evaluates = pass->for_evaluation;
+    uint64_t points = 0;
+    uint64_t points_read = 0;
+    for (uint32_t file = 0; file < catalog->files.count; file++) {
+        uint32_t original = contents_original(&feeding->contents, file);
+        if (original != NO_FILE && evaluates[file] != evaluates[original])
+            add_pair(&feeding->leaked_copies, evaluates[file] ? file : original,
+                     evaluates[file] ? original : file);
+        else if (original != NO_FILE)
+            add_pair(&feeding->copies, file, original);
+        feeding->evaluation_files += evaluates[file];
+        if (!pass->for_training[file])
+            continue;
+        if (evaluates[file] && pass->points.layout == LAYOUT_SINGLE)
+            add_pair(&feeding->shared_files, file, file);
+        feeding->training_files++;
+        feeding->training_bytes += (uint64_t)MAX(catalog->files.items[file].size_bytes, 0);
+        for (size_t point = pass->points.first[file]; point < pass->points.first[file + 1];
+             point++, points++)
+            points_read += pass->was_ever_read[point];
+    }
+    feeding->share_ever_read = points ? (double)points_read / (double)points : NAN;
+    return points;
+}
+
+static double similarity(const struct correlation *sums)
+{
+    double x_spread = sums->count * sums->xx - sums->x * sums->x;
+    double y_spread = sums->count * sums->yy - sums->y * sums->y;
+    if (!(x_spread > 0 && y_spread > 0))
+        return NAN;
+    return MIN((sums->count * sums->xy - sums->x * sums->y) / sqrt(x_spread * y_spread), 1);
+}
+
+/* An epoch's waits are the mean over the trainers. */
+static void take_passes(struct epoch *epoch, size_t index, const struct loop *loop)
+{
+    int64_t trainers = 0;
+    epoch->is_whole = true;
+    for (size_t i = 0; i < loop->loaders.count; i++) {
+        const struct loop_loader *loader = &loop->loaders.items[i];
+        if (!loader->is_training || index >= loader->passes.count)
+            continue;
+        const struct loop_pass *marked = &loader->passes.items[index];
+        epoch->start_ns = trainers ? MIN(epoch->start_ns, marked->start_ns) : marked->start_ns;
+        epoch->end_ns = trainers ? MAX(epoch->end_ns, marked->end_ns) : marked->end_ns;
+        epoch->steps = MAX(epoch->steps, marked->steps);
+        epoch->is_whole &= marked->is_exhausted || index + 1 < loader->passes.count ||
+                           (index > 0 && marked->steps >= marked[-1].steps);
+        bool is_known = epoch->wait_ns != NOT_KNOWN && marked->wait_ns != NOT_KNOWN;
+        trainers++;
+        epoch->wait_ns =
+            is_known ? epoch->wait_ns + (marked->wait_ns - epoch->wait_ns) / trainers : NOT_KNOWN;
+        epoch->first_wait_ns += (marked->first_wait_ns - epoch->first_wait_ns) / trainers;
+    }
+}
+
+static void conclude_epochs(struct pass *pass, const struct loop *loop, double dataset_points)
+{
+    uint64_t fullest = 0;
+    struct epoch_sums all = {0};
+    for (size_t i = 0; i < pass->epochs->list.count; i++)
+        fullest = MAX(fullest, pass->sums[i].first_visits);
+    for (size_t i = 0; i < pass->epochs->list.count; i++) {
+        struct epoch *epoch = &pass->epochs->list.items[i];
+        const struct epoch_sums *sums = &pass->sums[i];
+        double first_visits = (double)sums->first_visits;
+        if (pass->epochs->basis == EPOCHS_MARKED) {
+            take_passes(epoch, i, loop);
+        } else {
+            epoch->steps = epoch->wait_ns = NOT_KNOWN;
+            epoch->is_whole = i + 1 < pass->epochs->list.count ||
+                              (i > 0 && first_visits >= WHOLE_SHARE * (double)fullest);
+        }
+        epoch->storage_bytes_read =
+            sums->storage_is_unknown ? NOT_KNOWN : epoch->storage_bytes_read;
+        epoch->coverage = dataset_points > 0 ? first_visits / dataset_points : NAN;
+        epoch->is_whole |= pass->epochs->basis == EPOCHS_INFERRED && epoch->coverage == 1;
+        epoch->repeated_share =
+            first_visits > 0 ? (double)sums->repeats / (first_visits + (double)sums->repeats) : NAN;
+        epoch->order_similarity = similarity(&sums->order);
+        epoch->samples_read = pass->points.layout == LAYOUT_UNKNOWN
+                                  ? NOT_KNOWN
+                                  : (int64_t)(sums->first_visits * pass->points.samples_per_point);
+        all.first_visits += sums->first_visits;
+        all.repeats += sums->repeats;
+        all.repeats_by_others += sums->repeats_by_others;
+    }
+    double first_visits = (double)MAX(all.first_visits, 1);
+    pass->feeding->repeats_by_other_workers = (double)all.repeats_by_others / first_visits;
+    pass->feeding->repeats_otherwise = (double)(all.repeats - all.repeats_by_others) / first_visits;
+}
+
+static void conclude(struct pass *pass, const struct loop *loop)
+{
+    struct feeding *feeding = pass->feeding;
+    double points = (double)survey_files(pass);
+    feeding->layout = pass->points.layout;
+    neighbours_find(&feeding->neighbours, pass->selection, pass->for_training);
+    if (feeding->neighbours.unopened > 0)
+        points *= 1 + (double)feeding->neighbours.unopened / (double)feeding->training_files;
+    conclude_epochs(pass, loop, points);
+    const struct loop_loader *lead = loop->lead;
+    saving_finish(&feeding->saving, lead ? lead->passes.items[lead->passes.count - 1].end_ns
+                                         : feeding->access.last_ns);
+}
+
+static bool allocate(struct pass *pass)
+{
+    const struct catalog *catalog = pass->selection->catalog;
+    pass->epochs->basis = pass->schedule.basis;
+    pass->visits = calloc(pass->points.count + 1, sizeof *pass->visits);
+    pass->was_ever_read = calloc(pass->points.count + 1, sizeof(bool));
+    pass->for_training = calloc(catalog->files.count + 1, sizeof(bool));
+    pass->for_evaluation = calloc(catalog->files.count + 1, sizeof(bool));
+    pass->sums = calloc(pass->schedule.epoch_count + 1, sizeof *pass->sums);
+    return pass->visits && pass->was_ever_read && pass->for_training && pass->for_evaluation &&
+           pass->sums && ARRAY_EXTEND(&pass->epochs->list, pass->schedule.epoch_count) &&
+           access_start(&pass->feeding->access, catalog, pass->schedule.worker_count) &&
+           contents_start(&pass->feeding->contents, catalog);
+}
+
+bool feeding_compute(struct feeding *feeding, struct epochs *epochs,
+                     const struct selection *selection, const struct summary *summary,
+                     sample_indexer *indexer, int64_t deadline_ns, struct error *error)
+{
+    *epochs = (struct epochs){0};
+    *feeding = (struct feeding){.saving = {.selection = selection, .loop = &summary->loop}};
+    struct pass pass = {.feeding = feeding, .epochs = epochs, .selection = selection};
+    bool ok = (points_place(&pass.points, selection, summary, indexer) || error_no_memory(error)) &&
+              schedule_make(&pass.schedule, selection, &summary->loop, &pass.points, deadline_ns,
+                            error) &&
+              (allocate(&pass) || error_no_memory(error)) &&
+              selection_visit_in_order(selection, visit, &pass, deadline_ns, error);
+    if (ok)
+        conclude(&pass, &summary->loop);
+    points_free(&pass.points);
+    schedule_free(&pass.schedule);
+    free((void *)pass.visits);
+    free(pass.was_ever_read);
+    free(pass.for_training);
+    free(pass.for_evaluation);
+    free(pass.sums);
+    return ok;
+}
+
+void feeding_free(struct feeding *feeding, struct epochs *epochs)
+{
+    access_free(&feeding->access);
+    contents_free(&feeding->contents);
+    saving_free(&feeding->saving);
+    ARRAY_FREE(&epochs->list);
+}

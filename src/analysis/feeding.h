@@ -1,0 +1,43 @@
+/* How the job went through its dataset: one pass in order of time, for epochs and for diagnosis. */
+#ifndef FEEDSCOPE_ANALYSIS_FEEDING_H
+#define FEEDSCOPE_ANALYSIS_FEEDING_H
+
+#include "analysis/access.h"
+#include "analysis/contents.h"
+#include "analysis/epochs.h"
+#include "analysis/neighbours.h"
+#include "analysis/sample_index.h"
+#include "analysis/saving.h"
+#include "analysis/summary.h"
+
+struct file_pair {
+    uint64_t count;
+    uint32_t file, other; /* the first such */
+};
+
+struct feeding {
+    struct access access; /* of the reads that were not for evaluation */
+    struct contents contents;
+    struct saving saving;
+    struct neighbours neighbours;
+    enum sample_layout layout;
+
+    uint64_t training_files, training_bytes; /* read in some epoch; their sizes */
+    uint64_t evaluation_files;
+    double share_ever_read; /* of those files' bytes, or NaN */
+    /* Within an epoch, for each first read of a byte: how many more there were. */
+    double repeats_by_other_workers; /* of the very same request */
+    double repeats_otherwise;
+    struct file_pair copies;        /* files with the content of another */
+    struct file_pair leaked_copies; /* an evaluation file, and the training file that it equals */
+    struct file_pair shared_files;  /* whole samples read for both */
+};
+
+/* Both results borrow from the selection and the summary, and are freed whether or not this
+ * succeeds. `indexer` may be NULL. The deadline is as for summary_compute. */
+bool feeding_compute(struct feeding *feeding, struct epochs *epochs,
+                     const struct selection *selection, const struct summary *summary,
+                     sample_indexer *indexer, int64_t deadline_ns, struct error *error);
+void feeding_free(struct feeding *feeding, struct epochs *epochs);
+
+#endif

@@ -1,0 +1,93 @@
+/* Finding epochs in a job without marks. */
+#include "analysis/ordered.h"
+#include "analysis/schedule.h"
+
+#include <math.h>
+
+/* Two rounds are apart if their middles are this share of their mean length apart. Back-to-back
+ * epochs give 1, two ranks that each shuffle everything 0.41, and the next epoch of eight such
+ * 0.65. */
+#define APART 0.55
+/* A header that is read again and again makes rounds too, but small ones. */
+#define LEAST_SHARE 0.05
+
+/* When the Nth reads of all points happened: a running mean and sum of squared deviations. */
+struct round {
+    double visits, mean_ns, spread;
+};
+
+struct inference {
+    struct schedule *schedule;
+    struct round rounds[MOST_ROUNDS];
+};
+
+static bool visit(void *context, const struct operation *operation)
+{
+    struct inference *inference = context;
+    struct schedule *schedule = inference->schedule;
+    if (operation->op != OP_READ || schedule->is_named_for_evaluation[operation->file])
+        return true;
+    struct point_range visited = points_visited(schedule->points, operation);
+    for (size_t point = visited.first; point < visited.end; point++) {
+        struct round *round = &inference->rounds[schedule->rounds[point]];
+        schedule_count_round(schedule, point);
+        double deviation = (double)operation->start_ns - round->mean_ns;
+        round->mean_ns += deviation / ++round->visits;
+        round->spread += deviation * ((double)operation->start_ns - round->mean_ns);
+    }
+    return true;
+}
+
+/* As if its reads were spread evenly. */
+static double half_length_ns(const struct round *round)
+{
+    return sqrt(3 * round->spread / round->visits);
+}
+
+static bool add_boundary(struct schedule *schedule, int64_t ns)
+{
+    if (!ARRAY_EXTEND(&schedule->boundaries_ns, schedule->boundaries_ns.count + 1))
+        return false;
+    int64_t *added = &schedule->boundaries_ns.items[schedule->boundaries_ns.count - 1];
+    *added = schedule->boundaries_ns.count > 1 ? MAX(ns, added[-1]) : ns;
+    return true;
+}
+
+static bool group_rounds(struct schedule *schedule, const struct round *rounds)
+{
+    if (rounds[0].visits == 0)
+        return true;
+    if (!ARRAY_EXTEND(&schedule->round_epochs, MOST_ROUNDS) ||
+        !add_boundary(schedule, (int64_t)(rounds[0].mean_ns - half_length_ns(rounds))))
+        return false;
+    const struct round *last = rounds;
+    for (size_t i = 1; i < MOST_ROUNDS; i++) {
+        const struct round *round = &rounds[i];
+        if (round->visits >= LEAST_SHARE * rounds[0].visits) {
+            double end_ns = last->mean_ns + half_length_ns(last);
+            double start_ns = round->mean_ns - half_length_ns(round);
+            bool is_apart = round->mean_ns - last->mean_ns >
+                            APART * (half_length_ns(last) + half_length_ns(round));
+            if (is_apart && !add_boundary(schedule, (int64_t)((end_ns + start_ns) / 2)))
+                return false;
+            last = round;
+        }
+        schedule->round_epochs.items[i] = (uint32_t)schedule->boundaries_ns.count - 1;
+    }
+    return add_boundary(schedule, (int64_t)(last->mean_ns + half_length_ns(last)));
+}
+
+bool schedule_infer(struct schedule *schedule, int64_t deadline_ns, struct error *error)
+{
+    struct inference *inference = calloc(1, sizeof *inference);
+    schedule->rounds = calloc(schedule->points->count + 1, sizeof *schedule->rounds);
+    bool ok = (inference && schedule->rounds) || error_no_memory(error);
+    if (ok) {
+        inference->schedule = schedule;
+        ok = selection_visit_in_order(schedule->selection, visit, inference, deadline_ns, error) &&
+             (group_rounds(schedule, inference->rounds) || error_no_memory(error));
+        memset(schedule->rounds, 0, schedule->points->count * sizeof *schedule->rounds);
+    }
+    free(inference);
+    return ok;
+}

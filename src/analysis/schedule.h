@@ -1,0 +1,57 @@
+/* Which epoch an operation on the dataset belongs to, or whether it was for evaluation.
+ *
+ * With marks, a process follows the passes of the trainer that it descends from. Without them, the
+ * Nth read of a byte is in the Nth epoch, provided that such rounds of reads follow one another in
+ * time; rounds that overlap are workers that read the same data, and make one epoch. */
+#ifndef FEEDSCOPE_ANALYSIS_SCHEDULE_H
+#define FEEDSCOPE_ANALYSIS_SCHEDULE_H
+
+#include "analysis/epochs.h"
+#include "analysis/points.h"
+
+enum { BEFORE_TRAINING = -1, FOR_EVALUATION = -2 };
+
+struct timetable;
+
+struct schedule {
+    const struct selection *selection;
+    const struct points *points;
+    enum epoch_basis basis;
+    size_t epoch_count;
+    bool *is_named_for_evaluation; /* by file */
+    uint32_t *workers;             /* by thread: a dense number for its process */
+    size_t worker_count;
+
+    ARRAY(struct timetable) timetables;
+    uint32_t *thread_timetables;
+
+    uint16_t *rounds; /* by point: how often it has been read */
+    ARRAY(uint32_t) round_epochs;
+    ARRAY(int64_t) boundaries_ns; /* one more than there are epochs */
+    size_t current;
+    int64_t *thread_epochs;
+};
+
+/* May take a pass over the operations. The schedule is freed whether or not this succeeds. */
+bool schedule_make(struct schedule *schedule, const struct selection *selection,
+                   const struct loop *loop, const struct points *points, int64_t deadline_ns,
+                   struct error *error);
+
+/* An epoch's index, BEFORE_TRAINING or FOR_EVALUATION. Call it once for each operation on the
+ * dataset, in order of time. */
+int64_t schedule_place(struct schedule *schedule, const struct operation *operation,
+                       struct point_range visited);
+
+void schedule_free(struct schedule *schedule);
+
+/* In inference.c: sets `round_epochs` and `boundaries_ns`. */
+bool schedule_infer(struct schedule *schedule, int64_t deadline_ns, struct error *error);
+enum { MOST_ROUNDS = 4096 };
+
+static inline void schedule_count_round(struct schedule *schedule, size_t point)
+{
+    if (schedule->rounds[point] < MOST_ROUNDS - 1)
+        schedule->rounds[point]++;
+}
+
+#endif

@@ -1,0 +1,67 @@
+#include "diagnose/explanation.h"
+
+#include "diagnose/rule.h"
+
+#include <stdio.h>
+
+static const struct rule {
+    const char *id;
+    const char *title;
+    const char *root_cause;
+    rule_function *check;
+} RULES[] = {
+#define X(id, function, root_cause, title) {id, title, root_cause, function},
+    EVERY_RULE(X)
+#undef X
+};
+
+/* Wrong data outranks any delay, and a note comes after every warning. */
+static bool outranks(const struct finding *left, const struct finding *right)
+{
+    return left->severity != right->severity ? left->severity > right->severity
+                                             : left->lost_ns > right->lost_ns;
+}
+
+static bool apply_rules(const struct facts *facts, struct diagnosis *diagnosis)
+{
+    for (const struct rule *rule = RULES; rule < RULES + COUNT_OF(RULES); rule++) {
+        struct finding finding = {rule->id, rule->title, rule->root_cause, SEVERITY_INFO,
+                                  NOT_KNOWN};
+        if (!rule->check(facts, &finding))
+            continue;
+        size_t at = diagnosis->findings.count;
+        if (!ARRAY_EXTEND(&diagnosis->findings, at + 1))
+            return false;
+        struct finding *findings = diagnosis->findings.items;
+        for (; at > 0 && outranks(&finding, &findings[at - 1]); at--)
+            findings[at] = findings[at - 1];
+        findings[at] = finding;
+    }
+    return true;
+}
+
+bool explanation_compute(struct explanation *explanation, const struct selection *selection,
+                         sample_indexer *indexer, int64_t deadline_ns, struct error *error)
+{
+    *explanation = (struct explanation){.selection = selection};
+    const struct epochs *epochs = &explanation->epochs;
+    if (!summary_compute(&explanation->summary, selection, deadline_ns, error) ||
+        !feeding_compute(&explanation->feeding, &explanation->epochs, selection,
+                         &explanation->summary, indexer, deadline_ns, error))
+        return false;
+    int64_t start_ns = epochs->list.count ? epochs->list.items[0].start_ns : 0;
+    int64_t end_ns = epochs->list.count ? epochs->list.items[epochs->list.count - 1].end_ns
+                                        : explanation->summary.job_ns;
+    if (!resources_compute(&explanation->resources, selection, start_ns, end_ns, error))
+        return false;
+    struct facts facts = facts_gather(explanation);
+    verdict_reach(&facts, &explanation->diagnosis);
+    return apply_rules(&facts, &explanation->diagnosis) || error_no_memory(error);
+}
+
+void explanation_free(struct explanation *explanation)
+{
+    summary_free(&explanation->summary);
+    feeding_free(&explanation->feeding, &explanation->epochs);
+    ARRAY_FREE(&explanation->diagnosis.findings);
+}

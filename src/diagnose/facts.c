@@ -1,0 +1,115 @@
+#include "diagnose/rule.h"
+
+/* A finding is a warning if it costs this share of the run, and at least this long. */
+#define WARNING_SHARE 0.1
+#define WARNING_NS (200.0 * NS_PER_MS)
+
+static enum framework framework_of(const struct loop_loader *lead)
+{
+    const char *name = loop_setting(lead, "framework");
+    if (strcmp(name, "tensorflow") == 0 || strcmp(name, "keras") == 0)
+        return FRAMEWORK_TENSORFLOW;
+    return strcmp(name, "pytorch") == 0 ? FRAMEWORK_PYTORCH : FRAMEWORK_OTHER;
+}
+
+/* The first batch of a pass takes a whole worker's time even when nothing has to start, which is as
+ * long as the loop waits for one batch from each. */
+static double startup_ns(const struct loop_loader *loader, const struct loop_pass *pass)
+{
+    if (pass->steps < 2 || pass->wait_ns < 0)
+        return 0;
+    double usual_ns = (double)(pass->wait_ns - pass->first_wait_ns) / (double)(pass->steps - 1);
+    double workers = (double)MAX(loop_number(loader, "workers"), 1);
+    return MAX((double)pass->first_wait_ns - usual_ns * workers, 0);
+}
+
+static void split_off_startup(struct facts *facts)
+{
+    const struct loop *loop = facts->loop;
+    for (size_t i = 0; i < loop->loaders.count; i++) {
+        const struct loop_loader *loader = &loop->loaders.items[i];
+        for (size_t pass = 0; pass < loader->passes.count; pass++)
+            *(pass == 0 ? &facts->first_startup_ns : &facts->restart_ns) +=
+                startup_ns(loader, &loader->passes.items[pass]) / (double)loop->trainers;
+    }
+}
+
+/* While training waits, readers work without pause. The share of that work which is calls is the
+ * share of the wait that is storage's. Readers that prefetch work through the whole epoch. */
+static void split_the_rest(struct facts *facts)
+{
+    bool prefetches = loop_number(facts->lead, "workers") > 0;
+    double weighted_ns = 0;
+    double later_ns = 0;
+    double all_ns = 0;
+    for (size_t i = 0; facts->epochs->basis == EPOCHS_MARKED && i < facts->epochs->list.count;
+         i++) {
+        const struct epoch *epoch = &facts->epochs->list.items[i];
+        double wait_ns = (double)MAX(epoch->wait_ns, 0);
+        double working_ns = prefetches ? (double)(epoch->end_ns - epoch->start_ns) : wait_ns;
+        double storage_ns =
+            wait_ns * MIN((double)epoch->call_ns / facts->readers / MAX(working_ns, 1), 1);
+        weighted_ns += storage_ns;
+        later_ns += i > 0 ? storage_ns : 0;
+        all_ns += wait_ns;
+    }
+    if (all_ns == 0) {
+        all_ns = MAX(prefetches ? facts->span_ns : facts->wait_ns, 1);
+        weighted_ns = MIN(facts->call_ns, all_ns);
+    }
+    double steady_ns = MAX(facts->wait_ns - facts->first_startup_ns - facts->restart_ns, 0);
+    facts->storage_ns = steady_ns * weighted_ns / all_ns;
+    facts->later_storage_ns = steady_ns * later_ns / all_ns;
+    facts->preprocessing_ns = steady_ns - facts->storage_ns;
+}
+
+struct facts facts_gather(const struct explanation *job)
+{
+    const struct loop *loop = &job->summary.loop;
+    const struct access *access = &job->feeding.access;
+    struct facts facts = {
+        .job = job,
+        .catalog = job->selection->catalog,
+        .loop = loop,
+        .lead = loop->lead,
+        .feeding = &job->feeding,
+        .access = access,
+        .epochs = &job->epochs,
+        .framework = framework_of(loop->lead),
+        .span_ns = (double)MAX(loop->span_ns > 0 ? loop->span_ns : job->summary.job_ns, 1),
+        .readers = (double)MAX(access->peak_concurrency, 1),
+        .wait_is_known = loop->wait_ns != NOT_KNOWN,
+    };
+    if (facts.framework == FRAMEWORK_PYTORCH)
+        facts.readers = (double)MAX(loop_number(facts.lead, "workers"), 1) * (double)loop->trainers;
+    facts.call_ns = (double)counters_time_ns(&access->counters) / facts.readers;
+    if (facts.wait_is_known) {
+        facts.wait_ns = (double)loop->wait_ns;
+        split_off_startup(&facts);
+        split_the_rest(&facts);
+    }
+    return facts;
+}
+
+void finding_cost(const struct facts *facts, struct finding *finding, double lost_ns)
+{
+    finding->lost_ns = (int64_t)MIN(MAX(lost_ns, 0), facts->span_ns);
+    if (lost_ns >= WARNING_SHARE * facts->span_ns && lost_ns >= WARNING_NS)
+        finding->severity = SEVERITY_WARNING;
+}
+
+void finding_cost_of_calls(const struct facts *facts, struct finding *finding, double share)
+{
+    finding_cost(facts, finding,
+                 share * (facts->wait_is_known ? facts->storage_ns : facts->call_ns));
+}
+
+void finding_fix(const struct facts *facts, struct finding *finding, const char *site,
+                 const char *pytorch, const char *tensorflow, const char *other)
+{
+    const char *fix = facts->framework == FRAMEWORK_PYTORCH      ? pytorch
+                      : facts->framework == FRAMEWORK_TENSORFLOW ? tensorflow
+                                                                 : other;
+    snprintf(finding->fix, sizeof finding->fix, "%s%.400s%s%s", *site ? "At " : "", site,
+             *site ? ": " : "", fix);
+}

@@ -1,0 +1,287 @@
+/* Findings on whether the job saw the right data. */
+#include "diagnose/rule.h"
+
+#include <inttypes.h>
+
+/* Fewer samples, or fewer files, can come in the same order by chance. */
+enum { LEAST_INDICES = 8, LEAST_ORDERED_FILES = 4 };
+#define SAME_ORDER 0.9
+
+static const char *path_of(const struct facts *facts, uint32_t file)
+{
+    return catalog_path(facts->catalog, file);
+}
+
+/* 1 if every comparable pair of passes began with the same indices, 0 if not, or NOT_KNOWN. */
+static int sampler_repeats(const struct loop_loader *lead)
+{
+    int answer = NOT_KNOWN;
+    for (size_t i = 1; lead && i < lead->passes.count && answer != 0; i++) {
+        const struct loop_pass *pass = &lead->passes.items[i];
+        if (pass->order_count >= LEAST_INDICES && pass->order_count == pass[-1].order_count)
+            answer = pass->order == pass[-1].order;
+    }
+    return answer;
+}
+
+static bool files_repeat(const struct facts *facts)
+{
+    size_t same = 0;
+    for (size_t i = 1; i < facts->epochs->list.count; i++) {
+        double similarity = facts->epochs->list.items[i].order_similarity;
+        if (similarity < SAME_ORDER)
+            return false;
+        same += similarity >= SAME_ORDER;
+    }
+    return same > 0 && facts->feeding->training_files >= LEAST_ORDERED_FILES;
+}
+
+/* A shuffle is undone by a cache after it. Gives the last one that still takes effect, or NULL. */
+static const struct loop_setting *working_shuffle(const struct loop_loader *lead)
+{
+    const struct loop_setting *found = NULL;
+    for (const struct loop_setting *stage = NULL; (stage = loop_stage(lead, "", stage));) {
+        bool is_shuffle =
+            loop_stage_says(stage, "reshuffle=true") || loop_stage_says(stage, "shuffle=true");
+        found = is_shuffle && !loop_stage(lead, "cache", stage) ? stage : found;
+    }
+    return found;
+}
+
+static bool find_fixed_pipeline(const struct facts *facts, struct finding *finding)
+{
+    const struct loop_setting *shuffle = loop_stage(facts->lead, "shuffle", NULL);
+    /* A generator can shuffle by itself, and an endless pipeline goes on where it stopped. */
+    if (!loop_stage(facts->lead, "", NULL) || working_shuffle(facts->lead) ||
+        loop_stage(facts->lead, "from_generator", NULL) ||
+        (loop_stage(facts->lead, "repeat", NULL) && !files_repeat(facts)))
+        return false;
+    bool is_cached = shuffle && loop_stage(facts->lead, "cache", shuffle);
+    EVIDENCE(finding, "All %s gave the samples in one order: %s.",
+             COUNT(facts->epochs->list.count, "epoch"),
+             is_cached ? "the cache after the shuffle freezes the first order"
+             : shuffle ? "the shuffle does not reshuffle"
+                       : "the pipeline has no shuffle");
+    const char *fix = is_cached ? "Put shuffle after cache."
+                      : shuffle
+                          ? "Pass reshuffle_each_iteration=True to shuffle."
+                          : "Shuffle the file names, and add shuffle(buffer_size) before batch.";
+    finding_fix(facts, finding, shuffle ? loop_stage_site(shuffle) : facts_site(facts), fix, fix,
+                fix);
+    return true;
+}
+
+static void describe_fixed_sampler(const struct facts *facts, struct finding *finding)
+{
+    const char *sampler = loop_setting(facts->lead, "sampler");
+    EVIDENCE(finding, "In all %s the %.100s gave its first %" PRId64 " indices in the same order.",
+             COUNT(facts->lead->passes.count, "epoch"), *sampler ? sampler : "sampler",
+             facts->lead->passes.items[0].order_count);
+    const char *fix = loop_number(facts->lead, "shuffle") == 0 ? "Pass shuffle=True."
+                      : strstr(sampler, "Distributed")
+                          ? "Call sampler.set_epoch(epoch) before each epoch."
+                          : "Seed the sampler once, and not at each epoch.";
+    finding_fix(facts, finding, facts_site(facts), fix, fix, fix);
+}
+
+bool rule_same_order(const struct facts *facts, struct finding *finding)
+{
+    int repeats = sampler_repeats(facts->lead);
+    if (facts->epochs->list.count < 2 || repeats == 0 ||
+        strcmp(loop_setting(facts->lead, "role"), "evaluation") == 0)
+        return false;
+    if (repeats == 1)
+        describe_fixed_sampler(facts, finding);
+    if (repeats == 1 || find_fixed_pipeline(facts, finding)) {
+        finding->severity = SEVERITY_WARNING;
+        return true;
+    }
+    if (!files_repeat(facts))
+        return false;
+    EVIDENCE(finding, "All %s read the %s in the same order. %s",
+             COUNT(facts->epochs->list.count, "epoch"),
+             COUNT(facts->feeding->training_files, "file"),
+             working_shuffle(facts->lead)
+                 ? "A shuffle in memory mixes the samples, but only within its buffer."
+                 : "Reads cannot show whether the samples are then shuffled in memory.");
+    const char *fix = "Shuffle the list of files anew for each epoch.";
+    finding_fix(facts, finding, facts_site(facts), fix,
+                "Shuffle the file names too, as list_files(pattern, shuffle=True) does.", fix);
+    return true;
+}
+
+/* Whether two ranks each had the whole of one dataset, which shows even if it lies in memory. */
+static bool ranks_share_samples(const struct facts *facts)
+{
+    const struct loop_loader *lead = facts->lead;
+    int64_t length = loop_number(lead, "dataset_length");
+    if (facts->loop->trainers < 2 || lead->rank == NOT_KNOWN || length < LEAST_INDICES ||
+        loop_number(lead, "sampler_length") != length || facts->feeding->training_files > 0)
+        return false;
+    for (size_t i = 0; i < facts->loop->loaders.count; i++) {
+        const struct loop_loader *other = &facts->loop->loaders.items[i];
+        if (other->is_training && other->rank != lead->rank &&
+            loop_number(other, "sampler_length") == length)
+            return true;
+    }
+    return false;
+}
+
+static const struct loop_setting *late_shard(const struct facts *facts)
+{
+    const struct loop_setting *reader = loop_stage(facts->lead, "tfrecord", NULL);
+    reader = reader ? reader : loop_stage(facts->lead, "interleave", NULL);
+    const struct loop_setting *shard = reader ? loop_stage(facts->lead, "shard", reader) : NULL;
+    return loop_stage_says(shard, "count=1") ? NULL : shard;
+}
+
+bool rule_duplicate_reads(const struct facts *facts, struct finding *finding)
+{
+    double others = facts->feeding->repeats_by_other_workers;
+    double own = facts->feeding->repeats_otherwise;
+    const struct loop_setting *shard = late_shard(facts);
+    /* A worker that rereads its own data too is drawing at random, or rereading chunks. */
+    bool is_seen = others >= 0.1 && own <= others * (others >= 0.8 ? 0.25 : 0.02);
+    bool is_iterable = strcmp(loop_setting(facts->lead, "dataset_kind"), "iterable") == 0;
+    if (is_seen)
+        EVIDENCE(finding,
+                 "Within an epoch each sample was read by %.1f processes on average: %s in all, "
+                 "from files of %s.",
+                 1 + others, BYTES(facts->access->counters.bytes_read),
+                 BYTES(facts->feeding->training_bytes));
+    else if (shard)
+        EVIDENCE(finding,
+                 "The pipeline shards after it reads, so this worker read %s, the other workers' "
+                 "records too.",
+                 BYTES(facts->access->counters.bytes_read));
+    else if (ranks_share_samples(facts))
+        EVIDENCE(finding,
+                 "Each of %s samples all %s of its dataset. That is right only if each loaded its "
+                 "own part.",
+                 COUNT(facts->loop->trainers, "rank"),
+                 COUNT(loop_number(facts->lead, "dataset_length"), "sample"));
+    else
+        return false;
+    if (is_seen)
+        finding_cost_of_calls(facts, finding, others / (1 + others));
+    finding->severity = is_seen && facts->framework == FRAMEWORK_PYTORCH && is_iterable
+                            ? SEVERITY_ERROR
+                            : SEVERITY_WARNING;
+    finding_fix(
+        facts, finding, shard ? loop_stage_site(shard) : facts_site(facts),
+        is_iterable ? "Every worker runs __iter__ on its own. Give each its own files or range, by "
+                      "torch.utils.data.get_worker_info() and the rank."
+                    : "Give each rank its own part with DistributedSampler.",
+        "Shard the file names before reading them: files.shard(workers, index).interleave(...).",
+        "Give each worker its own files or its own range.");
+    return true;
+}
+
+/* A job that stops early leaves data unread and is not wrong. */
+static bool had_the_chance(const struct facts *facts)
+{
+    if (loop_number(facts->lead, "world_size") > (int64_t)facts->loop->trainers ||
+        facts->job->selection->rank != ANY_VALUE || facts->job->summary.completeness.gaps.count > 0)
+        return false;
+    if (facts->epochs->basis == EPOCHS_MARKED && facts->lead->passes.items[0].is_exhausted &&
+        !loop_stage(facts->lead, "repeat", NULL) && !loop_stage(facts->lead, "take", NULL))
+        return true;
+    /* Otherwise it must have gone over the same part again, and not drawn a new one. */
+    const struct epoch *first = facts->epochs->list.items;
+    double once = facts->feeding->share_ever_read * (double)facts->feeding->training_bytes;
+    return facts->epochs->list.count > 1 && first->bytes_read > 0 &&
+           (double)first->bytes_read >= 0.9 * once && first[1].bytes_read * 2 > first->bytes_read;
+}
+
+bool rule_unread_data(const struct facts *facts, struct finding *finding)
+{
+    const struct feeding *feeding = facts->feeding;
+    double unopened = (double)MAX(feeding->neighbours.unopened, 0);
+    double opened_share =
+        (double)feeding->training_files / MAX((double)feeding->training_files + unopened, 1);
+    double unread = 1 - opened_share * feeding->share_ever_read;
+    double batch =
+        (double)MAX(loop_number(facts->lead, "batch_size"), 0) * (double)facts->loop->trainers;
+    double length = (double)loop_number(facts->lead, "dataset_length");
+    double dropped = loop_number(facts->lead, "drop_last") == 1 && length > 0 ? batch / length : 0;
+    if (!(unread >= 0.1 + dropped) || !had_the_chance(facts))
+        return false;
+    /* A tenth may be a held-out split, and part of an unknown format may be other columns. */
+    double surely_unread = feeding->layout == LAYOUT_UNKNOWN ? 1 - opened_share : unread;
+    finding->severity = surely_unread >= 0.25 + dropped ? SEVERITY_WARNING : SEVERITY_INFO;
+    int length_so_far = EVIDENCE(finding, "In %s, %s of the dataset was never read.",
+                                 COUNT(facts->epochs->list.count, "epoch"), SHARE(unread, 1));
+    if (unopened > 0)
+        snprintf(finding->evidence + length_so_far,
+                 sizeof finding->evidence - (size_t)length_so_far,
+                 " The job left %s unopened, such as %.700s.", COUNT(unopened, "file"),
+                 feeding->neighbours.example);
+    finding_fix(
+        facts, finding, facts_site(facts),
+        "Check the list of files, __len__, and that the workers' and ranks' parts add up to the "
+        "whole.",
+        "Check the file pattern, take, steps_per_epoch, and that the shards add up to the whole.",
+        "Check the list of files, and that the workers' parts add up to the whole.");
+    return true;
+}
+
+bool rule_train_eval_overlap(const struct facts *facts, struct finding *finding)
+{
+    const struct feeding *feeding = facts->feeding;
+    const struct file_pair *leaked = &feeding->leaked_copies;
+    const struct file_pair *shared = &feeding->shared_files;
+    if (leaked->count > 0) {
+        finding->severity = SEVERITY_ERROR;
+        EVIDENCE(finding, "The content of %s is in both splits: %.400s is a copy of %.400s.",
+                 COUNT(leaked->count, "file"), path_of(facts, leaked->file),
+                 path_of(facts, leaked->other));
+    } else if (shared->count > 0 && facts->framework == FRAMEWORK_PYTORCH &&
+               facts->lead->passes.items[0].is_exhausted) {
+        /* Evaluating on the whole training set is done on purpose. */
+        finding->severity =
+            shared->count < feeding->training_files ? SEVERITY_WARNING : SEVERITY_INFO;
+        EVIDENCE(finding, "Of %s read for evaluation, %s were trained on too, such as %.700s.",
+                 COUNT(feeding->evaluation_files, "file"), units_count(shared->count).text,
+                 path_of(facts, shared->file));
+    } else {
+        return false;
+    }
+    const char *fix = "Take them out of one split; until then the evaluation flatters the model. "
+                      "feedscope dataset duplicates lists every copy.";
+    finding_fix(facts, finding, "", fix, fix, fix);
+    return true;
+}
+
+bool rule_content_changed(const struct facts *facts, struct finding *finding)
+{
+    const struct contents *contents = &facts->feeding->contents;
+    const struct operation *read = &contents->first_change;
+    if (contents->changed_reads == 0)
+        return false;
+    bool by_job = facts->catalog->files.items[read->file].flags & FILE_WRITTEN;
+    finding->severity = by_job ? SEVERITY_WARNING : SEVERITY_ERROR;
+    EVIDENCE(finding,
+             "%s of %s gave other bytes than before. The first was of %s at offset %" PRId64
+             " of %.600s, %s into the job. %s",
+             COUNT(contents->changed_reads, "read"), COUNT(contents->changed_files, "file"),
+             BYTES(read->result), read->offset, path_of(facts, read->file), TIME(read->start_ns),
+             by_job ? "The job itself wrote to that file." : "The job did not write to that file.");
+    const char *fix = "Train from a copy that nothing writes to. If nothing should have, check the "
+                      "storage with feedscope dataset verify.";
+    finding_fix(facts, finding, "", fix, fix, fix);
+    return true;
+}
+
+bool rule_duplicate_content(const struct facts *facts, struct finding *finding)
+{
+    const struct file_pair *copies = &facts->feeding->copies;
+    if (copies->count == 0)
+        return false;
+    EVIDENCE(finding, "%s gave the same bytes as another: %.400s equals %.400s.",
+             COUNT(copies->count, "file"), path_of(facts, copies->file),
+             path_of(facts, copies->other));
+    const char *fix = "Remove the copies unless they are meant to count twice. feedscope dataset "
+                      "duplicates lists them.";
+    finding_fix(facts, finding, "", fix, fix, fix);
+    return true;
+}

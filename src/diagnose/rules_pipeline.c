@@ -1,0 +1,227 @@
+/* Findings on how loading is arranged around training. */
+#include "diagnose/rule.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Below this share of the run, a cost is not worth even a note. */
+#define NOTE_SHARE 0.03
+
+static const struct loop_setting *serial_stage(const struct facts *facts)
+{
+    const char *name = facts->storage_ns > facts->preprocessing_ns ? "" : "map";
+    for (const struct loop_setting *stage = NULL; (stage = loop_stage(facts->lead, name, stage));)
+        if (loop_stage_says(stage, "parallel=1"))
+            return stage;
+    return NULL;
+}
+
+static bool has_parallel_map(const struct facts *facts)
+{
+    for (const struct loop_setting *stage = NULL; (stage = loop_stage(facts->lead, "map", stage));)
+        if (!loop_stage_says(stage, "parallel=1"))
+            return true;
+    return false;
+}
+
+static bool is_serial(const struct facts *facts)
+{
+    bool reads_serially = facts->access->peak_concurrency <= MAX(facts->loop->trainers, 1);
+    if (facts->framework == FRAMEWORK_PYTORCH)
+        return loop_number(facts->lead, "workers") <= 1;
+    if (!facts->wait_is_known || facts->storage_ns > facts->preprocessing_ns)
+        return reads_serially;
+    if (facts->framework == FRAMEWORK_TENSORFLOW)
+        return serial_stage(facts) && !has_parallel_map(facts);
+    return loop_number(facts->lead, "workers") == 1;
+}
+
+bool rule_serial_reader(const struct facts *facts, struct finding *finding)
+{
+    const struct counters *counters = &facts->access->counters;
+    double loading_ns =
+        facts->wait_is_known ? facts->storage_ns + facts->preprocessing_ns : facts->call_ns;
+    /* Without a wait, only calls that sleep on storage show that a second reader would help. */
+    bool sleeps = facts->call_ns * 2 >= facts->span_ns &&
+                  facts->call_ns / (double)MAX(counters->events, 1) >= 50 * NS_PER_US;
+    if (!is_serial(facts) || !(facts->wait_is_known ? facts_is_much(facts, loading_ns) : sleeps))
+        return false;
+    finding_cost(facts, finding, loading_ns / 2);
+    EVIDENCE(finding,
+             "Samples were loaded one at a time, and %s %s, %s of the run. A second worker could "
+             "halve that.",
+             facts->wait_is_known ? "training waited" : "the calls took", TIME(loading_ns),
+             SHARE(loading_ns, facts->span_ns));
+    const struct loop_setting *stage = serial_stage(facts);
+    finding_fix(facts, finding, stage ? loop_stage_site(stage) : facts_site(facts),
+                "Raise the DataLoader's num_workers; start with the number of cores for each GPU.",
+                "Pass num_parallel_calls=tf.data.AUTOTUNE to map and interleave, or "
+                "num_parallel_reads to the reader.",
+                "Load with several threads or processes at once; feedscope tune finds how many.");
+    return true;
+}
+
+bool rule_no_prefetch(const struct facts *facts, struct finding *finding)
+{
+    double loading_ns = facts->storage_ns + facts->preprocessing_ns;
+    double training_ns = facts->span_ns - facts->wait_ns;
+    if (loop_number(facts->lead, "prefetch") != 0 ||
+        !facts_is_much(facts, MIN(loading_ns, training_ns)))
+        return false;
+    finding_cost(facts, finding, MIN(loading_ns, training_ns));
+    EVIDENCE(finding,
+             "No batch is prepared ahead: %s of loading and %s of training never overlapped.",
+             TIME(loading_ns), TIME(training_ns));
+    finding_fix(
+        facts, finding, facts_site(facts),
+        "Set the DataLoader's num_workers to 1 or more, so that it loads while the model trains.",
+        "End the pipeline with prefetch(tf.data.AUTOTUNE).",
+        "Prepare the next batches in the background while the model trains.");
+    return true;
+}
+
+bool rule_preprocessing_bound(const struct facts *facts, struct finding *finding)
+{
+    if (facts->job->diagnosis.verdict == VERDICT_UNKNOWN ||
+        facts->preprocessing_ns < facts->storage_ns ||
+        !facts_is_much(facts, facts->preprocessing_ns))
+        return false;
+    finding_cost(facts, finding, facts->preprocessing_ns);
+    const struct resources *resources = &facts->job->resources;
+    int length =
+        EVIDENCE(finding, "Training waited %s, of which calls on the dataset explain %s.",
+                 TIME(facts->preprocessing_ns + facts->storage_ns), TIME(facts->storage_ns));
+    if (!isnan(resources->cores_used + resources->cores_allowed))
+        snprintf(finding->evidence + length, sizeof finding->evidence - (size_t)length,
+                 " The job used %.1f of its %.3g cores.", resources->cores_used,
+                 resources->cores_allowed);
+    if (resources->cores_used >= 0.85 * resources->cores_allowed)
+        finding_fix(facts, finding, facts_site(facts),
+                    "The cores are full, so more workers will not help. Store samples at the size "
+                    "that is used, move transforms to the GPU, or get more cores.",
+                    "The cores are full. Put cache() after the deterministic steps, apply map to "
+                    "whole batches, store samples at the size that is used, or get more cores.",
+                    "The cores are full. Do the deterministic steps once, ahead of training, or "
+                    "get more cores.");
+    else
+        finding_fix(facts, finding, facts_site(facts),
+                    "Raise num_workers, or do the deterministic part of __getitem__ once, ahead of "
+                    "training.",
+                    "Pass num_parallel_calls=tf.data.AUTOTUNE to map, replace py_function with "
+                    "TensorFlow ops, and put cache() after the deterministic steps.",
+                    "Prepare more batches in parallel, or do the deterministic steps once, ahead "
+                    "of training.");
+    return true;
+}
+
+bool rule_worker_startup(const struct facts *facts, struct finding *finding)
+{
+    const struct loop_loader *restarted = NULL;
+    for (size_t i = 0; i < facts->loop->loaders.count; i++) {
+        const struct loop_loader *loader = &facts->loop->loaders.items[i];
+        if (loader->passes.count > 1 && loop_number(loader, "workers") > 0 &&
+            loop_number(loader, "persistent_workers") == 0 && (!restarted || loader == facts->lead))
+            restarted = loader;
+    }
+    if (!restarted || facts->restart_ns < NOTE_SHARE * facts->span_ns)
+        return false;
+    finding_cost(facts, finding, facts->restart_ns);
+    size_t restarts = restarted->passes.count - 1;
+    /* Every epoch has to wait a moment for its first batch. */
+    if (facts->restart_ns < (double)restarts * 150 * NS_PER_MS)
+        finding->severity = SEVERITY_INFO;
+    EVIDENCE(finding,
+             "%s started anew for each epoch. After the first, training waited %s for them, %s an "
+             "epoch.",
+             COUNT(loop_number(restarted, "workers"), "worker"), TIME(facts->restart_ns),
+             TIME(facts->restart_ns / (double)restarts));
+    const char *fix =
+        "Pass persistent_workers=True to the DataLoader, and make it once, outside the loop.";
+    finding_fix(facts, finding, loop_setting(restarted, "site"), fix, fix,
+                "Keep the workers alive between epochs.");
+    return true;
+}
+
+bool rule_checkpoint_stall(const struct facts *facts, struct finding *finding)
+{
+    const struct saving *saving = &facts->feeding->saving;
+    if ((double)saving->blocked_ns < NOTE_SHARE * facts->span_ns ||
+        saving->blocked_ns < 50 * NS_PER_MS)
+        return false;
+    finding_cost(facts, finding, (double)saving->blocked_ns);
+    EVIDENCE(
+        finding,
+        "Training stood still for %s, %s of the run, while it wrote %s of %s each, such as %.500s.",
+        TIME(saving->blocked_ns), SHARE(saving->blocked_ns, facts->span_ns),
+        COUNT(saving->saves, "checkpoint"), BYTES(saving->bytes / MAX(saving->saves, 1)),
+        catalog_path(facts->catalog, saving->example));
+    finding_fix(facts, finding, "",
+                "Save less often, or copy the state to the CPU and save it on another thread, as "
+                "torch.distributed.checkpoint.async_save does.",
+                "Save less often, or pass tf.train.CheckpointOptions(enable_async=True).",
+                "Save less often, or write the checkpoint in the background.");
+    return true;
+}
+
+static bool find_slow_rank(const struct facts *facts, struct finding *finding)
+{
+    const struct loop_loader *slowest = NULL;
+    double sum_ns = 0;
+    for (size_t i = 0; facts->wait_is_known && i < facts->loop->loaders.count; i++) {
+        const struct loop_loader *loader = &facts->loop->loaders.items[i];
+        sum_ns += loader->is_training ? (double)loader->wait_ns : 0;
+        if (loader->is_training && (!slowest || loader->wait_ns > slowest->wait_ns))
+            slowest = loader;
+    }
+    if (!slowest || facts->loop->trainers < 2)
+        return false;
+    double wait_ns = (double)slowest->wait_ns;
+    double others_ns = (sum_ns - wait_ns) / (double)(facts->loop->trainers - 1);
+    if (wait_ns < 2 * others_ns || !facts_is_much(facts, wait_ns - others_ns))
+        return false;
+    finding_cost(facts, finding, wait_ns - others_ns);
+    bool has_rank = slowest->rank != NOT_KNOWN;
+    EVIDENCE(finding, "%s %" PRId64 " on %.200s waited %s for data, and the others %s on average.",
+             has_rank ? "Rank" : "Process", has_rank ? slowest->rank : slowest->pid,
+             facts->catalog->recordings.items[slowest->recording].host, TIME(wait_ns),
+             TIME(others_ns));
+    return true;
+}
+
+/* The worker of a first, cold epoch is slower than later ones, and no straggler. */
+static bool find_slow_worker(const struct facts *facts, struct finding *finding)
+{
+    const struct access *access = facts->access;
+    const struct access_worker *slowest = access->workers;
+    size_t readers = 0;
+    for (size_t i = 0; i < access->worker_count; i++) {
+        readers += access->workers[i].bytes_read > 0;
+        slowest = access->workers[i].call_ns > slowest->call_ns ? &access->workers[i] : slowest;
+    }
+    double own_ns = (double)slowest->call_ns;
+    double others_ns =
+        ((double)counters_time_ns(&access->counters) - own_ns) / (double)MAX(readers - 1, 1);
+    if (readers < 2 || own_ns < 4 * others_ns ||
+        own_ns * 2 < (double)(access->last_ns - access->first_ns) ||
+        !facts_is_much(facts, own_ns - others_ns) ||
+        slowest->bytes_read > access->counters.bytes_read - access->counters.bytes_read / 10)
+        return false;
+    finding_cost(facts, finding,
+                 facts->wait_is_known ? MIN(own_ns - others_ns, facts->wait_ns)
+                                      : own_ns - others_ns);
+    const struct catalog_process *process = catalog_process_of(facts->catalog, slowest->thread);
+    EVIDENCE(finding,
+             "Process %" PRId64
+             " on %.200s spent %s in calls for %s, and the other readers %s on average.",
+             process->pid, facts->catalog->recordings.items[process->recording].host, TIME(own_ns),
+             BYTES(slowest->bytes_read), TIME(others_ns));
+    return true;
+}
+
+bool rule_straggler(const struct facts *facts, struct finding *finding)
+{
+    const char *fix = "The others wait for it at every step. Check that its share of the data is "
+                      "no larger, and that its storage and cores are no slower.";
+    finding_fix(facts, finding, "", fix, fix, fix);
+    return find_slow_rank(facts, finding) || find_slow_worker(facts, finding);
+}

@@ -1,0 +1,191 @@
+/* Findings on how the data is read. Each names a pattern, and its cost makes it a warning. */
+#include "diagnose/rule.h"
+
+enum {
+    LEAST_REQUESTS = 200,
+    LEAST_REQUESTS_PER_OPEN = 16,
+    LEAST_FILES = 256,
+    SMALL_FILE_BYTES = 256 * 1024,
+};
+
+bool rule_small_reads(const struct facts *facts, struct finding *finding)
+{
+    const struct access *access = facts->access;
+    if (access->requests < 5 * LEAST_REQUESTS ||
+        access->requests < LEAST_REQUESTS_PER_OPEN * access->counters.opens ||
+        (access->small_requests * 5 < access->requests * 2 &&
+         access->request_bytes / access->requests > SMALL_READ_BYTES))
+        return false;
+    finding_cost_of_calls(facts, finding, 1);
+    EVIDENCE(finding, "%s of %s on average read %s, and %s of them were under 4 KiB. They took %s.",
+             COUNT(access->requests, "request"), BYTES(access->request_bytes / access->requests),
+             BYTES(access->request_bytes), SHARE(access->small_requests, access->requests),
+             TIME(access->counters.read_ns));
+    finding_fix(
+        facts, finding, facts_site(facts),
+        "Read each sample or batch in one call, or open the files with buffering=1 << 20.",
+        "Give the reader a large buffer, as in TFRecordDataset(files, buffer_size=1 << 20).",
+        "Read through a buffer of 256 KiB or more, or read many records in one call.");
+    return true;
+}
+
+bool rule_many_small_files(const struct facts *facts, struct finding *finding)
+{
+    const struct feeding *feeding = facts->feeding;
+    const struct counters *counters = &facts->access->counters;
+    if (feeding->training_files < LEAST_FILES ||
+        feeding->training_bytes / feeding->training_files >= SMALL_FILE_BYTES)
+        return false;
+    finding_cost_of_calls(facts, finding, 1);
+    EVIDENCE(
+        finding, "%s of %s on average were opened %s in all. Each open, with its reads, took %s.",
+        COUNT(feeding->training_files, "file"),
+        BYTES(feeding->training_bytes / feeding->training_files), COUNT(counters->opens, "time"),
+        TIME((double)counters_time_ns(counters) / (double)MAX(counters->opens, 1)));
+    finding_fix(facts, finding, "",
+                "Pack the files into tar shards of 100 MB or more, and read those in order.",
+                "Pack the files into TFRecord shards with feedscope dataset pack, and read those "
+                "with TFRecordDataset.",
+                "Pack the files into shards of 100 MB or more, as feedscope dataset pack does.");
+    return true;
+}
+
+bool rule_random_reads(const struct facts *facts, struct finding *finding)
+{
+    const struct access *access = facts->access;
+    if (access->jumps < LEAST_REQUESTS || access->jumps * 5 < access->requests * 2 ||
+        access->jumps < 4 * facts->feeding->training_files ||
+        access->request_bytes / access->jumps >= MIB)
+        return false;
+    finding_cost_of_calls(facts, finding,
+                          (double)access->jump_ns /
+                              (double)MAX(counters_time_ns(&access->counters), 1));
+    EVIDENCE(finding,
+             "%s of %s jumped to another place in their file, one every %s read. Those took %s.",
+             SHARE(access->jumps, access->requests), COUNT(access->requests, "request"),
+             BYTES(access->request_bytes / access->jumps), TIME(access->jump_ns));
+    finding_fix(facts, finding, facts_site(facts),
+                "Shuffle blocks of neighbouring samples, read each block in one piece, and shuffle "
+                "within a buffer, as an IterableDataset or a batch_sampler can.",
+                "Shuffle the shards' names, read each shard in order with interleave, and add "
+                "shuffle(buffer_size) after that.",
+                "Shuffle large blocks, read each in order, and shuffle the samples in memory.");
+    return true;
+}
+
+/* Repeats within an epoch are meant where the pipeline repeats or the sampler draws with
+ * replacement. */
+static bool may_repeat(const struct facts *facts)
+{
+    return (facts->epochs->basis == EPOCHS_MARKED && loop_stage(facts->lead, "repeat", NULL)) ||
+           strstr(loop_setting(facts->lead, "sampler"), "Weighted");
+}
+
+bool rule_read_amplification(const struct facts *facts, struct finding *finding)
+{
+    const struct counters *counters = &facts->access->counters;
+    double reread = may_repeat(facts) ? 1 : 1 + facts->feeding->repeats_otherwise;
+    reread += reread >= 2 ? facts->feeding->repeats_by_other_workers : 0;
+    /* Even the smallest file costs a page, which is another finding. */
+    double asked = (double)(counters->bytes_read + counters->opens * SMALL_READ_BYTES);
+    double fetched = (double)counters->storage_bytes_read / MAX(asked, 1);
+    if (reread >= 2 && counters->bytes_read >= MIB) {
+        /* What is read again is usually decompressed again too. */
+        double cost_ns =
+            facts->wait_is_known ? facts->storage_ns + facts->preprocessing_ns : facts->call_ns;
+        finding_cost(facts, finding, cost_ns * (1 - 1 / reread));
+        EVIDENCE(finding,
+                 "Within an epoch each byte was read %.1f times: %s in requests of %s, from files "
+                 "of %s in all.",
+                 reread, BYTES(counters->bytes_read),
+                 BYTES(counters->bytes_read / MAX(counters->reads, 1)),
+                 BYTES(facts->feeding->training_bytes));
+        const char *fix =
+            "A whole chunk or buffer is read for each sample. Store one sample to a chunk (in "
+            "h5py, chunks=(1, ...)), or use all of a chunk's samples together.";
+        finding_fix(facts, finding, facts_site(facts), fix, fix, fix);
+        return true;
+    }
+    if (fetched < 2 || counters->storage_bytes_read < 8 * MIB)
+        return false;
+    finding_cost_of_calls(facts, finding, 1 - 1 / fetched);
+    EVIDENCE(finding, "Storage sent %s for reads of %s, because of readahead.",
+             BYTES(counters->storage_bytes_read), BYTES(counters->bytes_read));
+    const char *fix =
+        "Read larger runs in order, or turn readahead off with posix_fadvise(POSIX_FADV_RANDOM).";
+    finding_fix(facts, finding, facts_site(facts), fix, fix, fix);
+    return true;
+}
+
+/* The sums over the epochs after the first. */
+static struct epoch later_epochs(const struct epochs *epochs)
+{
+    struct epoch sum = {0};
+    for (size_t i = 1; i < epochs->list.count; i++) {
+        sum.bytes_read += epochs->list.items[i].bytes_read;
+        sum.storage_bytes_read += MAX(epochs->list.items[i].storage_bytes_read, 0);
+        sum.call_ns += epochs->list.items[i].call_ns;
+        sum.wait_ns += MAX(epochs->list.items[i].wait_ns, 0);
+    }
+    return sum;
+}
+
+bool rule_cache_thrash(const struct facts *facts, struct finding *finding)
+{
+    struct epoch later = later_epochs(facts->epochs);
+    const struct feeding *feeding = facts->feeding;
+    /* Later epochs that go on to new data must fetch it. */
+    if (later.bytes_read < MIB || (uint64_t)later.storage_bytes_read * 2 < later.bytes_read ||
+        facts->access->counters.storage_bytes_read <
+            feeding->training_bytes * 3 / 2 + feeding->training_files * SMALL_READ_BYTES)
+        return false;
+    bool is_marked = facts->wait_is_known && facts->epochs->basis == EPOCHS_MARKED;
+    finding_cost(facts, finding,
+                 is_marked ? facts->later_storage_ns : (double)later.call_ns / facts->readers);
+    int64_t memory = facts->job->resources.memory_limit_bytes;
+    EVIDENCE(finding,
+             "After the first epoch, storage still sent %s for reads of %s. The dataset is %s, and "
+             "the job's memory %s.",
+             BYTES(later.storage_bytes_read), BYTES(later.bytes_read),
+             BYTES(feeding->training_bytes), memory == NOT_KNOWN ? "is not known" : BYTES(memory));
+    const char *fix =
+        memory > (int64_t)feeding->training_bytes * 2
+            ? "The dataset would fit in memory, so something bypasses or empties the page cache: "
+              "look for O_DIRECT, POSIX_FADV_DONTNEED, or another job on the host."
+            : "Give the job more memory, make the dataset smaller, keep each host on its own part, "
+              "or copy it to a local SSD.";
+    finding_fix(facts, finding, "", fix, fix, fix);
+    return true;
+}
+
+bool rule_cache_discarded(const struct facts *facts, struct finding *finding)
+{
+    const struct loop_setting *cache = loop_stage(facts->lead, "cache", NULL);
+    const struct epochs *epochs = facts->epochs;
+    if (!cache || epochs->list.count < 2)
+        return false;
+    /* A cache of file names is followed by reads, and rightly. */
+    const struct loop_setting *take = loop_stage(facts->lead, "take", cache);
+    if (!take &&
+        (loop_stage(facts->lead, "map", cache) || loop_stage(facts->lead, "interleave", cache)))
+        return false;
+    struct epoch later = later_epochs(epochs);
+    uint64_t first_bytes = epochs->list.items[0].bytes_read;
+    if (first_bytes == 0 || later.bytes_read * 2 < first_bytes * (epochs->list.count - 1) ||
+        facts->access->counters.bytes_read < (uint64_t)(1.4 * facts->feeding->share_ever_read *
+                                                        (double)facts->feeding->training_bytes))
+        return false;
+    finding_cost(facts, finding,
+                 facts->wait_is_known ? (double)later.wait_ns
+                                      : (double)later.call_ns / facts->readers);
+    finding->severity = SEVERITY_WARNING;
+    EVIDENCE(finding,
+             "The pipeline has a cache, but the %s after the first read %s again. A cache is kept "
+             "only once it has been read to its end.",
+             COUNT(epochs->list.count - 1, "epoch"), BYTES(later.bytes_read));
+    const char *fix =
+        take ? "Put take before cache: dataset.take(n).cache()."
+             : "Build the dataset once, outside the loop, and let the first epoch read all of it.";
+    finding_fix(facts, finding, loop_stage_site(cache), fix, fix, fix);
+    return true;
+}

@@ -1,0 +1,81 @@
+/* What, above all, the job's training waited for. */
+#include "diagnose/rule.h"
+
+/* Starting once is a cost that every job has, so it takes more to be the verdict. */
+#define FIRST_STARTUP_SHARE 0.3
+#define FIRST_STARTUP_NS 1e9
+
+#define HEADLINE(...) snprintf(diagnosis->headline, sizeof diagnosis->headline, __VA_ARGS__)
+
+static void explain_unknown(const struct facts *facts, struct diagnosis *diagnosis)
+{
+    const char *why = facts->loop->notes.count > 0 ? facts->loop->notes.items[0]
+                      : facts->lead
+                          ? "its steps were marked without their waits"
+                          : "no DataLoader, tf.data loop, Keras fit or marked step was seen";
+    int length = HEADLINE("Cannot tell how long training waited for data: %.600s%s", why,
+                          *why && why[strlen(why) - 1] == '.' ? "" : ".");
+    if (facts->access->counters.bytes_read > 0)
+        snprintf(diagnosis->headline + length, sizeof diagnosis->headline - (size_t)length,
+                 " Calls on the dataset took %s of the job's time.",
+                 SHARE(MIN(facts->call_ns, facts->span_ns), facts->span_ns));
+}
+
+static void explain_storage(const struct facts *facts, char *cause, size_t size)
+{
+    const struct counters *counters = &facts->access->counters;
+    const char *source = "";
+    if (facts->job->summary.categories[CATEGORY_DATASET].storage_is_known)
+        source = counters->storage_bytes_read * 2 > counters->bytes_read ? ", mostly from storage"
+                 : counters->storage_bytes_read > 0                      ? ", partly from storage"
+                                                                         : ", from the page cache";
+    snprintf(cause, size, "%s read %s in %s of %s%s", COUNT(facts->readers, "worker"),
+             COUNT(facts->feeding->training_files, "file"), COUNT(counters->reads, "request"),
+             BYTES(counters->bytes_read / MAX(counters->reads, 1)), source);
+}
+
+/* Page faults are not seen, so their time looks like preprocessing. */
+static bool may_be_faulting(const struct facts *facts)
+{
+    const struct summary *summary = &facts->job->summary;
+    return summary->categories[CATEGORY_DATASET].counters.maps > 0 &&
+           (uint64_t)summary->completeness.unattributed_storage_bytes >= 16 * MIB;
+}
+
+void verdict_reach(const struct facts *facts, struct diagnosis *diagnosis)
+{
+    diagnosis->verdict = VERDICT_UNKNOWN;
+    if (!facts->wait_is_known) {
+        explain_unknown(facts, diagnosis);
+        return;
+    }
+    struct units waited = units_share(facts->wait_ns, facts->span_ns);
+    double steady_ns = facts->storage_ns + facts->preprocessing_ns;
+    bool started_slowly = facts->first_startup_ns >= FIRST_STARTUP_SHARE * facts->span_ns &&
+                          facts->first_startup_ns >= FIRST_STARTUP_NS;
+    double startup_ns = facts->restart_ns + (started_slowly ? facts->first_startup_ns : 0);
+    if (!facts_is_much(facts, steady_ns + startup_ns)) {
+        diagnosis->verdict = VERDICT_NOT_INPUT_BOUND;
+        HEADLINE("Training was not held up by its input: it waited for data %s of the time%s.",
+                 waited.text,
+                 facts_is_much(facts, facts->wait_ns) ? ", mostly once at the start" : "");
+        return;
+    }
+    char cause[512];
+    if (startup_ns > steady_ns) {
+        diagnosis->verdict = VERDICT_STARTUP;
+        snprintf(cause, sizeof cause, "%s went on waiting for the first batch of an epoch",
+                 TIME(facts->restart_ns + facts->first_startup_ns));
+    } else if (facts->storage_ns >= facts->preprocessing_ns) {
+        diagnosis->verdict = VERDICT_STORAGE;
+        explain_storage(facts, cause, sizeof cause);
+    } else if (may_be_faulting(facts) || facts->job->summary.completeness.lost_events != 0) {
+        snprintf(cause, sizeof cause,
+                 "the trace is incomplete, so storage cannot be told from preprocessing");
+    } else {
+        diagnosis->verdict = VERDICT_PREPROCESSING;
+        snprintf(cause, sizeof cause, "preparing batches takes the time, and reading only %s of it",
+                 SHARE(facts->storage_ns, steady_ns));
+    }
+    HEADLINE("Training waited for data %s of the time: %s.", waited.text, cause);
+}

@@ -1,0 +1,127 @@
+#include "output/explanation_output.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "output/text.h"
+
+#include <math.h>
+
+enum { COLUMNS = 80, INDENT = 3 };
+
+#define SHARE_CELL(value) (isnan(value) ? NULL_CELL : (struct cell){CELL_SHARE, .share = (value)})
+
+// clang-format off
+#define EPOCH_COLUMNS(X) \
+    X("epoch",                 "Epoch",      5, CELL(ID, i + 1)) \
+    X("start",                 NULL,         0, CELL(INSTANT, epoch->start_ns)) \
+    X("end",                   NULL,         0, CELL(INSTANT, epoch->end_ns)) \
+    X("seconds",               "Time",       8, CELL(DURATION, epoch->end_ns - epoch->start_ns)) \
+    X("steps",                 "Steps",      6, KNOWN_CELL(COUNT, epoch->steps)) \
+    X("input_wait_seconds",    "Waited",     8, KNOWN_CELL(DURATION, epoch->wait_ns)) \
+    X("bytes_read",            "Read",       9, CELL(BYTES, epoch->bytes_read)) \
+    X("storage_bytes_read",    "Storage",    9, KNOWN_CELL(BYTES, epoch->storage_bytes_read)) \
+    X("evaluation_bytes_read", NULL,         0, CELL(BYTES, epoch->evaluation_bytes_read)) \
+    X("samples_read",          "Samples",    9, KNOWN_CELL(COUNT, epoch->samples_read)) \
+    X("coverage",              "Covered",    7, SHARE_CELL(epoch->coverage)) \
+    X("repeated_share",        "Reread",     6, SHARE_CELL(epoch->repeated_share)) \
+    X("order_similarity",      "Same order", 10, SHARE_CELL(epoch->order_similarity)) \
+    X("whole",                 "Whole",      0, CELL(BOOL, epoch->is_whole)) \
+    X("basis",                 NULL,         0, TEXT_CELL(epochs->basis == EPOCHS_MARKED ? "marks" : "inferred"))
+
+#define FINDING_COLUMNS(X) \
+    X("id",           NULL, 0, TEXT_CELL(finding->id)) \
+    X("severity",     NULL, 0, TEXT_CELL(SEVERITY_NAMES[finding->severity])) \
+    X("title",        NULL, 0, TEXT_CELL(finding->title)) \
+    X("root_cause",   NULL, 0, TEXT_CELL(finding->root_cause)) \
+    X("seconds_lost", NULL, 0, KNOWN_CELL(DURATION, finding->lost_ns)) \
+    X("evidence",     NULL, 0, TEXT_CELL(finding->evidence)) \
+    X("fix",          NULL, 0, TEXT_CELL(finding->fix))
+// clang-format on
+
+void epochs_write(FILE *out, enum format format, const struct epochs *epochs)
+{
+    static const struct column TABLE[] = {EPOCH_COLUMNS(AS_COLUMN)};
+    static const char *const BASES[] = {
+        [EPOCHS_NONE] =
+            "No epochs: the job marked none, and read nothing that looks like a dataset.",
+        [EPOCHS_MARKED] = "These are the passes of the job's training loader.",
+        [EPOCHS_INFERRED] =
+            "These are inferred from repeated reads, so they have no steps or waits.",
+    };
+    struct table table = {out, format, TABLE, COUNT_OF(TABLE)};
+    if (format != FORMAT_TEXT || epochs->list.count > 0)
+        table_begin(&table, "epochs");
+    for (size_t i = 0; i < epochs->list.count; i++) {
+        const struct epoch *epoch = &epochs->list.items[i];
+        table_write_row(&table, (struct cell[]){EPOCH_COLUMNS(AS_CELL)});
+    }
+    table_end(&table);
+    if (format == FORMAT_TEXT)
+        fprintf(out, "%s\n", BASES[epochs->basis]);
+}
+
+static void write_finding(FILE *out, const struct finding *finding, size_t number)
+{
+    fprintf(out, "\n%zu. %s (%s, %s", number, finding->title, SEVERITY_NAMES[finding->severity],
+            finding->id);
+    if (finding->lost_ns >= NS_PER_MS)
+        fprintf(out, ", about %s lost", units_seconds(seconds_from_ns(finding->lost_ns)).text);
+    fprintf(out, ")\n%*s", INDENT, "");
+    text_write_wrapped(out, finding->evidence, INDENT, COLUMNS);
+    fprintf(out, "%*sFix: ", INDENT, "");
+    text_write_wrapped(out, finding->fix, INDENT + strlen("Fix: "), COLUMNS);
+}
+
+static void write_text(FILE *out, const struct diagnosis *diagnosis, enum severity least)
+{
+    text_write_wrapped(out, diagnosis->headline, 0, COLUMNS);
+    size_t shown = 0;
+    for (; shown < diagnosis->findings.count && diagnosis->findings.items[shown].severity >= least;
+         shown++)
+        write_finding(out, &diagnosis->findings.items[shown], shown + 1);
+    if (diagnosis->findings.count == 0)
+        fputs("No findings.\n", out);
+    else if (shown < diagnosis->findings.count)
+        fprintf(out, "%sfeedscope diagnose has %s%s.\n", shown ? "\n" : "No warnings; ",
+                units_plural(diagnosis->findings.count - shown, "note").text, shown ? " too" : "");
+}
+
+static void write_json(struct json *json, const struct explanation *explanation)
+{
+    const struct diagnosis *diagnosis = &explanation->diagnosis;
+    const struct loop *loop = &explanation->summary.loop;
+    json_begin_object(json, NULL);
+    json_string(json, "verdict", VERDICT_NAMES[diagnosis->verdict]);
+    json_string(json, "headline", diagnosis->headline);
+    cell_write_json(json, "input_wait_seconds", KNOWN_CELL(DURATION, loop->wait_ns));
+    cell_write_json(json, "loop_seconds", KNOWN_CELL(DURATION, loop->span_ns));
+    json_bool(json, "complete", explanation->summary.completeness.gaps.count == 0);
+    json_begin_array(json, "findings");
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        const struct finding *finding = &diagnosis->findings.items[i];
+        json_begin_object(json, NULL);
+        FINDING_COLUMNS(AS_JSON)
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+void diagnosis_write(FILE *out, enum format format, const struct explanation *explanation,
+                     enum severity least)
+{
+    static const struct column TABLE[] = {FINDING_COLUMNS(AS_COLUMN)};
+    const struct diagnosis *diagnosis = &explanation->diagnosis;
+    if (format == FORMAT_TEXT) {
+        write_text(out, diagnosis, least);
+    } else if (format == FORMAT_JSON) {
+        write_json(&(struct json){.out = out}, explanation);
+    } else {
+        struct table table = {out, format, TABLE, COUNT_OF(TABLE)};
+        table_begin(&table, NULL);
+        for (size_t i = 0; i < diagnosis->findings.count; i++) {
+            const struct finding *finding = &diagnosis->findings.items[i];
+            table_write_row(&table, (struct cell[]){FINDING_COLUMNS(AS_CELL)});
+        }
+    }
+}

@@ -1,0 +1,14 @@
+/* Showing a job's epochs and its diagnosis. */
+#ifndef FEEDSCOPE_OUTPUT_EXPLANATION_OUTPUT_H
+#define FEEDSCOPE_OUTPUT_EXPLANATION_OUTPUT_H
+
+#include "diagnose/explanation.h"
+#include "output/table.h"
+
+void epochs_write(FILE *out, enum format format, const struct epochs *epochs);
+
+/* As text, findings below `least` are only counted. */
+void diagnosis_write(FILE *out, enum format format, const struct explanation *explanation,
+                     enum severity least);
+
+#endif

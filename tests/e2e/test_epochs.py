@@ -1,0 +1,109 @@
+"""Epochs and findings for jobs without marks, where only the reads can tell."""
+
+import random
+import sys
+
+import pytest
+
+from harness import feedscope, feedscope_json
+
+FILES, FILE_BYTES = 60, 20_000
+PRELUDE = """
+import glob, os, random, time
+paths = sorted(glob.glob("data/train/*"))
+def read(paths):
+    for path in paths:
+        with open(path, "rb") as stream:
+            stream.read()
+        time.sleep(0.001)
+def shuffled(seed):
+    return random.Random(seed).sample(paths, len(paths))
+"""
+
+
+@pytest.fixture
+def run(job):
+    for split, count in (("train", FILES), ("val", 10)):
+        (job.directory / "data" / split).mkdir(parents=True)
+        for i in range(count):
+            content = random.Random(f"{split}{i}").randbytes(FILE_BYTES)
+            (job.directory / "data" / split / f"{i:03}.dat").write_bytes(content)
+
+    def record(source):
+        job.record(sys.executable, "-c", PRELUDE + source)
+        findings = feedscope_json("diagnose", job.trace)["findings"]
+        return feedscope_json("epochs", job.trace)["epochs"], {f["id"]: f for f in findings}
+
+    return record
+
+
+def test_shuffled_epochs_are_inferred_and_validation_is_kept_apart(job, run):
+    epochs, findings = run("for e in range(3): read(shuffled(e)); read(glob.glob('data/val/*'))")
+    assert [e["bytes_read"] for e in epochs] == [FILES * FILE_BYTES] * 3
+    assert [e["evaluation_bytes_read"] for e in epochs] == [10 * FILE_BYTES] * 3
+    assert [(e["coverage"], e["repeated_share"], e["whole"]) for e in epochs] == [(1, 0, True)] * 3
+    assert epochs[0]["order_similarity"] is None
+    assert abs(epochs[1]["order_similarity"]) < 0.5
+    assert {(e["basis"], e["input_wait_seconds"]) for e in epochs} == {("inferred", None)}
+    assert findings == {}
+    assert feedscope_json("diagnose", job.trace)["verdict"] == "unknown"
+    feedscope("diagnose", job.trace, "--fail-on", "info")
+
+
+def test_fixed_file_order_is_only_a_note(job, run):
+    epochs, findings = run("read(paths); read(paths)")
+    assert epochs[1]["order_similarity"] > 0.99
+    assert [(f["id"], f["severity"]) for f in findings.values()] == [
+        ("same-order-every-epoch", "info")
+    ]
+    feedscope("diagnose", job.trace, "--fail-on", "warning")
+    feedscope("diagnose", job.trace, "--fail-on", "info", status=1)
+
+
+def test_a_run_stopped_in_an_epoch_is_healthy(run):
+    epochs, findings = run("read(shuffled(0)); read(shuffled(1)[:20])")
+    assert [(e["whole"], round(e["coverage"], 2)) for e in epochs] == [(True, 1), (False, 0.33)]
+    assert findings == {}
+    assert run("read(shuffled(0)[:20])")[1] == {}
+
+
+def test_workers_that_each_read_everything_are_one_epoch(run):
+    epochs, findings = run("""
+there, back = os.pipe(), os.pipe()
+child = os.fork()
+for path in shuffled(0) + shuffled(1):
+    read([path])
+    os.write((back if child else there)[1], b".")
+    os.read((there if child else back)[0], 1)
+child and os.wait()
+""")
+    assert [(e["bytes_read"], e["repeated_share"]) for e in epochs] == [
+        (2 * FILES * FILE_BYTES, 0.5)
+    ] * 2
+    assert findings["duplicate-reads"]["severity"] == "warning"
+
+
+def test_files_that_are_never_opened_are_found(run):
+    epochs, findings = run("del paths[30:]; read(shuffled(0)); read(shuffled(1))")
+    assert epochs[0]["coverage"] == 0.5
+    assert "30 files unopened" in findings["unread-data"]["evidence"]
+
+
+def test_a_renamed_copy_and_changed_content_are_found(job, run):
+    data = job.directory / "data"
+    (data / "val" / "003.dat").write_bytes((data / "train" / "041.dat").read_bytes())
+    _, findings = run("""
+read(shuffled(0) + glob.glob("data/val/*"))
+with open(paths[7], "r+b") as stream:
+    stream.write(b"other")
+read(shuffled(1))
+""")
+    assert set(findings) == {"train-eval-overlap", "content-changed"}
+    assert "val/003.dat is a copy of" in findings["train-eval-overlap"]["evidence"]
+    assert "train/007.dat" in findings["content-changed"]["evidence"]
+
+
+def test_a_job_without_a_dataset_has_no_epochs(job):
+    job.record("true")
+    assert feedscope_json("epochs", job.trace) == {"epochs": []}
+    assert "Cannot tell" in feedscope("diagnose", job.trace).stdout
