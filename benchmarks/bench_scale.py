@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from functools import partial
 
 import tracers
 from measure import FEEDSCOPE, PROGRAMS, SCRATCH, Run, estimate, interleave, report, run
@@ -30,6 +31,10 @@ def many_threads() -> None:
         peak_bytes = max(peak_bytes, result.peak_bytes)
     report("10 million reads from 8 threads, three times", f"{missing} lost", "0", missing == 0)
     report_memory("the recorder's peak memory on those", peak_bytes, 128)
+    runs = interleave({"diagnose": partial(summarise, "diagnose")}, 5)["diagnose"]
+    seconds = estimate([result.seconds for result in runs])
+    report("`diagnose` of those events, one core", f"{seconds:.1f} s", "5 s", seconds.median <= 5)
+    report_memory("its peak memory", max(result.peak_bytes for result in runs), 512)
 
 
 def many_events() -> None:
@@ -61,7 +66,7 @@ def many_files() -> None:
     if tracers.last_summary()["categories"]["dataset"]["files"] != count:
         raise RuntimeError("the trace lacks files")
     report_memory("1.3 million files, recorded and summarised by `run`", recording.peak_bytes, 512)
-    for command in ("summary", "files"):
+    for command in ("summary", "files", "diagnose"):
         result = summarise(command)
         report(
             f"`{command}` of that trace", f"{result.seconds:.1f} s, {result.peak_bytes / MB:.0f} MB"

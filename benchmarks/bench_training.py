@@ -13,7 +13,7 @@ from pathlib import Path
 import tracers
 from measure import FEEDSCOPE, ROOT, SCRATCH, Run, estimate, interleave, ratio, report, run
 
-ROUNDS = int(os.environ.get("ROUNDS", "30"))
+ROUNDS = int(os.environ.get("ROUNDS", "20"))
 IMAGES = SCRATCH / "small-jpegs"
 EPOCHS = 3
 

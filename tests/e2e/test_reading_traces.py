@@ -1,6 +1,7 @@
 """summary, files, events, doctor and the C API, on good traces and on bad ones."""
 
 import csv
+import hashlib
 import io
 import json
 import os
@@ -191,9 +192,9 @@ def test_a_stored_trace_of_each_format_version_opens_whole(stored):
     summary = feedscope_json("summary", stored)
     assert {key: summary[key] for key in expected["summary"]} == expected["summary"]
     events = feedscope_json("events", stored)["events"]
-    assert len(events) == len(expected["events"])
-    for event, known in zip(events, expected["events"]):
-        assert {key: event[key] for key in known} == known
+    rows = [[event[key] for key in expected["event_columns"]] for event in events]
+    assert len(rows) == expected["event_count"]
+    assert hashlib.sha256(json.dumps(rows).encode()).hexdigest() == expected["events_sha256"]
 
 
 def test_the_c_api_gives_the_same_events(job):
