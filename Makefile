@@ -55,10 +55,11 @@ test-threads:
 		tests/e2e/test_dataset_*.py
 
 test-frameworks: test-programs venv
+	@$(INSTALL_PACKAGES) browser
 	@FEEDSCOPE_BUILD=$(BUILD) $(VENV)/bin/python -m pytest -q tests/frameworks
 
 bench: test-programs venv
-	@$(INSTALL_PACKAGES) bench
+	@$(INSTALL_PACKAGES) bench browser
 	@$(VENV)/bin/pip install --quiet -r requirements/bench.txt
 	@printf '| Work | Measured | Target | |\n|---|---|---|---|\n'
 	@for driver in benchmarks/bench_$(BENCH).py; do \

@@ -18,4 +18,7 @@ pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
 add_executable(slow_fs slow_fs/slow_fs.c)
 target_link_libraries(slow_fs PRIVATE PkgConfig::FUSE)
 
+add_executable(made_up_trace made_up_trace.c)
+target_link_libraries(made_up_trace PRIVATE feedscope_trace)
+
 add_subdirectory(workloads)

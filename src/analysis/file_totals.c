@@ -2,16 +2,20 @@
 
 const char *const FILE_ORDER_NAMES[] = {"bytes", "time", "storage", "requests", "path", NULL};
 
-static bool visit(void *context, struct operation *operations, size_t count, struct error *error)
+void file_totals_add(struct file_totals *totals, const struct operation *operations, size_t count)
 {
-    (void)error;
-    const struct file_totals *totals = context;
     for (const struct operation *operation = operations; operation < operations + count;
          operation++)
         if (selection_takes(totals->selection, operation) &&
             !(operation->flags & OPERATION_COUNTED) &&
             selection_adds_layer(totals->selection, operation->layer))
             counters_add_operation(&totals->counters[operation->file], operation);
+}
+
+static bool visit(void *context, struct operation *operations, size_t count, struct error *error)
+{
+    (void)error;
+    file_totals_add(context, operations, count);
     return true;
 }
 
@@ -49,8 +53,7 @@ static int compare(const void *left_id, const void *right_id, void *context)
     return strcmp(catalog_path(catalog, left), catalog_path(catalog, right));
 }
 
-bool file_totals_compute(struct file_totals *totals, const struct selection *selection,
-                         enum file_order order, struct error *error)
+bool file_totals_begin(struct file_totals *totals, const struct selection *selection)
 {
     const struct catalog *catalog = selection->catalog;
     *totals = (struct file_totals){
@@ -58,11 +61,23 @@ bool file_totals_compute(struct file_totals *totals, const struct selection *sel
         .counters = calloc(catalog->files.count + 1, sizeof *totals->counters),
         .renamed_to = (const char **)calloc(catalog->files.count + 1, sizeof *totals->renamed_to),
     };
-    if (!totals->counters || !totals->renamed_to ||
-        !ARRAY_RESERVE(&totals->listed, catalog->files.count + 1))
-        return error_no_memory(error);
-    if (!source_visit(selection->source, visit, totals, error))
-        return false;
+    return totals->counters && totals->renamed_to &&
+           ARRAY_RESERVE(&totals->listed, catalog->files.count + 1);
+}
+
+static void keep_first(struct ordering *ordering, struct file_totals *totals, size_t limit)
+{
+    qsort_r(totals->listed.items, totals->listed.count, sizeof *totals->listed.items, compare,
+            ordering);
+    totals->listed.count = MIN(totals->listed.count, limit);
+}
+
+void file_totals_finish(struct file_totals *totals, enum file_order order, size_t limit)
+{
+    const struct selection *selection = totals->selection;
+    const struct catalog *catalog = selection->catalog;
+    struct ordering ordering = {totals, order};
+    bool is_cut = false;
     for (size_t i = 0; i < catalog->counters.entries.count; i++) {
         const struct counters_record *record = &catalog->counters.entries.items[i];
         if (selection_takes_counters(selection, record) &&
@@ -76,11 +91,28 @@ bool file_totals_compute(struct file_totals *totals, const struct selection *sel
         const struct counters *counters = &totals->counters[i];
         bool is_used =
             catalog->files.items[i].flags & FILE_USED || counters->reads || counters->writes;
-        if (counters->events > 0 && is_used)
+        if (counters->events == 0 || !is_used)
+            continue;
+        totals->used_count++;
+        /* Cutting the list whenever it has doubled spares sorting millions of files for a few. */
+        if (!is_cut || compare(&i, &totals->listed.items[limit - 1], &ordering) < 0)
             totals->listed.items[totals->listed.count++] = i;
+        if (totals->listed.count / 2 >= limit) {
+            keep_first(&ordering, totals, limit);
+            is_cut = true;
+        }
     }
-    qsort_r(totals->listed.items, totals->listed.count, sizeof *totals->listed.items, compare,
-            &(struct ordering){totals, order});
+    keep_first(&ordering, totals, limit);
+}
+
+bool file_totals_compute(struct file_totals *totals, const struct selection *selection,
+                         enum file_order order, struct error *error)
+{
+    if (!file_totals_begin(totals, selection))
+        return error_no_memory(error);
+    if (!source_visit(selection->source, visit, totals, error))
+        return false;
+    file_totals_finish(totals, order, SIZE_MAX);
     return true;
 }
 

@@ -14,11 +14,18 @@ struct file_totals {
     struct counters *counters; /* by file id */
     const char **renamed_to;   /* by file id: its last new name, or NULL */
     ARRAY(uint32_t) listed;    /* file ids, the largest first */
+    size_t used_count;         /* how many there are, listed or not */
 };
 
 /* The totals borrow from the selection, and are freed whether or not this succeeds. */
 bool file_totals_compute(struct file_totals *totals, const struct selection *selection,
                          enum file_order order, struct error *error);
 void file_totals_free(struct file_totals *totals);
+
+/* The same in steps, for a caller with a pass of its own. The first is false when out of memory,
+ * and the last lists at most `limit` files, which is not 0. */
+bool file_totals_begin(struct file_totals *totals, const struct selection *selection);
+void file_totals_add(struct file_totals *totals, const struct operation *operations, size_t count);
+void file_totals_finish(struct file_totals *totals, enum file_order order, size_t limit);
 
 #endif

@@ -24,6 +24,7 @@ struct selection {
     const struct catalog *catalog;
     struct filter filter;
     int64_t rank;
+    int layer, category; /* as they were asked for */
     bool takes_everything;
     bool layers[LAYER_COUNT];
     bool *files;

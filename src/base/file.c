@@ -1,9 +1,13 @@
 #include "base/file.h"
 
+#include "base/path.h"
 #include "base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool file_write_all(int descriptor, const void *bytes, size_t size)
@@ -70,6 +74,44 @@ bool file_read_whole(const char *path, size_t limit_bytes, struct buffer *conten
     bool ok = read_to_end(descriptor, path, limit_bytes, content, error);
     close(descriptor);
     return ok;
+}
+
+/* Gives 0 or the errno of the first failure. */
+static int write_and_close(int descriptor, const void *bytes, size_t size, bool syncs)
+{
+    if (descriptor < 0)
+        return errno;
+    bool ok = file_write_all(descriptor, bytes, size) &&
+              (!syncs || fsync(descriptor) == 0 || errno == EINVAL);
+    int code = ok ? 0 : errno;
+    return close(descriptor) != 0 && ok ? errno : code;
+}
+
+static int replace_by_renaming(const char *path, const void *bytes, size_t size)
+{
+    char resolved[PATH_MAX];
+    const char *target = realpath(path, resolved) ? resolved : path;
+    char *temporary;
+    if (asprintf(&temporary, "%.*s.feedscope-XXXXXX", (int)(path_name(target) - target), target) <
+        0)
+        return ENOMEM;
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    int code = write_and_close(descriptor, bytes, size, true);
+    if (code == 0 && rename(temporary, target) != 0)
+        code = errno;
+    if (code != 0 && descriptor >= 0)
+        unlink(temporary);
+    free(temporary);
+    return code;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    struct stat status;
+    int code = stat(path, &status) == 0 && !S_ISREG(status.st_mode)
+                   ? write_and_close(open(path, O_WRONLY | O_CLOEXEC), bytes, size, false)
+                   : replace_by_renaming(path, bytes, size);
+    return code == 0 || error_system(error, code, "cannot write %s", path);
 }
 
 bool file_evict(const char *path, struct error *error)

@@ -18,6 +18,10 @@ ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
 bool file_read_whole(const char *path, size_t limit_bytes, struct buffer *content,
                      struct error *error);
 
+/* Gives `path` these bytes all at once, in a new file that only its owner can read. On failure the
+ * old file stays. A link is followed, and a pipe or a device is written to and not replaced. */
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *error);
+
 /* Drops one file's pages from the page cache, writing dirty ones back first. */
 bool file_evict(const char *path, struct error *error);
 

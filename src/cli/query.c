@@ -13,7 +13,7 @@ const struct option FILTER_OPTIONS[] = {
 };
 
 #define SELECTION(field) offsetof(struct selection_options, field)
-static const struct option SELECTION_OPTIONS[] = {
+const struct option SELECTION_OPTIONS[] = {
     {"category", OPTION_CHOICE, SELECTION(category), "KIND", "Take only this kind of file",
      .choices = CATEGORY_NAMES},
     {"rank", OPTION_INTEGER, SELECTION(rank), "N", "Take only this rank", .maximum = INT32_MAX},

@@ -8,6 +8,8 @@
 
 /* Fills a struct filter_options. */
 extern const struct option FILTER_OPTIONS[];
+/* Fills the rest of a struct selection_options. */
+extern const struct option SELECTION_OPTIONS[];
 
 struct query {
     struct job_input input;

@@ -1,9 +1,13 @@
 #include "base/clock.h"
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/query.h"
 #include "cli/recording.h"
 #include "output/explanation_output.h"
 #include "output/summary_output.h"
+#include "output/text.h"
+#include "trace/directory.h"
+#include "workflow/report_file.h"
 
 #include <errno.h>
 
@@ -12,6 +16,29 @@ static const struct option OPTIONS[] = {
      .initial = "20", .maximum = 1e6},
     {0},
 };
+
+/* False if there is no report. One recorder of several sees only a part of the job, so it writes
+ * none. */
+static bool write_report(const struct finished_recording *recording,
+                         const struct explanation *explanation, int64_t deadline_ns)
+{
+    const char *directory = recording->result->place.directory;
+    if (strcmp(recording->trace, directory) != 0)
+        return false;
+    char path[PATH_JOINED_MAX];
+    snprintf(path, sizeof path, "%s%s" TRACE_REPORT_NAME, directory,
+             text_ends_with(directory, "/") ? "" : "/");
+    struct error error;
+    if (!report_file_write(path, explanation, deadline_ns, &error)) {
+        if (error.code != ETIMEDOUT)
+            command_warn("%s", error.message);
+        return false;
+    }
+    fputs("Report: ", stderr);
+    text_write(stderr, path);
+    fputc('\n', stderr);
+    return true;
+}
 
 static void tell(const struct finished_recording *recording)
 {
@@ -27,7 +54,10 @@ static void tell(const struct finished_recording *recording)
         diagnosis_write(stderr, FORMAT_TEXT, &explanation, SEVERITY_WARNING);
         fputc('\n', stderr);
         summary_write_text(stderr, &explanation.summary);
-        recording_tell_next("Next:", "epochs", recording->result->place.directory);
+        const char *directory = recording->result->place.directory;
+        if (!write_report(recording, &explanation, deadline_ns))
+            recording_tell_next("For a report:", "report -o " TRACE_REPORT_NAME, directory);
+        recording_tell_next("Next:", "epochs", directory);
     } else {
         if (error.code != ETIMEDOUT)
             command_warn("%s", error.message);

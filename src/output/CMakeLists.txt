@@ -1,1 +1,9 @@
 feedscope_layer(output feedscope_diagnose feedscope_dataset feedscope_bench)
+
+# The report's page is real files, which the assembler includes in report.c.
+file(GLOB report_sources CONFIGURE_DEPENDS report/*.c)
+file(GLOB report_page CONFIGURE_DEPENDS report/page/*)
+target_sources(feedscope_output PRIVATE ${report_sources})
+target_link_libraries(feedscope_output PUBLIC m)
+set_source_files_properties(report/report.c PROPERTIES OBJECT_DEPENDS "${report_page}"
+  COMPILE_DEFINITIONS "REPORT_PAGE_DIRECTORY=\"${CMAKE_CURRENT_SOURCE_DIR}/report/page\"")

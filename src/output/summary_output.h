@@ -9,4 +9,8 @@ void summary_write_text(FILE *out, const struct summary *summary);
 void summary_write_json(FILE *out, const struct summary *summary);
 void summary_write_csv(FILE *out, const struct summary *summary);
 
+/* The first two lines of the text, uncut and without their newlines. */
+void summary_write_command(FILE *out, const struct catalog *catalog);
+void summary_write_ending(FILE *out, const struct summary *summary);
+
 #endif

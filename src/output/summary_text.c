@@ -8,18 +8,26 @@
 enum { COLUMNS = 80, LABEL = 16, GAPS_SHOWN = 4 };
 
 /* Quoted for a shell, so that the words stay apart. */
+void summary_write_command(FILE *out, const struct catalog *catalog)
+{
+    const char *space = "";
+    for (size_t i = 0; i < catalog->settings.count; i++) {
+        const struct catalog_setting *setting = &catalog->settings.items[i];
+        if (setting->recording != 0 || strcmp(setting->key, "argument") != 0)
+            continue;
+        fputs(space, out);
+        text_write_word(out, setting->value);
+        space = " ";
+    }
+}
+
 static void write_command(FILE *out, const struct catalog *catalog)
 {
     char *line = NULL;
     size_t size = 0;
     FILE *words = open_memstream(&line, &size);
-    for (size_t i = 0; words && i < catalog->settings.count; i++) {
-        const struct catalog_setting *setting = &catalog->settings.items[i];
-        if (setting->recording != 0 || strcmp(setting->key, "argument") != 0)
-            continue;
-        fputs(ftell(words) > 0 ? " " : "", words);
-        text_write_word(words, setting->value);
-    }
+    if (words)
+        summary_write_command(words, catalog);
     if (words && fclose(words) == 0 && size > 0) {
         text_write_head(out, line, COLUMNS);
         fputc('\n', out);
@@ -27,7 +35,7 @@ static void write_command(FILE *out, const struct catalog *catalog)
     free(line);
 }
 
-static void write_ending(FILE *out, const struct summary *summary)
+void summary_write_ending(FILE *out, const struct summary *summary)
 {
     struct end_record ending = catalog_ending(summary->catalog);
     struct units duration = units_seconds(seconds_from_ns(summary->job_ns));
@@ -45,7 +53,13 @@ static void write_ending(FILE *out, const struct summary *summary)
         fprintf(out, " in %s", units_plural(summary->ranks, "rank").text);
     if (summary->hosts > 1)
         fprintf(out, " on %s", units_plural(summary->hosts, "host").text);
-    fputs(".\n", out);
+    fputc('.', out);
+}
+
+static void write_ending(FILE *out, const struct summary *summary)
+{
+    summary_write_ending(out, summary);
+    fputc('\n', out);
     const struct loop *loop = &summary->loop;
     if (loop->wait_ns != NOT_KNOWN)
         fprintf(out, "Its %s waited %s for data, %s of the loop's time.\n",

@@ -147,6 +147,7 @@ void trace_place_evict_others(const struct trace_place *place, uint64_t job_id)
 {
     path_list paths = {0};
     struct error ignored;
+    bool evicted = false;
     trace_directory_list(place->directory, &paths, &ignored);
     for (size_t i = 0; i < paths.count; i++) {
         struct file_header header;
@@ -155,8 +156,12 @@ void trace_place_evict_others(const struct trace_place *place, uint64_t job_id)
         if (!is_of_job(paths.items[i], job_id) && stat(paths.items[i], &status) == 0 &&
             trace_header_read(paths.items[i], &header, &state, &ignored) &&
             (state != HEADER_FOREIGN || status.st_size == 0))
-            unlink(paths.items[i]);
+            evicted |= unlink(paths.items[i]) == 0;
     }
+    char report[PATH_JOINED_MAX];
+    snprintf(report, sizeof report, "%s/" TRACE_REPORT_NAME, place->directory);
+    if (evicted)
+        unlink(report);
     path_list_free(&paths);
 }
 

@@ -8,6 +8,9 @@
 
 #include <limits.h>
 
+/* The page that `run` writes beside the recorders' files. */
+#define TRACE_REPORT_NAME "report.html"
+
 typedef ARRAY(char *) path_list;
 
 /* Appends the paths of the recorders' files in the directory, sorted by name. */
@@ -33,7 +36,7 @@ struct trace_place {
 int trace_place_create(struct trace_place *place, const char *directory, const char *host,
                        const struct file_header *header, bool force, struct error *error);
 
-/* Removes the files of other jobs' recorders, and nothing else. */
+/* Removes the files of other jobs' recorders and, if there were any, their report. Nothing else. */
 void trace_place_evict_others(const struct trace_place *place, uint64_t job_id);
 
 /* Removes what trace_place_create made. */

@@ -1,0 +1,122 @@
+// The first screen: the job, the verdict, the totals behind it, and the findings.
+
+const VERDICTS = {
+  storage: "held back by storage",
+  preprocessing: "held back by preprocessing",
+  startup: "held back by start-up",
+  "not-input-bound": "not held back by its input",
+  unknown: "cannot tell what holds it back",
+};
+const SEVERITIES = { info: "Note", warning: "Warning", error: "Error" };
+
+/** What the charts are about. */
+const SUBJECT = data.totals.is_dataset ? "the dataset" : "all files";
+
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+function showHeader() {
+  document.title = `feedscope: ${data.command || "report"}`;
+  byId("command").textContent = data.command;
+  byId("ending").textContent = data.ending;
+  const started = new Date(data.started * 1000).toISOString().slice(0, 16).replace("T", " ");
+  const recorded = data.started === null ? "" : `Recorded ${started} UTC. `;
+  byId("footer").textContent =
+    `${recorded}Made by feedscope ${data.version} from ${plural(data.totals.events, "event")}.`;
+}
+
+function showTotals() {
+  const totals = data.totals;
+  const tiles = [
+    [
+      "Waiting for data",
+      share(totals.wait_share),
+      totals.wait_share === null
+        ? "no wait was measured"
+        : `${seconds(totals.wait_seconds)} of the loop's ${seconds(totals.loop_seconds)}`,
+    ],
+    [
+      `Read from ${SUBJECT}`,
+      bytes(totals.bytes_read),
+      `${plural(totals.reads, "request")}, ${plural(totals.files, "file")}`,
+    ],
+    [
+      "From storage",
+      share(totals.storage_share),
+      totals.storage_bytes_read === null
+        ? "this file system does not tell"
+        : `${bytes(totals.storage_bytes_read)} fetched`,
+    ],
+    [
+      "Readers",
+      plural(data.lanes.threads, "thread"),
+      data.requests.read.size.count > 0
+        ? `median request ${bytes(data.requests.read.size.median)}`
+        : "no requests",
+    ],
+    [
+      data.epochs.inferred ? "Epochs, inferred" : "Epochs",
+      count(data.epochs.count || null),
+      totals.steps === null ? "steps unknown" : plural(totals.steps, "step"),
+    ],
+  ];
+  for (const [name, value, detail] of tiles) {
+    const values = Object.entries({ value, detail }).map(([kind, text]) =>
+      element("dd", { class: kind }, text),
+    );
+    byId("totals").append(element("div", {}, element("dt", {}, name), ...values));
+  }
+}
+
+function showCaveats() {
+  const notice = (...children) =>
+    byId("verdict").append(element("div", { class: "notice" }, ...children));
+  if (data.selection)
+    notice("This is a part of the job: ", element("code", {}, data.selection.join("  ")));
+  for (const warning of data.warnings) notice(`While recording: ${warning}.`);
+  if (data.gap_count === 0) return;
+  const others = data.gap_count - data.gaps.length;
+  const gaps = [...data.gaps];
+  if (others > 0) gaps.push(`and ${count(others)} more, which feedscope summary --json lists`);
+  if (gaps.length === 1) {
+    notice(`The trace is incomplete: ${gaps[0]}.`);
+    return;
+  }
+  const heading = `The trace is incomplete in ${plural(data.gap_count, "way")}`;
+  const list = element("ul", {}, ...gaps.map((gap) => element("li", {}, gap)));
+  notice(element("details", {}, element("summary", {}, heading), list));
+}
+
+function findingElement(finding) {
+  const tags = [
+    finding.seconds_lost >= 0.001 && `about ${seconds(finding.seconds_lost)} lost`,
+    finding.id,
+    finding.root_cause && `root cause ${finding.root_cause}`,
+  ];
+  return element(
+    "li",
+    { class: "finding" },
+    element(
+      "div",
+      {},
+      element("span", { class: `severity ${finding.severity}` }, SEVERITIES[finding.severity]),
+      element("h3", {}, capitalised(finding.title)),
+      element("p", { class: "evidence" }, finding.evidence),
+      element("p", { class: "tags" }, tags.filter(Boolean).join(" · ")),
+    ),
+    element("p", { class: "fix" }, element("b", {}, "Fix: "), finding.fix),
+  );
+}
+
+function showVerdict() {
+  showHeader();
+  byId("verdict").dataset.verdict = data.verdict;
+  byId("verdict-name").textContent = `Verdict: ${VERDICTS[data.verdict]}`;
+  byId("headline").textContent = capitalised(data.headline);
+  showTotals();
+  showCaveats();
+  const section = byId("findings");
+  const others = data.finding_count - data.findings.length;
+  if (data.finding_count === 0) section.append(element("p", {}, "Nothing was found to change."));
+  else section.append(element("ol", {}, ...data.findings.map(findingElement)));
+  if (others > 0) section.append(note(`feedscope diagnose lists ${count(others)} more.`));
+}

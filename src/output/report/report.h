@@ -1,0 +1,13 @@
+/* The report: one HTML file that holds its own style, script and data. */
+#ifndef FEEDSCOPE_OUTPUT_REPORT_REPORT_H
+#define FEEDSCOPE_OUTPUT_REPORT_REPORT_H
+
+#include "analysis/overview.h"
+#include "base/buffer.h"
+#include "diagnose/explanation.h"
+
+/* Appends the page, which is under 5 MB for any job. False when out of memory. */
+bool report_render(struct buffer *page, const struct explanation *explanation,
+                   const struct overview *overview);
+
+#endif

@@ -1,0 +1,12 @@
+/* Making a job's report and saving it. */
+#ifndef FEEDSCOPE_WORKFLOW_REPORT_FILE_H
+#define FEEDSCOPE_WORKFLOW_REPORT_FILE_H
+
+#include "diagnose/explanation.h"
+
+/* Saves as file_replace does. With a deadline on the monotonic clock that is not 0, it fails with
+ * the code ETIMEDOUT once that has passed. */
+bool report_file_write(const char *path, const struct explanation *explanation, int64_t deadline_ns,
+                       struct error *error);
+
+#endif
