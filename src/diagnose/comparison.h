@@ -1,0 +1,32 @@
+/* What differs between two runs in their pipeline's settings and in their findings. */
+#ifndef FEEDSCOPE_DIAGNOSE_COMPARISON_H
+#define FEEDSCOPE_DIAGNOSE_COMPARISON_H
+
+#include "diagnose/explanation.h"
+
+enum run_side { RUN_BEFORE, RUN_AFTER, RUN_SIDES };
+
+/* In each pair, a side is NULL where that run has no such thing. */
+struct setting_change {
+    const char *name;
+    const char *values[RUN_SIDES];
+};
+
+struct finding_change {
+    const struct finding *findings[RUN_SIDES];
+};
+
+struct comparison {
+    const struct explanation *runs[RUN_SIDES];
+    bool knows_settings;                   /* both runs have a training loader */
+    ARRAY(struct setting_change) settings; /* of that loader; tf.data's stages are "pipeline" */
+    ARRAY(struct finding_change) findings; /* those that went, then came, then stayed */
+    struct buffer pipelines[RUN_SIDES];
+};
+
+/* It borrows from the explanations, and is freed whether or not this succeeds. */
+bool comparison_compute(struct comparison *comparison, const struct explanation *before,
+                        const struct explanation *after, struct error *error);
+void comparison_free(struct comparison *comparison);
+
+#endif
