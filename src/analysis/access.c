@@ -3,15 +3,13 @@
 /* A skip forward that readahead has covered anyway. */
 enum { NEAR_BYTES = 16 * 1024 };
 
-bool access_start(struct access *access, const struct catalog *catalog, size_t worker_count)
+bool access_start(struct access *access, const struct catalog *catalog)
 {
     *access = (struct access){
-        .worker_count = worker_count,
-        .workers = calloc(worker_count + 1, sizeof *access->workers),
         .file_ends = calloc(catalog->files.count + 1, sizeof *access->file_ends),
         .thread_places = calloc(catalog->threads.count + 1, sizeof *access->thread_places),
     };
-    return access->workers && access->file_ends && access->thread_places;
+    return access->file_ends && access->thread_places;
 }
 
 static void add_call(struct access *access, const struct operation *operation)
@@ -50,24 +48,18 @@ static void add_request(struct access *access, const struct operation *read)
     access->file_ends[read->file] = place->end;
 }
 
-void access_add(struct access *access, const struct operation *operation, uint32_t worker)
+void access_add(struct access *access, const struct operation *operation)
 {
     access->first_ns = access->counters.events ? access->first_ns : operation->start_ns;
     access->last_ns = MAX(access->last_ns, operation->end_ns);
     counters_add_operation(&access->counters, operation);
     add_call(access, operation);
-    access->workers[worker].thread = operation->thread;
-    access->workers[worker].call_ns += operation->end_ns - operation->start_ns;
-    if (operation->op != OP_READ || operation->result <= 0)
-        return;
-    access->workers[worker].bytes_read += (uint64_t)operation->result;
-    if (operation->layer != LAYER_STDIO)
+    if (operation->op == OP_READ && operation->result > 0 && operation->layer != LAYER_STDIO)
         add_request(access, operation);
 }
 
 void access_free(struct access *access)
 {
-    free(access->workers);
     free(access->file_ends);
     free(access->thread_places);
 }

@@ -6,12 +6,6 @@
 
 enum { SMALL_READ_BYTES = 4096, MOST_CONCURRENT_CALLS = 512 };
 
-struct access_worker {
-    uint32_t thread; /* one of its own */
-    uint64_t bytes_read;
-    int64_t call_ns;
-};
-
 struct access_place {
     uint32_t file;
     int64_t end;
@@ -26,8 +20,6 @@ struct access {
     uint64_t jumps; /* requests that do not go on from an earlier one, nor start a file */
     int64_t jump_ns;
     size_t peak_concurrency;
-    struct access_worker *workers; /* by the schedule's worker numbers */
-    size_t worker_count;
 
     int64_t *file_ends;
     struct access_place *thread_places;
@@ -36,9 +28,9 @@ struct access {
 };
 
 /* False when out of memory. */
-bool access_start(struct access *access, const struct catalog *catalog, size_t worker_count);
+bool access_start(struct access *access, const struct catalog *catalog);
 /* Operations must come in order of time. */
-void access_add(struct access *access, const struct operation *operation, uint32_t worker);
+void access_add(struct access *access, const struct operation *operation);
 void access_free(struct access *access);
 
 #endif

@@ -58,9 +58,12 @@ bool contents_add(struct contents *contents, const struct catalog *catalog,
         return true;
     struct file_content *file = &contents->files[read->file];
     uint64_t offset = (uint64_t)read->offset;
+    /* A file that is read whole may have changed its size too. */
+    bool is_whole = offset == 0 && (uint64_t)read->result < read->bytes_asked;
     uint64_t *last;
     uint64_t *original_plus_one;
-    if (!look_up(&contents->places, mix(read->file, offset, (uint64_t)read->result), &last) ||
+    if (!look_up(&contents->places, mix(read->file, offset, is_whole ? 0 : (uint64_t)read->result),
+                 &last) ||
         !look_up(
             &contents->originals,
             mix(read->fingerprint, offset, (uint64_t)catalog->files.items[read->file].size_bytes),

@@ -21,6 +21,8 @@ struct correlation {
     double count, x, y, xx, yy, xy;
 };
 
+enum point_use { POINT_READ = 1, POINT_TRAINED = 2, POINT_EVALUATED = 4 };
+
 struct epoch_sums {
     bool has_calls, storage_is_unknown;
     uint64_t first_visits, repeats, repeats_by_others;
@@ -31,13 +33,16 @@ struct pass {
     struct feeding *feeding;
     struct epochs *epochs;
     const struct selection *selection;
+    const struct loop *loop;
     struct points points;
     struct schedule schedule;
     /* By point, for odd and even epochs, since ranks are not all in the same one. */
     struct first_visit (*visits)[2];
-    bool *was_ever_read;                 /* by point */
+    uint8_t *uses;                       /* by point: enum point_use */
+    bool *is_read_by_many;               /* by file */
     bool *for_training, *for_evaluation; /* by file */
     struct epoch_sums *sums;
+    struct pace_reader *readers; /* by the schedule's worker numbers */
     size_t latest_epoch;
 };
 
@@ -48,7 +53,7 @@ static void correlate(struct correlation *sums, double x, double y)
 }
 
 static void visit_points(struct pass *pass, const struct operation *read, struct point_range range,
-                         uint32_t epoch)
+                         uint32_t epoch, bool is_jump)
 {
     struct epoch_sums *sums = &pass->sums[epoch];
     uint32_t worker = UINT32_C(1) << pass->schedule.workers[read->thread] % 32;
@@ -57,8 +62,11 @@ static void visit_points(struct pass *pass, const struct operation *read, struct
         const struct first_visit *before = &pass->visits[point][(epoch + 1) % 2];
         if (visit->epoch_plus_one == epoch + 1) {
             sums->repeats++;
-            sums->repeats_by_others +=
-                !(visit->workers & worker) && visit->offset == (uint32_t)read->offset;
+            /* A buffer that is filled for one sample runs on into other workers' samples. */
+            bool is_by_other =
+                !(visit->workers & worker) && (!is_jump || visit->offset == (uint32_t)read->offset);
+            sums->repeats_by_others += is_by_other;
+            pass->is_read_by_many[read->file] |= is_by_other;
             visit->workers |= worker;
             continue;
         }
@@ -74,6 +82,11 @@ static void add_to_epoch(struct pass *pass, const struct operation *operation, s
     struct epoch *epoch = &pass->epochs->list.items[index];
     struct epoch_sums *sums = &pass->sums[index];
     epoch->start_ns = sums->has_calls ? epoch->start_ns : operation->start_ns;
+    const struct loop_loader *lead = pass->loop->lead;
+    if (lead && index < lead->passes.count) {
+        int64_t until_ns = MIN(operation->end_ns, lead->passes.items[index].opened_ns);
+        epoch->opening_call_ns += MAX(until_ns - MAX(operation->start_ns, epoch->end_ns), 0);
+    }
     epoch->end_ns = MAX(epoch->end_ns, operation->end_ns);
     epoch->call_ns += operation->end_ns - operation->start_ns;
     epoch->storage_bytes_read += (int64_t)operation->storage_bytes;
@@ -93,15 +106,17 @@ static bool visit(void *context, const struct operation *operation)
     struct feeding *feeding = pass->feeding;
     uint8_t category = pass->selection->categories[operation->file];
     if (category != CATEGORY_DATASET || operation->op == OP_WRITE)
-        return category != CATEGORY_CHECKPOINT || saving_add(&feeding->saving, operation);
+        return saving_add(&feeding->saving, operation);
     bool is_read = operation->op == OP_READ;
     struct point_range range =
         is_read ? points_visited(&pass->points, operation) : (struct point_range){0};
     int64_t epoch = schedule_place(&pass->schedule, operation, range);
     for (size_t point = range.first; point < range.end; point++)
-        pass->was_ever_read[point] = true;
+        pass->uses[point] |= POINT_READ | (epoch >= 0 ? POINT_TRAINED : 0) |
+                             (epoch == FOR_EVALUATION ? POINT_EVALUATED : 0);
+    uint64_t jumps_before = feeding->access.jumps;
     if (epoch != FOR_EVALUATION) {
-        access_add(&feeding->access, operation, pass->schedule.workers[operation->thread]);
+        access_add(&feeding->access, operation);
     } else if (is_read) {
         pass->for_evaluation[operation->file] = true;
         if (pass->epochs->list.count > 0)
@@ -110,7 +125,8 @@ static bool visit(void *context, const struct operation *operation)
     }
     if (epoch >= 0) {
         add_to_epoch(pass, operation, (size_t)epoch);
-        visit_points(pass, operation, range, (uint32_t)epoch);
+        pace_add(&pass->readers[pass->schedule.workers[operation->thread]], operation);
+        visit_points(pass, operation, range, (uint32_t)epoch, feeding->access.jumps > jumps_before);
     }
     return !is_read || contents_add(&feeding->contents, pass->selection->catalog, operation);
 }
@@ -119,6 +135,15 @@ static void add_pair(struct file_pair *pair, uint32_t file, uint32_t other)
 {
     if (pair->count++ == 0)
         *pair = (struct file_pair){1, file, other};
+}
+
+/* The splits may each have their own part of a file, and buffers run a little over its edge. */
+static bool is_in_both_splits(const struct pass *pass, uint32_t file)
+{
+    size_t first = pass->points.first[file], end = pass->points.first[file + 1], shared = 0;
+    for (size_t point = first; point < end; point++)
+        shared += pass->uses[point] & POINT_TRAINED && pass->uses[point] & POINT_EVALUATED;
+    return pass->points.layout != LAYOUT_UNKNOWN && shared * 10 > (end - first) * 9;
 }
 
 /* Gives the number of the training files' points. */
@@ -139,13 +164,14 @@ static uint64_t survey_files(struct pass *pass)
         feeding->evaluation_files += evaluates[file];
         if (!pass->for_training[file])
             continue;
-        if (evaluates[file] && pass->points.layout == LAYOUT_SINGLE)
+        feeding->files_read_by_many += pass->is_read_by_many[file];
+        if (is_in_both_splits(pass, file))
             add_pair(&feeding->shared_files, file, file);
         feeding->training_files++;
         feeding->training_bytes += (uint64_t)MAX(catalog->files.items[file].size_bytes, 0);
         for (size_t point = pass->points.first[file]; point < pass->points.first[file + 1];
              point++, points++)
-            points_read += pass->was_ever_read[point];
+            points_read += pass->uses[point] & POINT_READ;
     }
     feeding->share_ever_read = points ? (double)points_read / (double)points : NAN;
     return points;
@@ -193,6 +219,7 @@ static void conclude_epochs(struct pass *pass, const struct loop *loop, double d
         struct epoch *epoch = &pass->epochs->list.items[i];
         const struct epoch_sums *sums = &pass->sums[i];
         double first_visits = (double)sums->first_visits;
+        epoch->first_call_ns = sums->has_calls ? epoch->start_ns : NOT_KNOWN;
         if (pass->epochs->basis == EPOCHS_MARKED) {
             take_passes(epoch, i, loop);
         } else {
@@ -219,18 +246,20 @@ static void conclude_epochs(struct pass *pass, const struct loop *loop, double d
     pass->feeding->repeats_otherwise = (double)(all.repeats - all.repeats_by_others) / first_visits;
 }
 
-static void conclude(struct pass *pass, const struct loop *loop)
+static bool conclude(struct pass *pass, const struct loop *loop, struct error *error)
 {
     struct feeding *feeding = pass->feeding;
     double points = (double)survey_files(pass);
+    feeding->pace = pace_conclude(pass->readers, pass->schedule.worker_count);
     feeding->layout = pass->points.layout;
     neighbours_find(&feeding->neighbours, pass->selection, pass->for_training);
     if (feeding->neighbours.unopened > 0)
         points *= 1 + (double)feeding->neighbours.unopened / (double)feeding->training_files;
     conclude_epochs(pass, loop, points);
     const struct loop_loader *lead = loop->lead;
-    saving_finish(&feeding->saving, lead ? lead->passes.items[lead->passes.count - 1].end_ns
-                                         : feeding->access.last_ns);
+    return saving_finish(
+        &feeding->saving,
+        lead ? lead->passes.items[lead->passes.count - 1].end_ns : feeding->access.last_ns, error);
 }
 
 static bool allocate(struct pass *pass)
@@ -238,13 +267,16 @@ static bool allocate(struct pass *pass)
     const struct catalog *catalog = pass->selection->catalog;
     pass->epochs->basis = pass->schedule.basis;
     pass->visits = calloc(pass->points.count + 1, sizeof *pass->visits);
-    pass->was_ever_read = calloc(pass->points.count + 1, sizeof(bool));
+    pass->uses = calloc(pass->points.count + 1, sizeof *pass->uses);
+    pass->is_read_by_many = calloc(catalog->files.count + 1, sizeof(bool));
     pass->for_training = calloc(catalog->files.count + 1, sizeof(bool));
     pass->for_evaluation = calloc(catalog->files.count + 1, sizeof(bool));
     pass->sums = calloc(pass->schedule.epoch_count + 1, sizeof *pass->sums);
-    return pass->visits && pass->was_ever_read && pass->for_training && pass->for_evaluation &&
-           pass->sums && ARRAY_EXTEND(&pass->epochs->list, pass->schedule.epoch_count) &&
-           access_start(&pass->feeding->access, catalog, pass->schedule.worker_count) &&
+    pass->readers = calloc(pass->schedule.worker_count + 1, sizeof *pass->readers);
+    return pass->readers && pass->visits && pass->uses && pass->is_read_by_many &&
+           pass->for_training && pass->for_evaluation && pass->sums &&
+           ARRAY_EXTEND(&pass->epochs->list, pass->schedule.epoch_count) &&
+           access_start(&pass->feeding->access, catalog) &&
            contents_start(&pass->feeding->contents, catalog);
 }
 
@@ -254,21 +286,23 @@ bool feeding_compute(struct feeding *feeding, struct epochs *epochs,
 {
     *epochs = (struct epochs){0};
     *feeding = (struct feeding){.saving = {.selection = selection, .loop = &summary->loop}};
-    struct pass pass = {.feeding = feeding, .epochs = epochs, .selection = selection};
+    struct pass pass = {
+        .feeding = feeding, .epochs = epochs, .selection = selection, .loop = &summary->loop};
     bool ok = (points_place(&pass.points, selection, summary, indexer) || error_no_memory(error)) &&
               schedule_make(&pass.schedule, selection, &summary->loop, &pass.points, deadline_ns,
                             error) &&
               (allocate(&pass) || error_no_memory(error)) &&
-              selection_visit_in_order(selection, visit, &pass, deadline_ns, error);
-    if (ok)
-        conclude(&pass, &summary->loop);
+              selection_visit_in_order(selection, visit, &pass, deadline_ns, error) &&
+              conclude(&pass, &summary->loop, error);
     points_free(&pass.points);
     schedule_free(&pass.schedule);
     free((void *)pass.visits);
-    free(pass.was_ever_read);
+    free(pass.uses);
+    free(pass.is_read_by_many);
     free(pass.for_training);
     free(pass.for_evaluation);
     free(pass.sums);
+    free(pass.readers);
     return ok;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/contents.h"
 #include "analysis/epochs.h"
 #include "analysis/neighbours.h"
+#include "analysis/pace.h"
 #include "analysis/sample_index.h"
 #include "analysis/saving.h"
 #include "analysis/summary.h"
@@ -17,6 +18,7 @@ struct file_pair {
 
 struct feeding {
     struct access access; /* of the reads that were not for evaluation */
+    struct pace pace;
     struct contents contents;
     struct saving saving;
     struct neighbours neighbours;
@@ -26,8 +28,9 @@ struct feeding {
     uint64_t evaluation_files;
     double share_ever_read; /* of those files' bytes, or NaN */
     /* Within an epoch, for each first read of a byte: how many more there were. */
-    double repeats_by_other_workers; /* of the very same request */
+    double repeats_by_other_workers; /* in the very same request, or while reading in order */
     double repeats_otherwise;
+    uint64_t files_read_by_many;    /* those with a repeat by another worker */
     struct file_pair copies;        /* files with the content of another */
     struct file_pair leaked_copies; /* an evaluation file, and the training file that it equals */
     struct file_pair shared_files;  /* whole samples read for both */

@@ -6,6 +6,7 @@
 /* A loader as the marks number it. Its settings come first, and say which one it counts as. */
 struct marked_loader {
     ARRAY(struct loop_setting) settings;
+    int64_t workers;
     size_t loader_plus_one;
     size_t pass_plus_one; /* the one that is under way */
 };
@@ -78,13 +79,13 @@ static struct loop_loader *join_loader(struct builder *builder, struct marked_lo
                                        uint32_t recording, const struct mark_record *mark)
 {
     struct loop *loop = builder->loop;
-    const char *site = last_value(marked->settings.items, marked->settings.count, "site");
-    const char *role = last_value(marked->settings.items, marked->settings.count, "role");
-    const char *length =
-        last_value(marked->settings.items, marked->settings.count, "dataset_length");
+#define SETTING(name) last_value(marked->settings.items, marked->settings.count, name)
+    /* One function often makes both the training loader and the validation loader. */
     char key[1024];
-    snprintf(key, sizeof key, "%u %" PRId64 " %" PRId64 " %s %s %s", recording, mark->pid,
-             *site ? 0 : mark->loader, role, length, site);
+    snprintf(key, sizeof key, "%u %" PRId64 " %" PRId64 " %s %s %s %s %s", recording, mark->pid,
+             *SETTING("site") ? 0 : mark->loader, SETTING("role"), SETTING("dataset_length"),
+             SETTING("shuffle"), SETTING("workers"), SETTING("site"));
+#undef SETTING
     uint32_t id = names_intern(&builder->loader_keys, key, strlen(key));
     if (id == NAME_NONE || !ARRAY_EXTEND(&loop->loaders, (size_t)id + 1))
         return NULL;
@@ -109,7 +110,7 @@ static void add_wait(int64_t *sum_ns, int64_t wait_ns)
         *sum_ns = NOT_KNOWN;
 }
 
-static void add_to_pass(struct loop_pass *pass, const struct mark_record *mark)
+static void add_to_pass(struct loop_pass *pass, int64_t workers, const struct mark_record *mark)
 {
     if (mark->kind == MARK_ORDER) {
         pass->order = (uint64_t)mark->value;
@@ -118,8 +119,14 @@ static void add_to_pass(struct loop_pass *pass, const struct mark_record *mark)
     }
     pass->end_ns = MAX(pass->end_ns, mark->end_ns);
     add_wait(&pass->wait_ns, mark->kind == MARK_STEP ? mark->value : mark->end_ns - mark->start_ns);
-    if (mark->kind == MARK_PASS_END)
+    if (mark->kind == MARK_PASS_END) {
         pass->is_exhausted = mark->value == 1;
+        pass->closing_wait_ns = mark->end_ns - mark->start_ns;
+    }
+    if (mark->kind == MARK_STEP && pass->steps < workers) {
+        pass->opening_wait_ns = MAX(pass->wait_ns, 0);
+        pass->opened_ns = mark->end_ns;
+    }
     if (mark->kind == MARK_STEP && pass->steps++ == 0) {
         pass->first_wait_ns = MAX(pass->wait_ns, 0);
         pass->first_batch_ns = mark->end_ns;
@@ -151,10 +158,11 @@ static bool add_mark(struct builder *builder, uint32_t recording, const struct m
             return false;
         pass->start_ns = pass->end_ns = pass->first_batch_ns = mark->start_ns;
         marked->pass_plus_one = loader->passes.count;
+        marked->workers = MAX(loop_number(loader, "workers"), 1);
     }
     if (marked->pass_plus_one) {
         struct loop_loader *loader = &builder->loop->loaders.items[marked->loader_plus_one - 1];
-        add_to_pass(&loader->passes.items[marked->pass_plus_one - 1], mark);
+        add_to_pass(&loader->passes.items[marked->pass_plus_one - 1], marked->workers, mark);
     }
     if (mark->kind == MARK_PASS_END)
         marked->pass_plus_one = 0;
@@ -189,11 +197,20 @@ static void total_loader(struct loop_loader *loader)
     loader->passes.count = kept;
 }
 
+static int64_t weight_of(const struct loop_loader *loader)
+{
+    enum { SHUFFLED_WEIGHT = 8 };
+    return loop_number(loader, "shuffle") == 1 ? SHUFFLED_WEIGHT : 1;
+}
+
 static bool trains_rather_than(const struct loop_loader *loader, const struct loop_loader *other)
 {
     bool evaluates = strcmp(loop_setting(loader, "role"), "evaluation") == 0;
     bool other_evaluates = strcmp(loop_setting(other, "role"), "evaluation") == 0;
-    return evaluates != other_evaluates ? other_evaluates : loader->steps > other->steps;
+    if (evaluates != other_evaluates)
+        return other_evaluates;
+    /* A validation set may have more batches, but it is seldom shuffled. */
+    return loader->steps * weight_of(loader) > other->steps * weight_of(other);
 }
 
 bool loop_same_process(const struct loop_loader *left, const struct loop_loader *right)

@@ -7,6 +7,7 @@
 /* Cores are summed over hosts, and NaN if they are not known. */
 struct resources {
     double cores_used, cores_allowed;
+    double threads_delayed;     /* how many, on average, were ready to run and had no core */
     int64_t memory_limit_bytes; /* the smallest host's, or NOT_KNOWN */
 };
 

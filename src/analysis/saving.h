@@ -6,8 +6,7 @@
 
 struct save_under_way;
 
-/* Saves that training never resumed from, such as the final one, hold nothing up and are left out.
- */
+/* Saves before the first step and after the last hold nothing up, and are left out. */
 struct saving {
     uint64_t saves;
     uint64_t bytes;
@@ -20,10 +19,11 @@ struct saving {
     ARRAY(struct save_under_way) processes;
 };
 
-/* Takes operations on checkpoint files in order of time. False when out of memory. */
+/* Takes operations in order of time. False when out of memory. */
 bool saving_add(struct saving *saving, const struct operation *operation);
-/* `resumed_ns` is the last time at which training was seen to go on. */
-void saving_finish(struct saving *saving, int64_t resumed_ns);
+/* `resumed_ns` is the last time at which training was seen to go on. May take a pass over the
+ * marks. */
+bool saving_finish(struct saving *saving, int64_t resumed_ns, struct error *error);
 void saving_free(struct saving *saving);
 
 #endif

@@ -14,6 +14,7 @@ struct interval {
 /* One trainer's passes, and how far into them time has come. */
 struct timetable {
     const struct loop_loader *trainer;
+    bool has_own_workers; /* each loader has processes of its own, as in PyTorch */
     size_t begun;
     ARRAY(struct interval) evaluations;
     size_t next_evaluation;
@@ -21,7 +22,8 @@ struct timetable {
 
 static bool names_evaluation(const char *text)
 {
-    static const char *const WORDS[] = {"val", "valid", "validation", "eval", "evaluation", "test"};
+    static const char *const WORDS[] = {"val",        "valid", "validation", "eval",
+                                        "evaluation", "test",  "holdout",    "heldout"};
     while (*text) {
         size_t length = 0;
         while (isalpha((unsigned char)text[length]))
@@ -62,6 +64,20 @@ static int compare_intervals(const void *left, const void *right)
     return (left_ns > right_ns) - (left_ns < right_ns);
 }
 
+/* Whether the pass lies after one of the trainer's and before the next. */
+static bool is_between_epochs(const struct loop_loader *trainer, const struct loop_pass *pass)
+{
+    size_t begun = 0;
+    for (size_t end = trainer->passes.count; begun < end;) {
+        size_t middle = (begun + end) / 2;
+        if (trainer->passes.items[middle].start_ns < pass->end_ns)
+            begun = middle + 1;
+        else
+            end = middle;
+    }
+    return begun > 0 && trainer->passes.items[begun - 1].end_ns <= pass->start_ns;
+}
+
 static bool add_timetable(struct schedule *schedule, const struct loop *loop,
                           const struct loop_loader *trainer)
 {
@@ -69,13 +85,17 @@ static bool add_timetable(struct schedule *schedule, const struct loop *loop,
     if (!timetable)
         return false;
     timetable->trainer = trainer;
+    timetable->has_own_workers = strcmp(loop_setting(trainer, "framework"), "pytorch") == 0;
     schedule->epoch_count = MAX(schedule->epoch_count, trainer->passes.count);
     for (size_t i = 0; i < loop->loaders.count; i++) {
         const struct loop_loader *loader = &loop->loaders.items[i];
-        if (loader == trainer || !loop_same_process(loader, trainer) ||
-            strcmp(loop_setting(loader, "role"), "evaluation") != 0)
+        if (loader == trainer || !loop_same_process(loader, trainer))
             continue;
+        bool evaluates = strcmp(loop_setting(loader, "role"), "evaluation") == 0;
         for (size_t pass = 0; pass < loader->passes.count; pass++) {
+            if (!evaluates && (loop_number(loader, "shuffle") == 1 ||
+                               !is_between_epochs(trainer, &loader->passes.items[pass])))
+                continue;
             struct interval *interval = ARRAY_PUSH(&timetable->evaluations);
             if (!interval)
                 return false;
@@ -166,11 +186,12 @@ bool schedule_make(struct schedule *schedule, const struct selection *selection,
         .basis = loop->lead ? EPOCHS_MARKED : EPOCHS_NONE,
         .is_named_for_evaluation = calloc(catalog->files.count + 1, sizeof(bool)),
         .workers = calloc(catalog->threads.count + 1, sizeof(uint32_t)),
+        .worker_roles = calloc(catalog->processes.count + 1, sizeof(enum worker_role)),
         .thread_timetables = calloc(catalog->threads.count + 1, sizeof(uint32_t)),
         .thread_epochs = calloc(catalog->threads.count + 1, sizeof(int64_t)),
     };
-    if (!schedule->is_named_for_evaluation || !schedule->workers || !schedule->thread_timetables ||
-        !schedule->thread_epochs || !assign_threads(schedule, loop))
+    if (!schedule->is_named_for_evaluation || !schedule->workers || !schedule->worker_roles ||
+        !schedule->thread_timetables || !schedule->thread_epochs || !assign_threads(schedule, loop))
         return error_no_memory(error);
     find_evaluation_names(schedule);
     if (passes_are_epochs(loop->lead) || points->count == 0)
@@ -191,6 +212,21 @@ static bool is_evaluating(struct timetable *timetable, int64_t ns)
     while (*next < timetable->evaluations.count && intervals[*next].end_ns < ns)
         ++*next;
     return *next < timetable->evaluations.count && intervals[*next].start_ns <= ns;
+}
+
+/* A worker process serves one loader, and goes on prefetching for it while another one runs. */
+static bool is_for_evaluation(struct schedule *schedule, struct timetable *timetable,
+                              const struct operation *operation)
+{
+    bool evaluates = is_evaluating(timetable, operation->start_ns);
+    const struct catalog_process *process =
+        catalog_process_of(schedule->selection->catalog, operation->thread);
+    if (process->pid == timetable->trainer->pid)
+        return evaluates;
+    enum worker_role *role = &schedule->worker_roles[schedule->workers[operation->thread]];
+    if (*role == ROLE_UNSEEN && timetable->has_own_workers)
+        *role = evaluates ? ROLE_EVALUATION : ROLE_TRAINING;
+    return *role == ROLE_UNSEEN ? evaluates : *role == ROLE_EVALUATION;
 }
 
 /* Prefetching carries reads a little way over a boundary. Further than that, a byte's round is no
@@ -228,24 +264,32 @@ static int64_t place_by_round(struct schedule *schedule, const struct operation 
     return *epoch;
 }
 
+/* Whether one of the trainer's passes is under way. */
+static bool advance_in_passes(struct timetable *timetable, int64_t ns)
+{
+    const struct loop_pass *passes = timetable->trainer->passes.items;
+    while (timetable->begun < timetable->trainer->passes.count &&
+           passes[timetable->begun].start_ns <= ns)
+        timetable->begun++;
+    return timetable->begun > 0 && ns <= passes[timetable->begun - 1].end_ns;
+}
+
 int64_t schedule_place(struct schedule *schedule, const struct operation *operation,
                        struct point_range visited)
 {
     struct timetable *timetable = NULL;
     if (schedule->timetables.count > 0)
         timetable = &schedule->timetables.items[schedule->thread_timetables[operation->thread]];
-    if (schedule->is_named_for_evaluation[operation->file] ||
-        (timetable && is_evaluating(timetable, operation->start_ns)))
+    if (timetable && is_for_evaluation(schedule, timetable, operation))
+        return FOR_EVALUATION;
+    bool is_in_pass = timetable && advance_in_passes(timetable, operation->start_ns);
+    /* Where the loaders can be told apart, the one that reads a file says more than its name. */
+    if (schedule->is_named_for_evaluation[operation->file] &&
+        !(is_in_pass && timetable->has_own_workers && timetable->evaluations.count > 0))
         return FOR_EVALUATION;
     if (schedule->basis == EPOCHS_INFERRED)
         return place_by_round(schedule, operation, visited);
-    if (!timetable)
-        return BEFORE_TRAINING;
-    const struct loop_loader *trainer = timetable->trainer;
-    while (timetable->begun < trainer->passes.count &&
-           trainer->passes.items[timetable->begun].start_ns <= operation->start_ns)
-        timetable->begun++;
-    return (int64_t)timetable->begun - 1;
+    return timetable ? (int64_t)timetable->begun - 1 : BEFORE_TRAINING;
 }
 
 void schedule_free(struct schedule *schedule)
@@ -257,6 +301,7 @@ void schedule_free(struct schedule *schedule)
     ARRAY_FREE(&schedule->boundaries_ns);
     free(schedule->is_named_for_evaluation);
     free(schedule->workers);
+    free(schedule->worker_roles);
     free(schedule->thread_timetables);
     free(schedule->thread_epochs);
     free(schedule->rounds);

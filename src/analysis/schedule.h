@@ -11,6 +11,8 @@
 
 enum { BEFORE_TRAINING = -1, FOR_EVALUATION = -2 };
 
+enum worker_role { ROLE_UNSEEN, ROLE_TRAINING, ROLE_EVALUATION };
+
 struct timetable;
 
 struct schedule {
@@ -21,6 +23,7 @@ struct schedule {
     bool *is_named_for_evaluation; /* by file */
     uint32_t *workers;             /* by thread: a dense number for its process */
     size_t worker_count;
+    enum worker_role *worker_roles; /* by that number */
 
     ARRAY(struct timetable) timetables;
     uint32_t *thread_timetables;

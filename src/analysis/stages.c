@@ -29,6 +29,15 @@ bool loop_stage_says(const struct loop_setting *stage, const char *word)
     return false;
 }
 
+int64_t loop_stage_number(const struct loop_setting *stage, const char *key)
+{
+    for (const char *space = stage ? strchr(stage->value, ' ') : NULL;
+         space && !text_starts_with(space, " site="); space = strchr(space + 1, ' '))
+        if (text_starts_with(space + 1, key) && space[1 + strlen(key)] == '=')
+            return strtoll(space + 2 + strlen(key), NULL, 10);
+    return NOT_KNOWN;
+}
+
 const char *loop_stage_site(const struct loop_setting *stage)
 {
     const char *site = stage ? strstr(stage->value, " site=") : NULL;

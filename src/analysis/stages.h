@@ -12,6 +12,9 @@ const struct loop_setting *loop_stage(const struct loop_loader *loader, const ch
 /* Whether the stage has that word, such as "parallel=1". `stage` may be NULL. */
 bool loop_stage_says(const struct loop_setting *stage, const char *word);
 
+/* The number in a word such as "count=4", or NOT_KNOWN. `stage` may be NULL. */
+int64_t loop_stage_number(const struct loop_setting *stage, const char *key);
+
 /* Where the stage was added, or "". */
 const char *loop_stage_site(const struct loop_setting *stage);
 

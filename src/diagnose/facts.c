@@ -12,15 +12,29 @@ static enum framework framework_of(const struct loop_loader *lead)
     return strcmp(name, "pytorch") == 0 ? FRAMEWORK_PYTORCH : FRAMEWORK_OTHER;
 }
 
-/* The first batch of a pass takes a whole worker's time even when nothing has to start, which is as
- * long as the loop waits for one batch from each. */
-static double startup_ns(const struct loop_loader *loader, const struct loop_pass *pass)
+/* The first batches of a pass take a whole worker's time even when nothing has to start, which is
+ * as long as the loop later waits for one batch from each. In a pass too short to show that, the
+ * start is over with the first call on the dataset. Time in such calls is never start-up. */
+static double startup_ns(const struct facts *facts, const struct loop_loader *loader, size_t index)
 {
+    const struct loop_pass *pass = &loader->passes.items[index];
     if (pass->steps < 2 || pass->wait_ns < 0)
         return 0;
-    double usual_ns = (double)(pass->wait_ns - pass->first_wait_ns) / (double)(pass->steps - 1);
-    double workers = (double)MAX(loop_number(loader, "workers"), 1);
-    return MAX((double)pass->first_wait_ns - usual_ns * workers, 0);
+    int64_t workers = MAX(loop_number(loader, "workers"), 1);
+    int64_t stopping_ns = loop_number(loader, "workers") > 0 ? pass->closing_wait_ns : 0;
+    bool is_long = pass->steps >= 2 * workers;
+    int64_t opening_ns = is_long ? pass->opening_wait_ns : pass->first_wait_ns;
+    double usual_ns = (double)(pass->wait_ns - opening_ns - stopping_ns) /
+                      (double)(pass->steps - (is_long ? workers : 1));
+    double starting_ns = (double)opening_ns - usual_ns * (double)workers;
+    if (loader->is_training && facts->epochs->basis == EPOCHS_MARKED) {
+        const struct epoch *epoch = &facts->epochs->list.items[index];
+        if (!is_long && loader == facts->lead && epoch->first_call_ns >= pass->start_ns)
+            starting_ns = (double)MIN(epoch->first_call_ns - pass->start_ns, opening_ns);
+        else
+            starting_ns = MIN(starting_ns, (double)(opening_ns - epoch->opening_call_ns));
+    }
+    return MAX(starting_ns, 0) + (double)stopping_ns;
 }
 
 static void split_off_startup(struct facts *facts)
@@ -30,7 +44,7 @@ static void split_off_startup(struct facts *facts)
         const struct loop_loader *loader = &loop->loaders.items[i];
         for (size_t pass = 0; pass < loader->passes.count; pass++)
             *(pass == 0 ? &facts->first_startup_ns : &facts->restart_ns) +=
-                startup_ns(loader, &loader->passes.items[pass]) / (double)loop->trainers;
+                startup_ns(facts, loader, pass) / (double)loop->trainers;
     }
 }
 
@@ -39,6 +53,12 @@ static void split_off_startup(struct facts *facts)
 static void split_the_rest(struct facts *facts)
 {
     bool prefetches = loop_number(facts->lead, "workers") > 0;
+    /* A DataLoader takes batches from its workers in turn, and so goes at the slowest one's pace.
+     */
+    double skew =
+        facts->framework == FRAMEWORK_PYTORCH && prefetches
+            ? MAX((double)facts->feeding->pace.busiest_call_ns / MAX(facts->call_ns, 1), 1)
+            : 1;
     double weighted_ns = 0;
     double later_ns = 0;
     double all_ns = 0;
@@ -48,7 +68,7 @@ static void split_the_rest(struct facts *facts)
         double wait_ns = (double)MAX(epoch->wait_ns, 0);
         double working_ns = prefetches ? (double)(epoch->end_ns - epoch->start_ns) : wait_ns;
         double storage_ns =
-            wait_ns * MIN((double)epoch->call_ns / facts->readers / MAX(working_ns, 1), 1);
+            wait_ns * MIN(skew * (double)epoch->call_ns / facts->readers / MAX(working_ns, 1), 1);
         weighted_ns += storage_ns;
         later_ns += i > 0 ? storage_ns : 0;
         all_ns += wait_ns;

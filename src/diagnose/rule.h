@@ -88,6 +88,14 @@ static inline const char *facts_site(const struct facts *facts)
     return loop_setting(facts->lead, "site");
 }
 
+/* One sampler gives each index to one worker, so what its workers share is chunks and not samples.
+ */
+static inline bool facts_has_one_sampler(const struct facts *facts)
+{
+    return facts->loop->trainers == 1 &&
+           strcmp(loop_setting(facts->lead, "dataset_kind"), "map") == 0;
+}
+
 static inline bool facts_is_much(const struct facts *facts, double ns)
 {
     return ns >= INPUT_BOUND_SHARE * facts->span_ns;

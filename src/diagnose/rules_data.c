@@ -12,16 +12,19 @@ static const char *path_of(const struct facts *facts, uint32_t file)
     return catalog_path(facts->catalog, file);
 }
 
-/* 1 if every comparable pair of passes began with the same indices, 0 if not, or NOT_KNOWN. */
-static int sampler_repeats(const struct loop_loader *lead)
+/* How many passes began with the same indices as the one before, if half of them did, or else 0.
+ * NOT_KNOWN if none can be compared. */
+static int64_t sampler_repeats(const struct loop_loader *lead)
 {
-    int answer = NOT_KNOWN;
-    for (size_t i = 1; lead && i < lead->passes.count && answer != 0; i++) {
+    int64_t compared = 0, same = 0;
+    for (size_t i = 1; lead && i < lead->passes.count; i++) {
         const struct loop_pass *pass = &lead->passes.items[i];
-        if (pass->order_count >= LEAST_INDICES && pass->order_count == pass[-1].order_count)
-            answer = pass->order == pass[-1].order;
+        if (pass->order_count >= LEAST_INDICES && pass->order_count == pass[-1].order_count) {
+            compared++;
+            same += pass->order == pass[-1].order;
+        }
     }
-    return answer;
+    return compared == 0 ? NOT_KNOWN : same * 2 >= compared ? same : 0;
 }
 
 static bool files_repeat(const struct facts *facts)
@@ -71,11 +74,14 @@ static bool find_fixed_pipeline(const struct facts *facts, struct finding *findi
     return true;
 }
 
-static void describe_fixed_sampler(const struct facts *facts, struct finding *finding)
+static void describe_fixed_sampler(const struct facts *facts, int64_t repeats,
+                                   struct finding *finding)
 {
     const char *sampler = loop_setting(facts->lead, "sampler");
-    EVIDENCE(finding, "In all %s the %.100s gave its first %" PRId64 " indices in the same order.",
-             COUNT(facts->lead->passes.count, "epoch"), *sampler ? sampler : "sampler",
+    EVIDENCE(finding,
+             "In %" PRId64 " of %s the %.100s gave its first %" PRId64
+             " indices in the same order.",
+             repeats + 1, COUNT(facts->lead->passes.count, "epoch"), *sampler ? sampler : "sampler",
              facts->lead->passes.items[0].order_count);
     const char *fix = loop_number(facts->lead, "shuffle") == 0 ? "Pass shuffle=True."
                       : strstr(sampler, "Distributed")
@@ -86,13 +92,13 @@ static void describe_fixed_sampler(const struct facts *facts, struct finding *fi
 
 bool rule_same_order(const struct facts *facts, struct finding *finding)
 {
-    int repeats = sampler_repeats(facts->lead);
+    int64_t repeats = sampler_repeats(facts->lead);
     if (facts->epochs->list.count < 2 || repeats == 0 ||
         strcmp(loop_setting(facts->lead, "role"), "evaluation") == 0)
         return false;
-    if (repeats == 1)
-        describe_fixed_sampler(facts, finding);
-    if (repeats == 1 || find_fixed_pipeline(facts, finding)) {
+    if (repeats > 0)
+        describe_fixed_sampler(facts, repeats, finding);
+    if (repeats > 0 || find_fixed_pipeline(facts, finding)) {
         finding->severity = SEVERITY_WARNING;
         return true;
     }
@@ -142,6 +148,9 @@ bool rule_duplicate_reads(const struct facts *facts, struct finding *finding)
     const struct loop_setting *shard = late_shard(facts);
     /* A worker that rereads its own data too is drawing at random, or rereading chunks. */
     bool is_seen = others >= 0.1 && own <= others * (others >= 0.8 ? 0.25 : 0.02);
+    /* Every worker rightly loads a list of labels or a vocabulary. */
+    uint64_t files = facts->feeding->training_files, shared = facts->feeding->files_read_by_many;
+    is_seen &= shared >= MIN(files, 2) && shared * 10 >= files && !facts_has_one_sampler(facts);
     bool is_iterable = strcmp(loop_setting(facts->lead, "dataset_kind"), "iterable") == 0;
     if (is_seen)
         EVIDENCE(finding,
@@ -177,11 +186,19 @@ bool rule_duplicate_reads(const struct facts *facts, struct finding *finding)
     return true;
 }
 
+/* Whether some of the workers that share the data were not traced. */
+static bool lacks_workers(const struct facts *facts)
+{
+    int64_t traced = (int64_t)facts->loop->trainers;
+    return loop_number(facts->lead, "world_size") > traced ||
+           loop_stage_number(loop_stage(facts->lead, "shard", NULL), "count") > traced;
+}
+
 /* A job that stops early leaves data unread and is not wrong. */
 static bool had_the_chance(const struct facts *facts)
 {
-    if (loop_number(facts->lead, "world_size") > (int64_t)facts->loop->trainers ||
-        facts->job->selection->rank != ANY_VALUE || facts->job->summary.completeness.gaps.count > 0)
+    if (lacks_workers(facts) || facts->job->selection->rank != ANY_VALUE ||
+        facts->job->summary.completeness.gaps.count > 0)
         return false;
     if (facts->epochs->basis == EPOCHS_MARKED && facts->lead->passes.items[0].is_exhausted &&
         !loop_stage(facts->lead, "repeat", NULL) && !loop_stage(facts->lead, "take", NULL))
@@ -191,6 +208,18 @@ static bool had_the_chance(const struct facts *facts)
     double once = facts->feeding->share_ever_read * (double)facts->feeding->training_bytes;
     return facts->epochs->list.count > 1 && first->bytes_read > 0 &&
            (double)first->bytes_read >= 0.9 * once && first[1].bytes_read * 2 > first->bytes_read;
+}
+
+/* The pipeline asks for a part, or the sampler draws at random and had one epoch to do it. */
+static bool may_be_meant(const struct facts *facts)
+{
+    const struct loop_loader *lead = facts->lead;
+    int64_t drawn = loop_number(lead, "sampler_length") * (int64_t)facts->loop->trainers;
+    return loop_stage(lead, "take", NULL) || loop_stage(lead, "skip", NULL) ||
+           strstr(loop_setting(lead, "sampler"), "Weighted") ||
+           (facts->epochs->list.count == 1 && drawn > 0 &&
+            (drawn < loop_number(lead, "dataset_length") ||
+             facts->epochs->list.items[0].repeated_share > 0.05));
 }
 
 bool rule_unread_data(const struct facts *facts, struct finding *finding)
@@ -206,9 +235,14 @@ bool rule_unread_data(const struct facts *facts, struct finding *finding)
     double dropped = loop_number(facts->lead, "drop_last") == 1 && length > 0 ? batch / length : 0;
     if (!(unread >= 0.1 + dropped) || !had_the_chance(facts))
         return false;
+    /* Epochs that each draw another part will come to the rest. */
+    if (facts->epochs->list.count > 1 &&
+        facts->epochs->list.items[0].coverage < 0.85 * (1 - unread))
+        return false;
     /* A tenth may be a held-out split, and part of an unknown format may be other columns. */
     double surely_unread = feeding->layout == LAYOUT_UNKNOWN ? 1 - opened_share : unread;
-    finding->severity = surely_unread >= 0.25 + dropped ? SEVERITY_WARNING : SEVERITY_INFO;
+    finding->severity =
+        surely_unread >= 0.25 + dropped && !may_be_meant(facts) ? SEVERITY_WARNING : SEVERITY_INFO;
     int length_so_far = EVIDENCE(finding, "In %s, %s of the dataset was never read.",
                                  COUNT(facts->epochs->list.count, "epoch"), SHARE(unread, 1));
     if (unopened > 0)

@@ -93,9 +93,16 @@ bool rule_preprocessing_bound(const struct facts *facts, struct finding *finding
                  TIME(facts->preprocessing_ns + facts->storage_ns), TIME(facts->storage_ns));
     if (!isnan(resources->cores_used + resources->cores_allowed))
         snprintf(finding->evidence + length, sizeof finding->evidence - (size_t)length,
-                 " The job used %.1f of its %.3g cores.", resources->cores_used,
-                 resources->cores_allowed);
-    if (resources->cores_used >= 0.85 * resources->cores_allowed)
+                 " The job used %.1f of its %.3g cores, and on average %.1f of its threads waited "
+                 "for one.",
+                 resources->cores_used, resources->cores_allowed, resources->threads_delayed);
+    bool is_full = resources->cores_used >= 0.85 * resources->cores_allowed;
+    const char *crowded = "Other work, or a CPU quota, keeps the workers from the cores, so more "
+                          "workers will not help. Give the job cores of its own, or do the "
+                          "deterministic steps once, ahead of training.";
+    if (!is_full && resources->threads_delayed >= MAX(0.5, resources->cores_used / 2))
+        finding_fix(facts, finding, "", crowded, crowded, crowded);
+    else if (is_full)
         finding_fix(facts, finding, facts_site(facts),
                     "The cores are full, so more workers will not help. Store samples at the size "
                     "that is used, move transforms to the GPU, or get more cores.",
@@ -119,8 +126,12 @@ bool rule_worker_startup(const struct facts *facts, struct finding *finding)
     const struct loop_loader *restarted = NULL;
     for (size_t i = 0; i < facts->loop->loaders.count; i++) {
         const struct loop_loader *loader = &facts->loop->loaders.items[i];
+        /* Persistent workers end with their loader, which may be made anew for each epoch. */
+        bool is_remade =
+            loader == facts->lead && facts->feeding->pace.teams >= loader->passes.count;
         if (loader->passes.count > 1 && loop_number(loader, "workers") > 0 &&
-            loop_number(loader, "persistent_workers") == 0 && (!restarted || loader == facts->lead))
+            (loop_number(loader, "persistent_workers") == 0 || is_remade) &&
+            (!restarted || loader == facts->lead))
             restarted = loader;
     }
     if (!restarted || facts->restart_ns < NOTE_SHARE * facts->span_ns)
@@ -128,7 +139,8 @@ bool rule_worker_startup(const struct facts *facts, struct finding *finding)
     finding_cost(facts, finding, facts->restart_ns);
     size_t restarts = restarted->passes.count - 1;
     /* Every epoch has to wait a moment for its first batch. */
-    if (facts->restart_ns < (double)restarts * 150 * NS_PER_MS)
+    bool is_most = facts->restart_ns * 3 >= facts->span_ns && facts->restart_ns >= 500 * NS_PER_MS;
+    if (facts->restart_ns < (double)restarts * 150 * NS_PER_MS && !is_most)
         finding->severity = SEVERITY_INFO;
     EVIDENCE(finding,
              "%s started anew for each epoch. After the first, training waited %s for them, %s an "
@@ -188,33 +200,26 @@ static bool find_slow_rank(const struct facts *facts, struct finding *finding)
     return true;
 }
 
-/* The worker of a first, cold epoch is slower than later ones, and no straggler. */
+/* Time between calls may be a rest, so it counts only if training is known to have waited. */
 static bool find_slow_worker(const struct facts *facts, struct finding *finding)
 {
-    const struct access *access = facts->access;
-    const struct access_worker *slowest = access->workers;
-    size_t readers = 0;
-    for (size_t i = 0; i < access->worker_count; i++) {
-        readers += access->workers[i].bytes_read > 0;
-        slowest = access->workers[i].call_ns > slowest->call_ns ? &access->workers[i] : slowest;
-    }
-    double own_ns = (double)slowest->call_ns;
-    double others_ns =
-        ((double)counters_time_ns(&access->counters) - own_ns) / (double)MAX(readers - 1, 1);
-    if (readers < 2 || own_ns < 4 * others_ns ||
-        own_ns * 2 < (double)(access->last_ns - access->first_ns) ||
-        !facts_is_much(facts, own_ns - others_ns) ||
-        slowest->bytes_read > access->counters.bytes_read - access->counters.bytes_read / 10)
+    const struct pace *pace = &facts->feeding->pace;
+    bool is_in_calls = !facts->wait_is_known || pace->in_calls.own_ns >= pace->in_all.own_ns / 2;
+    const struct pace_lag *lag = is_in_calls ? &pace->in_calls : &pace->in_all;
+    double lost_ns = (double)(lag->own_ns - lag->others_ns);
+    if (facts->wait_is_known)
+        lost_ns = MIN(lost_ns,
+                      is_in_calls ? facts->wait_ns : facts->storage_ns + facts->preprocessing_ns);
+    if (!facts_is_much(facts, lost_ns))
         return false;
-    finding_cost(facts, finding,
-                 facts->wait_is_known ? MIN(own_ns - others_ns, facts->wait_ns)
-                                      : own_ns - others_ns);
-    const struct catalog_process *process = catalog_process_of(facts->catalog, slowest->thread);
+    finding_cost(facts, finding, lost_ns);
+    const struct catalog_process *process = catalog_process_of(facts->catalog, lag->example.thread);
     EVIDENCE(finding,
-             "Process %" PRId64
-             " on %.200s spent %s in calls for %s, and the other readers %s on average.",
-             process->pid, facts->catalog->recordings.items[process->recording].host, TIME(own_ns),
-             BYTES(slowest->bytes_read), TIME(others_ns));
+             "One reader spent %s %s, and the others %s on average. It was process %" PRId64
+             " on %.200s, which read %s.",
+             TIME(lag->own_ns), is_in_calls ? "in calls" : "on its samples", TIME(lag->others_ns),
+             process->pid, facts->catalog->recordings.items[process->recording].host,
+             BYTES(lag->example.bytes_read));
     return true;
 }
 

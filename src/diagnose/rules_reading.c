@@ -85,11 +85,15 @@ bool rule_read_amplification(const struct facts *facts, struct finding *finding)
 {
     const struct counters *counters = &facts->access->counters;
     double reread = may_repeat(facts) ? 1 : 1 + facts->feeding->repeats_otherwise;
-    reread += reread >= 2 ? facts->feeding->repeats_by_other_workers : 0;
+    reread += reread >= 2 || (facts_has_one_sampler(facts) && !may_repeat(facts))
+                  ? facts->feeding->repeats_by_other_workers
+                  : 0;
     /* Even the smallest file costs a page, which is another finding. */
     double asked = (double)(counters->bytes_read + counters->opens * SMALL_READ_BYTES);
     double fetched = (double)counters->storage_bytes_read / MAX(asked, 1);
-    if (reread >= 2 && counters->bytes_read >= MIB) {
+    /* An image may be read for a pair or a triplet. */
+    double least = facts->feeding->layout == LAYOUT_SINGLE ? 4 : 2;
+    if (reread >= least && counters->bytes_read >= MIB) {
         /* What is read again is usually decompressed again too. */
         double cost_ns =
             facts->wait_is_known ? facts->storage_ns + facts->preprocessing_ns : facts->call_ns;

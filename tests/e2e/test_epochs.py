@@ -107,3 +107,19 @@ def test_a_job_without_a_dataset_has_no_epochs(job):
     job.record("true")
     assert feedscope_json("epochs", job.trace) == {"epochs": []}
     assert "Cannot tell" in feedscope("diagnose", job.trace).stdout
+
+
+def test_a_file_that_is_rewritten_at_another_size_has_changed(run):
+    _, findings = run("read(shuffled(0)); open(paths[7], 'wb').write(b'short'); read(shuffled(1))")
+    assert "train/007.dat" in findings["content-changed"]["evidence"]
+
+
+def test_workers_that_each_load_one_side_file_read_no_duplicates(job, run):
+    (job.directory / "data/train.index").write_bytes(random.Random(0).randbytes(FILES * FILE_BYTES))
+    epochs, findings = run("""
+child = os.fork()
+read(["data/train.index"] + shuffled(0)[bool(child) :: 2])
+child and os.wait()
+""")
+    assert sum(epoch["bytes_read"] for epoch in epochs) == 3 * FILES * FILE_BYTES
+    assert "duplicate-reads" not in findings
