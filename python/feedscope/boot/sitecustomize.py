@@ -10,8 +10,9 @@ import sys
 _here = os.path.dirname(__file__)
 sys.path[:] = [_entry for _entry in sys.path if _entry != _here]
 
+_can_mark = sys.hexversion >= 0x03090000 and "FEEDSCOPE_MARKS_LIBRARY" in os.environ
 # The private name leaves `feedscope` to a package that the job has installed.
-if sys.hexversion >= 0x03090000 and "_feedscope" not in sys.modules:
+if _can_mark and "_feedscope" not in sys.modules:
     try:
         _package = sys.modules["_feedscope"] = type(sys)("_feedscope")
         _package.__path__ = [os.path.dirname(_here)]

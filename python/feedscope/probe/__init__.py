@@ -18,6 +18,12 @@ HOOKS = {
     "tensorflow.python.data.ops.dataset_ops": ("tf_stages", "hook_methods"),
     "tensorflow.python.data.ops.readers": ("tf_stages", "hook_readers"),
     "tensorflow.python.data.ops.iterator_ops": ("tf_data", "hook"),
+    "tensorflow.python.distribute.input_lib": ("tf_data", "hook_distributed"),
+    "keras.src.backend.tensorflow.trainer": ("keras_fit", "hook"),
+    "keras.src.backend.torch.trainer": ("keras_fit", "hook"),
+    "keras.src.backend.jax.trainer": ("keras_fit", "hook"),
+    "keras.src.engine.training": ("keras_fit", "hook"),
+    "tf_keras.src.engine.training": ("keras_fit", "hook"),
 }
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import inspect
 import os
 import sys
 from collections.abc import Callable
@@ -20,6 +21,7 @@ LIBRARIES = frozenset({"_feedscope", "feedscope", "torch", "tensorflow", "keras"
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 is_active = True
+_hooks: set[Function] = set()
 _notes: set[tuple[int, str]] = set()
 
 
@@ -67,8 +69,16 @@ def replace(owner: type, name: str, make_hook: Callable[[Function], Function]) -
     method = vars(owner)[name]
     is_static = isinstance(method, staticmethod)
     original = method.__func__ if is_static else method
+    if original in _hooks:
+        return
     hook = functools.wraps(original)(make_hook(original))
+    _hooks.add(hook)
     setattr(owner, name, staticmethod(hook) if is_static else hook)
+
+
+@functools.cache
+def parameters_of(function: Function) -> list[str]:
+    return list(inspect.signature(function).parameters)
 
 
 def find_site() -> str | None:

@@ -39,16 +39,13 @@ def begin_pass(settings: Settings, asked_ns: int, ready_ns: int) -> marks.Pass:
     return current
 
 
+@guarded
 def is_watched_here() -> bool:
     """A thread that Python did not start is a framework's own, such as tf.data's for a generator,
     and no loop waits in it."""
-    is_pythons = getattr(threading, "_active", {}).get(threading.get_ident())
-    return (
-        hooks.is_active
-        and not marks.is_silent()
-        and is_pythons is not None
-        and type(is_pythons).__name__ != "_DummyThread"
-    )
+    thread = vars(threading)["_active"].get(threading.get_ident())
+    is_pythons = thread is not None and type(thread).__name__ != "_DummyThread"
+    return is_pythons and not marks.is_silent()
 
 
 class Watch:
@@ -104,8 +101,11 @@ def call_as_owner(owner: object, function: Function, *arguments: Any, **keywords
         thread_state.owner = outer
 
 
-def time_fetch(original: Function, endings: tuple[type[BaseException], ...]) -> Function:
-    """Makes the hook for a method that gives a batch, or raises one of `endings`."""
+def time_fetch(
+    original: Function, endings: tuple[type[BaseException], ...], is_end: Function | None = None
+) -> Function:
+    """Makes the hook for a method that gives a batch. At the end it raises one of `endings`, or
+    gives something that `is_end`."""
 
     def fetch(iterator: Any, *arguments: Any, **keywords: Any) -> Any:
         watch = getattr(iterator, ATTRIBUTE, None)
@@ -123,7 +123,11 @@ def time_fetch(original: Function, endings: tuple[type[BaseException], ...]) -> 
             raise
         finally:
             thread_state.owner = None
-        current.step(asked_ns, monotonic_ns())
+        ready_ns = monotonic_ns()
+        if is_end is not None and is_end(batch):
+            watch.end(asked_ns, ready_ns, True)
+        else:
+            current.step(asked_ns, ready_ns)
         return batch
 
     return fetch

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import numbers
 import threading
 from collections.abc import Iterator
@@ -122,11 +121,6 @@ def read_words(words: list[Word], given: dict[str, Any]) -> dict[str, object]:
     return found
 
 
-@functools.cache
-def parameters_of(function: Function) -> list[str]:
-    return list(inspect.signature(function).parameters)
-
-
 @guarded
 def note_stage(
     dataset: Any,
@@ -135,7 +129,7 @@ def note_stage(
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> None:
-    given = {**dict(zip(parameters_of(original), arguments)), **keywords}
+    given = {**dict(zip(hooks.parameters_of(original), arguments)), **keywords}
     inputs = datasets_in(v for v in (*arguments, *keywords.values()) if v is not dataset)
     stages = [stage for source in inputs for stage in stages_of(source)]
     if name in ("interleave", "flat_map"):

@@ -1,0 +1,180 @@
+"""Keras's fit, evaluate and predict, on any backend.
+
+Keras tells its callbacks where epochs and steps begin and end. The wait is timed where the batch is
+taken: in Keras's own iterator, or with TensorFlow inside the step, by the hooks of tf_data.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from time import monotonic_ns
+from types import ModuleType
+from typing import Any
+
+from .. import marks
+from ..marks import thread_state
+from . import hooks, iteration, pytorch, tf_stages
+from .hooks import Function, guarded
+from .iteration import Settings
+from .step_meter import StepMeter
+
+NOT_KNOWN = -1
+DEFAULT_BATCH_SIZE = 32
+
+
+class Call(StepMeter):
+    """One call of fit, evaluate or predict. It owns its thread while it lasts."""
+
+    def __init__(
+        self, model: Any, settings: Settings, is_limited: bool, waits_in_step: bool
+    ) -> None:
+        super().__init__(model)
+        self.settings = settings
+        self.is_limited = is_limited
+        self.waits_in_step = waits_in_step
+        self.outer = thread_state.owner
+        self.callbacks: object = None
+        self.current: marks.Pass | None = None
+        self.mark_ns = 0
+
+    @guarded
+    def begin_pass(self, callbacks: object) -> None:
+        self.callbacks = callbacks
+        # Validation runs before its epoch is said to end.
+        if isinstance(self.outer, Call) and self.outer.callbacks is callbacks:
+            self.outer.end_pass(callbacks)
+        self.take_wait()
+        self.mark_ns = monotonic_ns()
+        self.current = iteration.begin_pass(self.settings, self.mark_ns, self.mark_ns)
+
+    def begin_step(self, callbacks: object) -> None:
+        self.is_in_step = True
+        self.was_timed_in_step = False
+        self.mark_ns = monotonic_ns()
+
+    @guarded
+    def end_step(self, callbacks: object) -> None:
+        began_ns, self.mark_ns = self.mark_ns, monotonic_ns()
+        self.is_in_step = False
+        graph_ns = self.read_graph_clock() if not self.was_timed_in_step else None
+        asked_ns, ready_ns, wait_ns = self.take_wait()
+        if graph_ns is not None:
+            asked_ns, ready_ns, wait_ns = asked_ns or began_ns, self.mark_ns, wait_ns + graph_ns
+        elif not (self.was_timed_in_step if self.waits_in_step else asked_ns):
+            asked_ns, ready_ns, wait_ns = asked_ns or began_ns, self.mark_ns, NOT_KNOWN
+            hooks.note(
+                "Keras takes its batches where the probe cannot time them, as it does with "
+                "steps_per_execution above 1 or on a TPU, so the wait is unknown"
+            )
+        if self.current is not None:
+            send = marks.client.feedscope_mark_step_with_wait
+            send(self.current.loader, asked_ns, ready_ns, wait_ns)
+
+    @guarded
+    def end_pass(self, callbacks: object, has_failed: bool = False) -> None:
+        current, self.current = self.current, None
+        if current is None:
+            return
+        # A step that began and never ended found no batch.
+        is_stopped = self.is_limited or getattr(self.model, "stop_training", False) is True
+        ran_out = not has_failed and (self.is_in_step or not is_stopped)
+        self.is_in_step = False
+        _, told_ns, wait_ns = self.take_wait()
+        told_ns = max(told_ns, self.mark_ns)
+        current.end(told_ns - wait_ns, told_ns, ran_out)
+
+
+def describe_data(given: dict[str, Any]) -> Settings:
+    data = given.get("x")
+    if tf_stages.is_dataset(data):
+        return tf_stages.describe(data)
+    if isinstance(data, getattr(sys.modules.get("torch.utils.data"), "DataLoader", ())):
+        return pytorch.describe(data)
+    bases = {base.__name__ for base in type(data).__mro__}
+    if bases & {"PyDataset", "Sequence"} and hasattr(data, "on_epoch_end"):
+        workers = given.get("workers", getattr(data, "_workers", 1))
+        return [("workers", pytorch.plain(workers)), ("shuffle", bool(given["shuffle"]))]
+    if isinstance(data, (list, tuple, dict)) or hasattr(type(data), "shape"):
+        batch_size = pytorch.plain(given.get("batch_size")) or DEFAULT_BATCH_SIZE
+        return [("batch_size", batch_size), ("shuffle", bool(given["shuffle"]))]
+    return []
+
+
+@guarded
+def start_call(original: Function, waits_in_step: bool, given: dict[str, Any]) -> Call | None:
+    outer = thread_state.owner
+    is_nested = isinstance(outer, Call) and not outer.is_timing
+    if not is_nested and not iteration.is_watched_here():
+        return None
+    is_training = original.__name__ == "fit"
+    settings = [
+        ("framework", "keras"),
+        ("site", hooks.find_site()),
+        ("role", "training" if is_training else "evaluation"),
+        *describe_data({"shuffle": is_training, **given}),
+    ]
+    is_limited = given.get("steps_per_epoch", given.get("steps")) is not None
+    return Call(given["self"], settings, is_limited, waits_in_step)
+
+
+def hook_call(waits_in_step: bool, original: Function) -> Function:
+    parameters = hooks.parameters_of(original)
+
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        call = start_call(original, waits_in_step, {**dict(zip(parameters, arguments)), **keywords})
+        if call is None:
+            return original(*arguments, **keywords)
+        try:
+            return iteration.call_as_owner(call, original, *arguments, **keywords)
+        finally:
+            call.end_pass(None, True)
+
+    return run
+
+
+def hook_event(
+    event: Callable[[Call, object], None], is_begin: bool, original: Function
+) -> Function:
+    """What callbacks do lies outside the pass or step."""
+
+    def tell(callbacks: Any, *arguments: Any, **keywords: Any) -> Any:
+        call = thread_state.owner
+        if type(call) is Call and not is_begin:
+            event(call, callbacks)
+        result = original(callbacks, *arguments, **keywords)
+        if type(call) is Call and is_begin:
+            event(call, callbacks)
+        return result
+
+    return tell
+
+
+def hook_next(original: Function) -> Function:
+    def advance(iterator: Any) -> Any:
+        call = thread_state.owner
+        return call.time(original, iterator) if type(call) is Call else original(iterator)
+
+    return advance
+
+
+def hook(module: ModuleType) -> None:
+    """`module` holds a backend's trainer, or Keras 2's Model."""
+    classes = [value for value in vars(module).values() if isinstance(value, type)]
+    for owner in classes:
+        if owner.__module__ == module.__name__ and "fit" in vars(owner):
+            for name in ("fit", "evaluate", "predict"):
+                hooks.replace(owner, name, functools.partial(hook_call, hasattr(module, "tf")))
+        if owner.__name__.endswith("EpochIterator") and "__next__" in vars(owner):
+            hooks.replace(owner, "__next__", hook_next)
+    events: dict[str, tuple[Callable[[Call, object], None], ...]] = {
+        **dict.fromkeys(("epoch", "test", "predict"), (Call.begin_pass, Call.end_pass)),
+        **dict.fromkeys(
+            ("train_batch", "test_batch", "predict_batch"), (Call.begin_step, Call.end_step)
+        ),
+    }
+    callbacks = module.callbacks_module.CallbackList
+    for name, (begin, end) in events.items():
+        hooks.replace(callbacks, f"on_{name}_begin", functools.partial(hook_event, begin, True))
+        hooks.replace(callbacks, f"on_{name}_end", functools.partial(hook_event, end, False))

@@ -1,0 +1,51 @@
+"""The wait of a loop whose steps a framework announces, added up from the calls that fetch."""
+
+from __future__ import annotations
+
+from time import monotonic_ns
+from typing import Any
+
+from . import tf_graph
+from .hooks import Function
+
+
+class StepMeter:
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.is_in_step = False
+        self.was_timed_in_step = False
+        self.is_timing = False
+        self._asked_ns = self._ready_ns = self._wait_ns = 0
+
+    def time(self, fetch: Function, *arguments: Any, **keywords: Any) -> Any:
+        if self.is_timing:
+            return fetch(*arguments, **keywords)
+        self.is_timing = True
+        asked_ns = monotonic_ns()
+        try:
+            return fetch(*arguments, **keywords)
+        finally:
+            self._ready_ns = monotonic_ns()
+            self._wait_ns += self._ready_ns - asked_ns
+            self._asked_ns = self._asked_ns or asked_ns
+            self.was_timed_in_step = True
+            self.is_timing = False
+
+    def time_in_graph(self, fetch: Function, *arguments: Any, **keywords: Any) -> Any:
+        if self.is_timing:
+            return fetch(*arguments, **keywords)
+        self.is_timing = True
+        try:
+            return tf_graph.trace_fetch(self.model, fetch, *arguments, **keywords)
+        finally:
+            self.is_timing = False
+
+    def read_graph_clock(self) -> int | None:
+        clock = tf_graph.clocks.get(self.model) if tf_graph.clocks else None
+        return clock.take_ns() if clock else None
+
+    def take_wait(self) -> tuple[int, int, int]:
+        """Since the last call: when the first fetch began, when the last ended, and their sum."""
+        taken = (self._asked_ns, self._ready_ns, self._wait_ns)
+        self._asked_ns = self._ready_ns = self._wait_ns = 0
+        return taken
