@@ -1,6 +1,7 @@
 #include "bench/run.h"
 
 #include "base/machine.h"
+#include "bench/marking.h"
 
 #include <errno.h>
 #include <math.h>
@@ -59,14 +60,18 @@ static void count_step(struct run *run, int64_t step, size_t samples, int64_t wa
 static bool take_steps(struct run *run, int64_t start_ns, struct error *error)
 {
     const struct bench_settings *settings = &run->plan->settings;
+    struct bench_marking marking = bench_marking_start(run->plan, start_ns);
     for (int64_t step = 1 - settings->warmup_batches;; step++) {
         const struct batch *batch;
         enum pipeline_status status = run->pipeline
                                           ? pipeline_next(run->pipeline, NO_DEADLINE, &batch, error)
                                           : next_synthetic(run, &batch);
+        if (status == PIPELINE_END)
+            bench_marking_end(&marking, run->plan, start_ns);
         if (status != PIPELINE_BATCH)
             return status == PIPELINE_END;
         int64_t arrival_ns = clock_monotonic_ns();
+        bench_marking_step(&marking, batch, start_ns, arrival_ns);
         if (!run->observer->on_batch(run->observer->context, step, batch, error))
             return false;
         if (settings->step_seconds > 0)
