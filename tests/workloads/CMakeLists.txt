@@ -16,3 +16,6 @@ target_link_libraries(api_reader PRIVATE feedscope_api sanitizers)
 add_library(mock_nvml MODULE mock_nvml.c)
 set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
   C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mock_nvml)
+
+add_executable(marker marker.c)
+target_link_libraries(marker PRIVATE feedscope_marks_client Threads::Threads)

@@ -1,32 +1,34 @@
-"""Keras fits whose input is slow by a known amount. It prints that amount, and its weights."""
+"""Keras fits whose input is slow by a known amount. It prints each step's wait, and weights."""
 
 import hashlib
 import json
-import sys
 import time
 
+import keras
 import numpy as np
 import tensorflow as tf
 
-keras = __import__(sys.argv[1] if sys.argv[1:] else "keras")
-STEPS, DELAY_S = 12, 0.06
-delays = []
+STEPS, DELAY_S = 8, 0.1
+made_ns, asked_ns = [], []
 
 
 def slow(index):
-    start = time.monotonic()
     time.sleep(DELAY_S)
-    delays.append((start, time.monotonic()))
+    made_ns.append(time.monotonic_ns())
     return np.full((4, 3), index, np.float32)
 
 
 def make_data(steps):
-    """With no prefetch the whole delay is a wait, however long a step takes."""
-    options = tf.data.Options()
-    options.experimental_optimization.inject_prefetch = False
     data = tf.data.Dataset.range(steps).shuffle(steps)
     data = data.map(lambda i: tf.ensure_shape(tf.numpy_function(slow, [i], tf.float32), (4, 3)))
-    return data.map(lambda x: (x, x[:, :1])).with_options(options)
+    return data.map(lambda x: (x, x[:, :1]))
+
+
+class Stopwatch(keras.callbacks.Callback):
+    def on_train_batch_begin(self, batch, logs=None):
+        asked_ns.append(time.monotonic_ns())
+
+    on_test_batch_begin = on_train_batch_begin
 
 
 class InGraph(keras.Sequential):
@@ -46,17 +48,21 @@ def make_model(kind=keras.Sequential, **options):
 
 def report(model):
     weights = hashlib.sha256(b"".join(w.tobytes() for w in model.get_weights())).hexdigest()
-    print(json.dumps({"delays": delays, "weights": weights}))
-    delays.clear()
+    waits = [max(made - asked, 0) / 1e9 for asked, made in zip(asked_ns, made_ns)]
+    print(json.dumps({"waits": waits, "weights": weights}))
+    made_ns.clear()
+    asked_ns.clear()
 
 
 keras.utils.set_random_seed(1)
 model = make_model()
-model.fit(make_data(STEPS), epochs=2, validation_data=make_data(3), verbose=0)
+model.fit(
+    make_data(STEPS), epochs=2, validation_data=make_data(2), callbacks=[Stopwatch()], verbose=0
+)
 report(model)
 
 model = make_model(InGraph)
-model.fit(make_data(STEPS), verbose=0)
+model.fit(make_data(STEPS), callbacks=[Stopwatch()], verbose=0)
 report(model)
 
 model = make_model(steps_per_execution=2)
@@ -65,6 +71,7 @@ report(model)
 
 model = make_model()
 model.fit(np.eye(30, 3), np.ones((30, 1)), batch_size=10, epochs=2, verbose=0)
-model.fit(make_data(3).repeat(), steps_per_epoch=2, verbose=0)
-model.fit(make_data(3).filter(lambda x, y: True), verbose=0)
+quick = tf.data.Dataset.from_tensor_slices((np.eye(30, 3), np.ones((30, 1)))).batch(10)
+model.fit(quick.repeat(), steps_per_epoch=2, verbose=0)
+model.fit(quick.filter(lambda x, y: True), verbose=0)
 report(model)
