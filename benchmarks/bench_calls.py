@@ -8,7 +8,8 @@ from functools import partial
 import tracers
 from measure import PROGRAMS, Run, estimate, interleave, ratio, report, run
 
-ROUNDS = 15
+# Many short runs: the machine's speed drifts within seconds.
+ROUNDS = 60
 DATA = tracers.random_file()
 
 
@@ -40,7 +41,7 @@ def added(times: Sequence[float], untraced: Sequence[float]) -> list[float]:
 
 
 def small_reads() -> None:
-    size, count = 4096, 1_000_000
+    size, count = 4096, 150_000
     runs = interleave(
         {
             "untraced": partial(run, reads(size, count)),
@@ -68,23 +69,16 @@ def small_reads() -> None:
         report(f"4 KiB pread, {work}", measured, f"{target}x" if target else "", verdict)
     share = ratio(extra["none"], extra["DFTracer"])
     report("4 KiB pread, added cost over DFTracer's", f"{share:.3f}", "0.1", share.median <= 0.1)
-    for name in ("none", "hash"):
-        cpu = added(
-            *([r.cpu_seconds * 1e9 / count for r in runs[key]] for key in (name, "untraced"))
-        )
-        report(
-            f"4 KiB pread, `--content {name}`, CPU added with the recorder's",
-            f"{estimate(cpu):.0f} ns",
-        )
 
-    traced(size, count, "none")
+
+def recorder_costs() -> None:
+    """The job is one busy thread, so the CPU time beyond its loop's is the recorder's."""
+    size, count = 4096, 2_000_000
+    runs = interleave({"none": partial(traced, size, count, "none")}, 3)["none"]
+    cpu = estimate([result.cpu_seconds * 1e9 / count - float(result.output) for result in runs])
+    report("the recorder's CPU on that work, `--content none`", f"{cpu:.0f} ns an event")
     event_bytes = tracers.last_summary()["trace_bytes"] / count
-    report(
-        "trace size on that work, `--content none`",
-        f"{event_bytes:.2f} B an event",
-        "4",
-        event_bytes <= 4,
-    )
+    report("its trace", f"{event_bytes:.2f} B an event", "4", event_bytes <= 4)
 
 
 def large_reads() -> None:
@@ -95,7 +89,7 @@ def large_reads() -> None:
             "bare": partial(run, reads(size, count, "hash")),
             "hash": partial(traced, size, count, "hash"),
         },
-        8 * ROUNDS,  # a ratio of two differences needs more of them
+        2 * ROUNDS,  # a ratio of two differences needs more of them
     )
     ns = {name: call_ns(results) for name, results in runs.items()}
     report("256 KiB pread, untraced", f"{estimate(ns['untraced']):.0f} ns")
@@ -111,5 +105,6 @@ def start_and_end() -> None:
 
 if __name__ == "__main__":
     small_reads()
+    recorder_costs()
     large_reads()
     start_and_end()

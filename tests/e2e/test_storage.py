@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from bench_data import slow_view
 from harness import FEEDSCOPE, feedscope
 from tracing import INPUT_BYTES, WORKLOAD, require_storage_accounting
 
@@ -43,8 +44,16 @@ def test_page_faults_are_unattributed_and_not_charged_to_the_next_file(job):
     assert job.summary()["unattributed_storage_bytes_read"] >= INPUT_BYTES
 
 
+def test_fuse_gives_unknown(job):
+    with slow_view(job.directory, 1) as view:
+        job.record("sha256sum", view / "input", "text")
+    assert job.summary("--include", view)["storage_bytes_read"] is None
+    assert job.summary("--include", view)["bytes_read"] == INPUT_BYTES
+    assert job.summary("--include", job.directory / "text")["storage_bytes_read"] == 0
+
+
 def test_an_unconfirmed_file_system_gives_unknown_and_never_zero(job):
-    """An overlay over memory counts no fetch, as FUSE and some network file systems do not."""
+    """A direct read through an overlay over memory moves no counter, so nothing vouches for it."""
     script = f"""
         mkdir base && mount -t tmpfs none base && mkdir base/a base/b && cp input base/a &&
             mount -t overlay -o lowerdir=base/a:base/b none base || exit 77
