@@ -167,11 +167,15 @@ def test_several_steps_to_a_call_have_an_unknown_wait(keras_job):
 
 
 def test_fits_on_arrays_endless_data_and_data_of_unknown_length(keras_job):
-    arrays, endless, unknown = keras_job.loaders[4:]
+    arrays, endless, unknown = keras_job.loaders[4:7]
     assert (arrays.settings["batch_size"], arrays.settings["shuffle"]) == ("10", "true")
     assert arrays.shapes == [(3, True)] * 2
     assert endless.shapes == [(2, False)]
     assert unknown.shapes == [(3, True)]
+
+
+def test_a_fit_that_a_callback_stops_still_validates_in_full(keras_job):
+    assert [loader.shapes for loader in keras_job.loaders[7:]] == [[(1, False)], [(3, True)]]
 
 
 def test_the_probe_changes_no_weight(keras_job):

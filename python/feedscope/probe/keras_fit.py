@@ -36,6 +36,7 @@ class Call(StepMeter):
         self.waits_in_step = waits_in_step
         self.outer = thread_state.owner
         self.callbacks: object = None
+        self.is_telling = False
         self.current: marks.Pass | None = None
         self.mark_ns = 0
 
@@ -77,8 +78,9 @@ class Call(StepMeter):
         current, self.current = self.current, None
         if current is None:
             return
+        is_fit = ("role", "training") in self.settings
+        is_stopped = self.is_limited or (is_fit and bool(self.model.stop_training))
         # A step that began and never ended found no batch.
-        is_stopped = self.is_limited or getattr(self.model, "stop_training", False) is True
         ran_out = not has_failed and (self.is_in_step or not is_stopped)
         self.is_in_step = False
         _, told_ns, wait_ns = self.take_wait()
@@ -141,10 +143,17 @@ def hook_event(
 
     def tell(callbacks: Any, *arguments: Any, **keywords: Any) -> Any:
         call = thread_state.owner
-        if type(call) is Call and not is_begin:
+        # A callback may be a list of callbacks too.
+        if type(call) is not Call or call.is_telling:
+            return original(callbacks, *arguments, **keywords)
+        if not is_begin:
             event(call, callbacks)
-        result = original(callbacks, *arguments, **keywords)
-        if type(call) is Call and is_begin:
+        call.is_telling = True
+        try:
+            result = original(callbacks, *arguments, **keywords)
+        finally:
+            call.is_telling = False
+        if is_begin:
             event(call, callbacks)
         return result
 

@@ -31,6 +31,11 @@ class Stopwatch(keras.callbacks.Callback):
     on_test_batch_begin = on_train_batch_begin
 
 
+class Stop(keras.callbacks.Callback):
+    def on_train_batch_end(self, batch, logs=None):
+        self.model.stop_training = True
+
+
 class InGraph(keras.Sequential):
     """Takes its batch as Keras 2 and the earlier releases of Keras 3 do."""
 
@@ -74,4 +79,7 @@ model.fit(np.eye(30, 3), np.ones((30, 1)), batch_size=10, epochs=2, verbose=0)
 quick = tf.data.Dataset.from_tensor_slices((np.eye(30, 3), np.ones((30, 1)))).batch(10)
 model.fit(quick.repeat(), steps_per_epoch=2, verbose=0)
 model.fit(quick.filter(lambda x, y: True), verbose=0)
+model.fit(
+    quick, validation_data=quick, callbacks=[Stop(), keras.callbacks.CallbackList()], verbose=0
+)
 report(model)
