@@ -28,8 +28,9 @@ enum python_clue pythons_clue_of(const char *path, bool is_own)
     const char *name = path_name(path);
     if (!text_starts_with(name, "__init__."))
         return PYTHON_NO_CLUE;
+    bool is_probe = strstr(path, "/probe/__init__.") || strstr(path, "/probe/__pycache__/");
     if (is_own)
-        return strstr(path, "/probe/__init__.") ? PYTHON_PROBED : PYTHON_NO_CLUE;
+        return is_probe ? PYTHON_PROBED : PYTHON_NO_CLUE;
     return strstr(path, "/encodings/__init__.") ? PYTHON_STARTED : PYTHON_NO_CLUE;
 }
 

@@ -261,6 +261,8 @@ def test_the_probe_loads_from_a_path_with_a_colon(torch_job, tmp_path):
     shutil.copy(CLIENT, home / "lib")
     (home / "bin").mkdir()
     words = [shutil.copy(FEEDSCOPE, home / "bin"), *torch_job.words([sys.executable, "-c", LOOP])]
-    subprocess.run(words, cwd=torch_job.directory, check=True, timeout=60)
-    assert loaders_of(torch_job)[0].shapes == [(5, True)]
-    assert torch_job.summary()["warnings"] == []
+    caching = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    for _ in ("compiled", "from the cache"):
+        subprocess.run(words, cwd=torch_job.directory, env=caching, check=True, timeout=60)
+        assert loaders_of(torch_job)[0].shapes == [(5, True)]
+        assert torch_job.summary()["warnings"] == []
