@@ -3,6 +3,7 @@
 /* A finding is a warning if it costs this share of the run, and at least this long. */
 #define WARNING_SHARE 0.1
 #define WARNING_NS (200.0 * NS_PER_MS)
+#define FULL_SHARE 0.85
 
 static enum framework framework_of(const struct loop_loader *lead)
 {
@@ -78,7 +79,11 @@ static void split_the_rest(struct facts *facts)
         weighted_ns = MIN(facts->call_ns, all_ns);
     }
     double steady_ns = MAX(facts->wait_ns - facts->first_startup_ns - facts->restart_ns, 0);
-    facts->storage_ns = steady_ns * weighted_ns / all_ns;
+    /* One slow file stalls the loop for a part of the epoch, which a share of all of it
+     * understates. */
+    const struct pace_lag *lag = &facts->feeding->pace.in_calls;
+    facts->storage_ns = MAX(steady_ns * weighted_ns / all_ns,
+                            MIN((double)(lag->own_ns - lag->others_ns), steady_ns));
     facts->later_storage_ns = steady_ns * later_ns / all_ns;
     facts->preprocessing_ns = steady_ns - facts->storage_ns;
 }
@@ -103,6 +108,10 @@ struct facts facts_gather(const struct explanation *job)
     if (facts.framework == FRAMEWORK_PYTORCH)
         facts.readers = (double)MAX(loop_number(facts.lead, "workers"), 1) * (double)loop->trainers;
     facts.call_ns = (double)counters_time_ns(&access->counters) / facts.readers;
+    const struct resources *resources = &job->resources;
+    facts.cores_are_full = resources->cores_used >= FULL_SHARE * resources->cores_allowed;
+    if (!facts.cores_are_full && resources->threads_delayed >= resources->cores_used / 2)
+        facts.crowded_ns = MIN(resources->threads_delayed / facts.readers, 1) * facts.span_ns;
     if (facts.wait_is_known) {
         facts.wait_ns = (double)loop->wait_ns;
         split_off_startup(&facts);

@@ -56,6 +56,9 @@ struct facts {
     double first_startup_ns, restart_ns;
     double storage_ns, later_storage_ns; /* all epochs; those after the first */
     double preprocessing_ns;
+
+    bool cores_are_full;
+    double crowded_ns; /* how long other work kept one reader from a core */
 };
 
 struct facts facts_gather(const struct explanation *job);

@@ -96,13 +96,16 @@ bool rule_preprocessing_bound(const struct facts *facts, struct finding *finding
                  " The job used %.1f of its %.3g cores, and on average %.1f of its threads waited "
                  "for one.",
                  resources->cores_used, resources->cores_allowed, resources->threads_delayed);
-    bool is_full = resources->cores_used >= 0.85 * resources->cores_allowed;
-    const char *crowded = "Other work, or a CPU quota, keeps the workers from the cores, so more "
+    bool is_crowded = facts->crowded_ns * 2 >= facts->preprocessing_ns;
+    /* A moderate wait that the host's other work explains is no fault of the job's. */
+    if (is_crowded && facts->preprocessing_ns * 3 < facts->span_ns)
+        finding->severity = SEVERITY_INFO;
+    const char *crowded = "Other work keeps the workers from the cores, so more "
                           "workers will not help. Give the job cores of its own, or do the "
                           "deterministic steps once, ahead of training.";
-    if (!is_full && resources->threads_delayed >= MAX(0.5, resources->cores_used / 2))
+    if (is_crowded)
         finding_fix(facts, finding, "", crowded, crowded, crowded);
-    else if (is_full)
+    else if (facts->cores_are_full)
         finding_fix(facts, finding, facts_site(facts),
                     "The cores are full, so more workers will not help. Store samples at the size "
                     "that is used, move transforms to the GPU, or get more cores.",
