@@ -211,8 +211,8 @@ def test_epochs_tell_storage_from_the_page_cache(trace_of):
         epochs = feedscope_json("epochs", trace_of(run))["epochs"]
         return [round(epoch["storage_bytes_read"] / epoch["bytes_read"]) for epoch in epochs]
 
-    assert fetched("evicted_between_epochs") == [1, 1, 1, 1]
-    assert fetched("evicted_between_epochs --fixed") == [1, 0, 0, 0]
+    assert fetched("evicted_between_epochs") == [1] * 16
+    assert fetched("evicted_between_epochs --fixed") == [1] + [0] * 15
 
 
 def test_epochs_tell_a_repeated_order_from_a_shuffled_one(trace_of):

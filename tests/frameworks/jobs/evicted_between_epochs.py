@@ -24,4 +24,4 @@ def run_short_of_memory(epoch):
             os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-train(DataLoader(Volumes(), 4, shuffle=True), 4, 0.001, run_short_of_memory)
+train(DataLoader(Volumes(), 4, shuffle=True), 16, 0.001, run_short_of_memory)
