@@ -2,15 +2,17 @@
 
 const lanes = data.lanes;
 const isByThread = lanes.unit === "thread" || lanes.unit === "succession";
+const isOneProcess = lanes.list.every((lane) => lane.pid === lanes.list[0].pid);
 const laneNoun = isByThread ? "thread" : lanes.unit;
 
 function laneName(lane) {
   if (lane.members > 1) return plural(lane.members, `other ${laneNoun}`);
+  const namesThread = isByThread && lane.tid !== lane.pid;
   const parts = [
     lane.host,
     lane.rank !== null && `rank ${lane.rank}`,
-    lanes.unit !== "rank" && `pid ${lane.pid ?? UNKNOWN}`,
-    isByThread && lane.tid !== lane.pid && `thread ${lane.tid ?? UNKNOWN}`,
+    lanes.unit !== "rank" && !(namesThread && isOneProcess) && `pid ${lane.pid ?? UNKNOWN}`,
+    namesThread && `thread ${lane.tid ?? UNKNOWN}`,
   ];
   const later = isByThread && lane.threads > 1 ? ` + ${count(lane.threads - 1)} later` : "";
   return parts.filter(Boolean).join(", ") + later;

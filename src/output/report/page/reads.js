@@ -53,8 +53,10 @@ function showPlaces() {
     place: places.places[i] / places.steps,
   }));
   const yOf = (plot, read) => heightOf(plot, read.place, places.rows);
+  const isSample = reads.length < places.reads;
+  const files = plural(places.rows, isSample ? "sampled file" : "file");
   new TimePlot(section, {
-    title: places.rows === 1 ? places.names[0] : `${plural(places.rows, "file")}, in order of name`,
+    title: places.rows === 1 ? places.names[0] : `${files}, in order of name`,
     summary: `${plural(reads.length, "read")} against time`,
     height: 320,
     paint(plot) {
@@ -71,7 +73,7 @@ function showPlaces() {
       return `${share(place - row)} into ${after > 0 ? "a file shortly after " : ""}${name}`;
     }),
   });
-  if (reads.length < places.reads)
+  if (isSample)
     section.append(
       note(`This is a random sample of ${count(reads.length)} of the ${count(places.reads)} reads.`),
     );

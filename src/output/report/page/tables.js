@@ -98,9 +98,10 @@ function showEpochs() {
 }
 
 function showLoader() {
-  const settings = data.loader_settings.map(([name, value]) =>
-    element("div", {}, element("dt", {}, name), element("dd", {}, element("code", {}, value))),
-  );
+  const settings = data.loader_settings.flatMap(([name, value]) => [
+    element("dt", {}, name),
+    element("dd", {}, element("code", {}, value)),
+  ]);
   byId("loader").hidden = settings.length === 0;
   byId("loader").append(element("dl", {}, ...settings));
 }

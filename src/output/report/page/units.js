@@ -46,7 +46,7 @@ function momentText(value, step) {
 function shareText(value) {
   const percent = 100 * value;
   if (percent > 0 && percent < 0.5) return "<1%";
-  return percent >= 99.5 && percent < 100 ? ">99%" : `${percent.toFixed(0)}%`;
+  return percent >= 99.5 && percent < 100 ? ">99%" : `${Math.round(percent)}%`;
 }
 
 const count = orUnknown((value) => value.toLocaleString("en-US"));
