@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import tracers
-from measure import BUILD, FEEDSCOPE, PROGRAMS, SCRATCH, estimate, interleave, report, run
+from measure import BUILD, FEEDSCOPE, PROGRAMS, SCRATCH, Run, estimate, interleave, report, run
 
 MB = 1_000_000
 PAGE = SCRATCH / "report.html"
@@ -36,23 +36,23 @@ def opening_seconds() -> list[float]:
         return interleave({"open": open_once}, 5)["open"]
 
 
+def write_page(trace: Path) -> Run:
+    return run([FEEDSCOPE, "report", trace, "-o", PAGE])
+
+
 def measure_command(work: str, trace: Path) -> None:
-    runs = interleave({"report": lambda: run([FEEDSCOPE, "report", trace, "-o", PAGE])}, 5)[
-        "report"
-    ]
+    runs = interleave({"report": lambda: write_page(trace)}, 5)["report"]
     seconds = estimate([result.seconds for result in runs])
     peak = max(result.peak_bytes for result in runs) / MB
     met = seconds.median < 5 and peak < 512
     report(f"`report` of {work}", f"{seconds:.2f} s, {peak:.0f} MB", "5 s, 512 MB", met)
 
 
-def measure_page(work: str, trace: Path) -> None:
-    result = run([FEEDSCOPE, "report", trace, "-o", PAGE])
-    report(f"`report` of {work}", f"{result.seconds:.1f} s, {result.peak_bytes / MB:.0f} MB")
+def measure_page(work: str) -> None:
     size = PAGE.stat().st_size / MB
     opening = estimate(opening_seconds())
     met = size < 5 and opening.median < 2
-    report("its page, and opening that", f"{size:.1f} MB, {opening:.2f} s", "5 MB, 2 s", met)
+    report(f"the page for {work}", f"{size:.1f} MB, opens in {opening:.2f} s", "5 MB, 2 s", met)
 
 
 def record_reads(count: int) -> Path:
@@ -71,9 +71,11 @@ def make_up_reads(count: int) -> Path:
 
 if __name__ == "__main__":
     measure_command("10 million recorded reads of one file", record_reads(10_000_000))
-    measure_page("100 million recorded reads of one file", record_reads(100_000_000))
+    write_page(record_reads(100_000_000))
+    measure_page("100 million recorded reads of one file")
     measure_command("10 million made-up reads of 1.3 million files", make_up_reads(10_000_000))
-    measure_page("100 million made-up reads of 1.3 million files", make_up_reads(100_000_000))
+    write_page(make_up_reads(100_000_000))
+    measure_page("100 million made-up reads of 1.3 million files")
     shutil.rmtree(tracers.TRACE)
     MADE_UP.unlink()
     PAGE.unlink()

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "diagnose/explanation.h"
 
-/* Appends the page, which is under 5 MB for any job. False when out of memory. */
+/* Appends the page, which is under 5 MB. False when out of memory. */
 bool report_render(struct buffer *page, const struct explanation *explanation,
                    const struct overview *overview);
 

@@ -59,7 +59,8 @@ function describeLanes(plot, time, y) {
   const lines = (pointed ? [pointed] : busy.slice(0, 4)).map(
     (lane) => `${laneName(lane)}: ${rate(laneRate(lane, column))}`,
   );
-  if (!pointed) lines.unshift(`${count(busy.length)} of ${plural(lanes.list.length, "lane")} reading`);
+  if (!pointed)
+    lines.unshift(`${count(busy.length)} of ${plural(lanes.list.length, "lane")} reading`);
   return { text: lines.join("\n") };
 }
 
@@ -83,7 +84,7 @@ function showLanes() {
       scaleNote,
       lanes.unit !== "thread" &&
         `${plural(lanes.threads, "thread")} read, too many to show, so ` +
-          (isByThread ? "those that follow one another share a lane. " : `a lane is a ${laneNoun}. `),
+          (isByThread ? "successive threads share a lane. " : `a lane is a ${laneNoun}. `),
       shared > 1 && `The last lane is the mean of the ${count(shared)} that read least.`,
     ),
   );

@@ -26,7 +26,8 @@ const describeNearest = (reads, yOf, describe) => (plot, time, y) => {
 };
 
 /** The height of a value on an axis from 0 to `highest`. */
-const heightOf = (plot, value, highest) => plot.bottom - (value / highest) * (plot.bottom - plot.top);
+const heightOf = (plot, value, highest) =>
+  plot.bottom - (value / highest) * (plot.bottom - plot.top);
 
 function labelPlaces(plot, places) {
   if (places.rows === 1) {
@@ -75,7 +76,7 @@ function showPlaces() {
   });
   if (isSample)
     section.append(
-      note(`This is a random sample of ${count(reads.length)} of the ${count(places.reads)} reads.`),
+      note(`A random sample of ${count(reads.length)} of the ${count(places.reads)} reads.`),
     );
 }
 
@@ -86,7 +87,7 @@ const READ_KINDS = [
 ];
 
 /** Okabe and Ito's colours, which colour-blind readers can tell apart. */
-const CONTENT_COLOURS = ["#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7"];
+const CONTENT_COLOURS = "#e69f00 #56b4e9 #009e73 #f0e442 #0072b2 #d55e00 #cc79a7".split(" ");
 
 function contentReads() {
   const { firsts, repeats, names } = data.contents;
@@ -117,7 +118,10 @@ function repeatsPlot(parent, reads) {
   const contents = data.contents.firsts.fingerprints.length;
   const yOf = (plot, read) => heightOf(plot, read.content + 0.5, contents);
   const counts = READ_KINDS.map((_, kind) => reads.filter((read) => read.kind === kind).length);
-  const keys = READ_KINDS.map((kind, i) => ({ ...kind, name: `${kind.name} (${count(counts[i])})` }));
+  const keys = READ_KINDS.map((kind, i) => ({
+    ...kind,
+    name: `${kind.name} (${count(counts[i])})`,
+  }));
   return new TimePlot(parent, {
     title: "Each content, in order of its first read",
     summary: keys.map((key) => key.name).join(", "),
@@ -192,7 +196,7 @@ function showContents() {
   if (contents.one_content_in > 1 || contents.one_repeat_in > 1)
     section.append(
       note(
-        `This is a sample of ${count(reads.length)} of the ${count(contents.reads)} reads: `,
+        `A sample of ${count(reads.length)} of the ${count(contents.reads)} reads: `,
         contents.one_content_in > 1
           ? `one content in ${count(contents.one_content_in)}, chosen by fingerprint, `
           : "every content, ",

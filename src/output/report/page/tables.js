@@ -2,7 +2,7 @@
 
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
-/** A column has a `heading`, `value(row)` to sort by, and perhaps `format(value, row)` and `kind`. */
+/** A column has a `heading`, `value(row)` to sort by, and maybe `format(value, row)`, `kind`. */
 class Table {
   constructor(name, columns, rows, pageRows) {
     Object.assign(this, { columns, rows, pageRows, shownRows: pageRows, accepts: () => true });
@@ -67,7 +67,7 @@ function showEpochs() {
   const section = byId("epochs");
   const epochs = data.epochs;
   if (epochs.count === 0) {
-    section.append(note("Unknown: the trace has no marks, and none could be inferred from its reads."));
+    section.append(note("Unknown: the trace has no marks, and its reads show no epochs."));
     return;
   }
   const name = (number, epoch) => (epoch.whole ? `${number}` : `${number} (cut short)`);
@@ -88,7 +88,7 @@ function showEpochs() {
   section.append(
     note(
       epochs.inferred && "These are inferred from repeated reads. ",
-      "Same order is 100% if the reads came as in the epoch before, and near 0% if they were shuffled. ",
+      "Same order is 100% if the reads came as in the epoch before, and near 0% if shuffled. ",
       rows.length < epochs.count &&
         `These are the first ${count(rows.length)} of ${count(epochs.count)}; ` +
           "feedscope epochs lists all.",
@@ -131,11 +131,14 @@ function showFiles() {
   let wantedKind = "";
   const filter = () => {
     const wanted = search.value.toLowerCase();
-    table.filter(([path, kind]) => path.toLowerCase().includes(wanted) && kind.includes(wantedKind));
+    table.filter(
+      ([path, kind]) => path.toLowerCase().includes(wanted) && kind.includes(wantedKind),
+    );
   };
   search.addEventListener("input", filter);
   const kinds = [...new Set(data.files.map(([, kind]) => kind))].sort();
-  const kindChooser = chooser("Kind", [["", "any"], ...kinds.map((kind) => [kind, kind])], (kind) => {
+  const choices = [["", "any"], ...kinds.map((kind) => [kind, kind])];
+  const kindChooser = chooser("Kind", choices, (kind) => {
     wantedKind = kind;
     filter();
   });

@@ -48,7 +48,8 @@ const timePlots = () => [...plots].filter((plot) => plot instanceof TimePlot);
 /** The sum of a series over a column. */
 function sumOver(series, column) {
   let sum = 0;
-  for (let bin = column.first; bin < Math.min(column.last, series.length); bin++) sum += series[bin];
+  for (let bin = column.first; bin < Math.min(column.last, series.length); bin++)
+    sum += series[bin];
   return sum;
 }
 
@@ -88,7 +89,8 @@ class TimePlot extends Plot {
     const bins = Math.max(1, Math.ceil(view.span / binSeconds / fitting));
     const first = Math.floor(Math.min(time, JOB_SECONDS * (1 - 1e-9)) / binSeconds / bins) * bins;
     const last = first + bins;
-    return { first, last, start: first * binSeconds, end: Math.min(last * binSeconds, JOB_SECONDS) };
+    const end = Math.min(last * binSeconds, JOB_SECONDS);
+    return { first, last, start: first * binSeconds, end };
   }
 
   columns(binSeconds) {

@@ -149,9 +149,9 @@ function waitRow() {
     return total === null ? null : Math.min(total / timeline.trainers, 1);
   };
   const series = [{ name: "waiting", colour: "blue", value }];
-  const processes = timeline.trainers > 1 ? `, mean of ${plural(timeline.trainers, "process")}` : "";
+  const mean = timeline.trainers > 1 ? `, mean of ${plural(timeline.trainers, "process")}` : "";
   const summary = `${share(data.totals.wait_share)} of the loop's time`;
-  return { title: title + processes, summary, scale: SHARE_SCALE, series };
+  return { title: title + mean, summary, scale: SHARE_SCALE, series };
 }
 
 function cpuRow() {
