@@ -29,7 +29,7 @@ all:
 demo: all
 	@$(INSTALL_PACKAGES) demo
 	@rm -rf $(BUILD)/demo
-	$(BUILD)/bin/feedscope dataset synth -o $(BUILD)/demo/images --images 1000
+	$(BUILD)/bin/feedscope dataset synth -o $(BUILD)/demo/images --images 3000
 	$(BUILD)/bin/feedscope run -o $(BUILD)/demo/train.trace --cold $(BUILD)/demo/images -- \
 		$(SYSTEM_PYTHON) examples/train.py $(BUILD)/demo/images/train $(BUILD)/demo/model.ckpt
 

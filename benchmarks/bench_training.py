@@ -1,27 +1,34 @@
 """What `feedscope run`, with its defaults, costs a training loop that is input-bound.
 
-The loops keep two cores busy, and everything is held to two, so the recorder's CPU is paid for.
+The traced and the untraced job run at the same time, so that both meet the same drift in the
+machine's speed. Each is held to one core, which the recorder shares. They swap cores each round.
 """
 
 from __future__ import annotations
 
 import os
+import shutil
 import sys
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import tracers
-from measure import FEEDSCOPE, ROOT, SCRATCH, Run, estimate, interleave, ratio, report, run
+from measure import FEEDSCOPE, ROOT, SCRATCH, Run, estimate, ratio, report, run
 
-ROUNDS = int(os.environ.get("ROUNDS", "20"))
+ROUNDS = int(os.environ.get("ROUNDS", "16"))
 IMAGES = SCRATCH / "small-jpegs"
-EPOCHS = 3
+EPOCHS = 2
 
 
-def traced(command: list[object], dataset_bytes: int) -> Run:
-    result = tracers.under_feedscope(command, verb="run")
+def traced(command: list[object], core: int, dataset_bytes: int) -> Run:
+    shutil.rmtree(tracers.TRACE, ignore_errors=True)
+    result = run(["taskset", "-c", core, FEEDSCOPE, "run", "-o", tracers.TRACE, "--", *command])
     summary = tracers.last_summary("--include", IMAGES)
-    if summary["bytes_read"] < EPOCHS * dataset_bytes or not summary["complete"]:
+    if (
+        summary["bytes_read"] < EPOCHS * dataset_bytes
+        or not summary["complete"]
+        or not summary["steps"]
+    ):
         raise RuntimeError(f"the trace is not whole: {summary}")
     return result
 
@@ -29,10 +36,17 @@ def traced(command: list[object], dataset_bytes: int) -> Run:
 def measure(name: str, script: Path) -> None:
     command: list[object] = [sys.executable, script, IMAGES / "train", EPOCHS]
     dataset_bytes = sum(path.stat().st_size for path in IMAGES.glob("train/*/*"))
-    runs = interleave(
-        {"untraced": partial(run, command), "traced": partial(traced, command, dataset_bytes)},
-        ROUNDS,
-    )
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    runs: dict[str, list[Run]] = {"traced": [], "untraced": []}
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(ROUNDS):
+            cores.reverse()
+            pair = {
+                "traced": pool.submit(traced, command, cores[0], dataset_bytes),
+                "untraced": pool.submit(run, ["taskset", "-c", cores[1], *command]),
+            }
+            for key, future in pair.items():
+                runs[key].append(future.result())
     loops = {key: [float(result.output) for result in results] for key, results in runs.items()}
     slowdown = ratio(loops["traced"], loops["untraced"])
     measured = f"{slowdown:.3f}x of {estimate(loops['untraced']).median:.1f} s"
@@ -48,7 +62,6 @@ def measure(name: str, script: Path) -> None:
 
 
 if __name__ == "__main__":
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     if not IMAGES.exists():
         run(
             [

@@ -1,6 +1,8 @@
 """A stand-in for a training job that needs only Python: workers read images, and a loop uses them.
 
-Usage: train.py FOLDER_OF_CLASSES CHECKPOINT
+It uses no framework, so it marks its own steps. A PyTorch or TensorFlow job needs no marks.
+
+Usage: feedscope run -- python train.py FOLDER_OF_CLASSES CHECKPOINT
 """
 
 from __future__ import annotations
@@ -12,9 +14,12 @@ import time
 import zlib
 from pathlib import Path
 
+from feedscope import marks
+
 EPOCHS = 3
 BATCH = 32
-STEP_SECONDS = 0.005
+WORKERS = 2
+STEP_SECONDS = 0.001
 
 
 def load_batch(paths: list[Path]) -> list[int]:
@@ -23,11 +28,12 @@ def load_batch(paths: list[Path]) -> list[int]:
 
 def main(folder: Path, checkpoint: Path) -> None:
     paths = sorted(folder.glob("*/*"))
-    with multiprocessing.Pool(2) as workers:
+    loader = marks.Loader(role="training", batch_size=BATCH, workers=WORKERS)
+    with multiprocessing.Pool(WORKERS) as workers:
         for epoch in range(EPOCHS):
             random.Random(epoch).shuffle(paths)
             batches = [paths[start : start + BATCH] for start in range(0, len(paths), BATCH)]
-            for _ in workers.imap(load_batch, batches):
+            for _ in loader.epoch(workers.imap(load_batch, batches)):
                 time.sleep(STEP_SECONDS)
             checkpoint.write_bytes(random.randbytes(1 << 20))
             print(f"epoch {epoch + 1}: {len(paths)} images")

@@ -12,7 +12,7 @@
 #include <errno.h>
 
 static const struct option OPTIONS[] = {
-    {"summary-timeout", OPTION_NUMBER, 0, "SECONDS", "After this long, give only the totals",
+    {"summary-timeout", OPTION_NUMBER, 0, "SECONDS", "After this long, give only what is ready",
      .initial = "20", .maximum = 1e6},
     {0},
 };
@@ -61,10 +61,15 @@ static void tell(const struct finished_recording *recording)
     } else {
         if (error.code != ETIMEDOUT)
             command_warn("%s", error.message);
-        recording_tell_totals(recording);
+        if (explanation.has_summary) {
+            summary_write_text(stderr, &explanation.summary);
+            recording_tell_next("For the verdict:", "diagnose", recording->result->place.directory);
+        } else {
+            recording_tell_totals(recording);
+        }
     }
     if (is_open)
-        query_warn(&input, is_explained);
+        query_warn(&input, explanation.has_summary);
     explanation_free(&explanation);
     job_input_close(&input);
 }

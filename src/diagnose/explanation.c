@@ -45,7 +45,9 @@ bool explanation_compute(struct explanation *explanation, const struct selection
 {
     *explanation = (struct explanation){.selection = selection};
     const struct epochs *epochs = &explanation->epochs;
-    if (!summary_compute(&explanation->summary, selection, deadline_ns, error) ||
+    explanation->has_summary =
+        summary_compute(&explanation->summary, selection, deadline_ns, error);
+    if (!explanation->has_summary ||
         !feeding_compute(&explanation->feeding, &explanation->epochs, selection,
                          &explanation->summary, indexer, deadline_ns, error))
         return false;

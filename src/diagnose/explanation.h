@@ -9,6 +9,7 @@
 struct explanation {
     const struct selection *selection;
     struct summary summary; /* its `loop` has the steps and waits */
+    bool has_summary;       /* even if the rest then failed or ran out of time */
     struct epochs epochs;
     struct feeding feeding;
     struct resources resources;

@@ -62,11 +62,16 @@ void epochs_write(FILE *out, enum format format, const struct epochs *epochs)
 
 static void write_finding(FILE *out, const struct finding *finding, size_t number)
 {
-    fprintf(out, "\n%zu. %s (%s, %s", number, finding->title, SEVERITY_NAMES[finding->severity],
-            finding->id);
+    char cost[96] = "";
+    char heading[256];
     if (finding->lost_ns >= NS_PER_MS)
-        fprintf(out, ", about %s lost", units_seconds(seconds_from_ns(finding->lost_ns)).text);
-    fprintf(out, ")\n%*s", INDENT, "");
+        snprintf(cost, sizeof cost, ", %s lost",
+                 units_seconds(seconds_from_ns(finding->lost_ns)).text);
+    snprintf(heading, sizeof heading, "%s (%s, %s%s)", finding->title,
+             SEVERITY_NAMES[finding->severity], finding->id, cost);
+    fprintf(out, "\n%zu. ", number);
+    text_write_wrapped(out, heading, INDENT, COLUMNS);
+    fprintf(out, "%*s", INDENT, "");
     text_write_wrapped(out, finding->evidence, INDENT, COLUMNS);
     fprintf(out, "%*sFix: ", INDENT, "");
     text_write_wrapped(out, finding->fix, INDENT + strlen("Fix: "), COLUMNS);
