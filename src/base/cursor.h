@@ -18,7 +18,7 @@ struct cursor {
 
 static inline struct cursor cursor_over(const void *bytes, size_t size)
 {
-    return (struct cursor){.next = bytes ? bytes : "", .left = size};
+    return (struct cursor){.next = size > 0 ? bytes : "", .left = size};
 }
 
 static inline void cursor_fail(struct cursor *cursor)
