@@ -15,11 +15,11 @@ static const struct rule {
 #undef X
 };
 
-/* Wrong data outranks any delay, and a note comes after every warning. */
+/* Findings on wrong data have no cost in time, so they follow, the most severe first. */
 static bool outranks(const struct finding *left, const struct finding *right)
 {
-    return left->severity != right->severity ? left->severity > right->severity
-                                             : left->lost_ns > right->lost_ns;
+    return left->lost_ns != right->lost_ns ? left->lost_ns > right->lost_ns
+                                           : left->severity > right->severity;
 }
 
 static bool apply_rules(const struct facts *facts, struct diagnosis *diagnosis)

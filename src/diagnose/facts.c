@@ -8,6 +8,8 @@
 static enum framework framework_of(const struct loop_loader *lead)
 {
     const char *name = loop_setting(lead, "framework");
+    if (*loop_setting(lead, "dataset_kind")) /* a DataLoader, even if it feeds Keras */
+        return FRAMEWORK_PYTORCH;
     if (strcmp(name, "tensorflow") == 0 || strcmp(name, "keras") == 0)
         return FRAMEWORK_TENSORFLOW;
     return strcmp(name, "pytorch") == 0 ? FRAMEWORK_PYTORCH : FRAMEWORK_OTHER;

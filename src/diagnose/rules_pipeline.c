@@ -50,8 +50,8 @@ bool rule_serial_reader(const struct facts *facts, struct finding *finding)
     EVIDENCE(finding,
              "Samples were loaded one at a time, and %s %s, %s of the run. A second worker could "
              "halve that.",
-             facts->wait_is_known ? "training waited" : "the calls took", TIME(loading_ns),
-             SHARE(loading_ns, facts->span_ns));
+             facts->wait_is_known ? "start-up aside training waited" : "the calls took",
+             TIME(loading_ns), SHARE(loading_ns, facts->span_ns));
     const struct loop_setting *stage = serial_stage(facts);
     finding_fix(facts, finding, stage ? loop_stage_site(stage) : facts_site(facts),
                 "Raise the DataLoader's num_workers; start with the number of cores for each GPU.",
@@ -88,9 +88,9 @@ bool rule_preprocessing_bound(const struct facts *facts, struct finding *finding
         return false;
     finding_cost(facts, finding, facts->preprocessing_ns);
     const struct resources *resources = &facts->job->resources;
-    int length =
-        EVIDENCE(finding, "Training waited %s, of which calls on the dataset explain %s.",
-                 TIME(facts->preprocessing_ns + facts->storage_ns), TIME(facts->storage_ns));
+    int length = EVIDENCE(
+        finding, "Start-up aside, training waited %s, of which calls on the dataset explain %s.",
+        TIME(facts->preprocessing_ns + facts->storage_ns), TIME(facts->storage_ns));
     if (!isnan(resources->cores_used + resources->cores_allowed))
         snprintf(finding->evidence + length, sizeof finding->evidence - (size_t)length,
                  " The job used %.1f of its %.3g cores, and on average %.1f of its threads waited "

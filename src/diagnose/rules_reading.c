@@ -17,10 +17,9 @@ bool rule_small_reads(const struct facts *facts, struct finding *finding)
          access->request_bytes / access->requests > SMALL_READ_BYTES))
         return false;
     finding_cost_of_calls(facts, finding, 1);
-    EVIDENCE(finding, "%s of %s on average read %s, and %s of them were under 4 KiB. They took %s.",
+    EVIDENCE(finding, "%s of %s on average read %s, and took %s.",
              COUNT(access->requests, "request"), BYTES(access->request_bytes / access->requests),
-             BYTES(access->request_bytes), SHARE(access->small_requests, access->requests),
-             TIME(access->counters.read_ns));
+             BYTES(access->request_bytes), TIME(access->counters.read_ns));
     finding_fix(
         facts, finding, facts_site(facts),
         "Read each sample or batch in one call, or open the files with buffering=1 << 20.",

@@ -81,9 +81,9 @@ static void write_text(FILE *out, const struct diagnosis *diagnosis, enum severi
 {
     text_write_wrapped(out, diagnosis->headline, 0, COLUMNS);
     size_t shown = 0;
-    for (; shown < diagnosis->findings.count && diagnosis->findings.items[shown].severity >= least;
-         shown++)
-        write_finding(out, &diagnosis->findings.items[shown], shown + 1);
+    for (size_t i = 0; i < diagnosis->findings.count; i++)
+        if (diagnosis->findings.items[i].severity >= least)
+            write_finding(out, &diagnosis->findings.items[i], ++shown);
     if (diagnosis->findings.count == 0)
         fputs("No findings.\n", out);
     else if (shown < diagnosis->findings.count)

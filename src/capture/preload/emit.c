@@ -110,16 +110,17 @@ void count_dropped_event(void)
 
 size_t descriptor_path_put(char *text, int descriptor)
 {
-    /* Unlike /proc/self, this still works after the main thread has ended. */
-    static const char DIRECTORY[] = "/proc/thread-self/fd/";
-    char link[sizeof DIRECTORY + 10];
+    /* This is most of what an open costs, so the main thread takes a shorter walk. Others cannot:
+     * /proc/self is empty once the main thread has ended. */
+    const char *directory = thread.is_main ? "/proc/self/fd/" : "/proc/thread-self/fd/";
+    char link[48];
     char *start = link + sizeof link;
     *--start = '\0';
     unsigned rest = (unsigned)descriptor;
     do
         *--start = (char)('0' + rest % 10);
     while (rest /= 10);
-    start = memcpy(start - (sizeof DIRECTORY - 1), DIRECTORY, sizeof DIRECTORY - 1);
+    start = memcpy(start - strlen(directory), directory, strlen(directory));
     long length = KERNEL(SYS_readlinkat, AT_FDCWD, start, text, PATH_MAX - 1);
     length = length < 0 ? 0 : length;
     text[length] = '\0';

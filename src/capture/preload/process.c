@@ -53,6 +53,7 @@ static void start_lanes(uint32_t token)
     for (size_t i = 0; i < LANES; i++)
         thread.lanes[i] = (struct lane){.used = BLOCK_SLOTS};
     thread.lanes_token = token;
+    thread.is_main = KERNEL(SYS_gettid) == KERNEL(SYS_getpid);
     thread.quiet_since_ticks = 0;
 }
 

@@ -24,6 +24,7 @@ struct thread {
     uint64_t quiet_since_ticks; /* no fetch from storage is unaccounted for before this */
     uint64_t fetched_sectors;
     uint32_t lanes_token;
+    bool is_main;
     /* A vfork child runs in the parent's memory, this struct included, as its guest. */
     bool expects_guest;
     bool is_guest;
