@@ -24,7 +24,7 @@
     X(14, GPU_MEMORY_BYTES,       "gpu_memory_bytes",       LEVEL)
 
 #define X(number, constant, name, form) METRIC_##constant = (number),
-enum metric { EVERY_METRIC(X) METRIC_END };
+enum metric { METRIC_NONE, EVERY_METRIC(X) METRIC_END };
 #undef X
 // clang-format on
 

@@ -57,7 +57,8 @@ static void write_tables(int step)
 {
     static const char *const NAMES[][2] = {{"sda", "lo"}, {"sda1", "bond0"}, {"dm-0", "eth0"}};
     FILE *disks = fopen("proc/diskstats", "w"), *interfaces = fopen("proc/net/dev", "w");
-    assert_true(disks && interfaces);
+    if (!disks || !interfaces)
+        abort();
     fputs("Inter-| Receive | Transmit\n face |bytes packets|bytes packets\n", interfaces);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         fprintf(disks, "   8  0 %s 1 1 %d 1 1 1 %d 1 0 %d 1\n", NAMES[i][0], step, 2 * step,
