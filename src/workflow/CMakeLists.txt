@@ -1,4 +1,4 @@
-feedscope_layer(workflow feedscope_output feedscope_capture feedscope_content feedscope_dataset)
+feedscope_layer(workflow feedscope_output feedscope_capture feedscope_import feedscope_content feedscope_dataset)
 
 # The public C API. Only what include/feedscope declares is exported.
 add_library(feedscope_api SHARED api/trace.c)

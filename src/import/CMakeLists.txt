@@ -1,0 +1,5 @@
+pkg_check_modules(IMPORT REQUIRED IMPORTED_TARGET libdeflate yajl zlib)
+find_package(BZip2 REQUIRED)
+feedscope_layer(import feedscope_trace feedscope_content PkgConfig::IMPORT BZip2::BZip2)
+file(GLOB formats CONFIGURE_DEPENDS */*.c)
+target_sources(feedscope_import PRIVATE ${formats})
