@@ -84,6 +84,12 @@ void catalog_free(struct catalog *catalog)
     ARRAY_FREE(&catalog->aliases);
     ARRAY_FREE(&catalog->gaps);
     tally_free(&catalog->counters);
+    ARRAY_FREE(&catalog->accesses);
+    ARRAY_FREE(&catalog->activity);
+    ARRAY_FREE(&catalog->activity_bins);
+    for (size_t i = 0; i < catalog->raw_tables.count; i++)
+        raw_table_free(&catalog->raw_tables.items[i]);
+    ARRAY_FREE(&catalog->raw_tables);
     names_free(&catalog->paths);
     names_free(&catalog->texts);
 }

@@ -6,7 +6,9 @@
 #define FEEDSCOPE_TRACE_CATALOG_H
 
 #include "base/names.h"
+#include "trace/aggregates.h"
 #include "trace/gap.h"
+#include "trace/raw_table.h"
 #include "trace/tally.h"
 
 /* What one recorder saw. Its times are on the job's clock, which starts with the first recorder. */
@@ -28,6 +30,7 @@ struct catalog_process {
     uint32_t recording;
     int64_t pid, parent_pid, rank; /* each may be NOT_KNOWN */
     const char *name;
+    bool is_shared; /* no process, but the owner of counters that several ranks share */
 };
 
 struct catalog_thread {
@@ -57,6 +60,13 @@ struct catalog {
     ARRAY(struct catalog_alias) aliases;
     ARRAY(struct gap_record) gaps;
     struct tally counters;
+    /* Only a log has the next five. Its ranks are 0 to `rank_count` - 1, each one process, though
+     * `processes` holds only those with records of their own. Their pids are not known. */
+    int64_t rank_count;
+    ARRAY(struct access_counters) accesses;
+    ARRAY(struct activity_series) activity;
+    ARRAY(struct activity_bin) activity_bins;
+    ARRAY(struct raw_table) raw_tables;
     struct names paths; /* by file id */
     struct names texts; /* owns every other text */
 };
@@ -88,6 +98,13 @@ void catalog_free(struct catalog *catalog);
 static inline uint64_t catalog_process_key(uint32_t recording, int64_t pid)
 {
     return (uint64_t)recording << 32 | (uint32_t)pid;
+}
+
+/* The key of a process, which is told by its rank where its pid is not known. */
+static inline uint64_t catalog_key_of(const struct catalog_process *process)
+{
+    return catalog_process_key(process->recording,
+                               process->pid == NOT_KNOWN ? -2 - process->rank : process->pid);
 }
 
 static inline const char *catalog_path(const struct catalog *catalog, uint32_t file)
