@@ -18,6 +18,10 @@ static void select_files(struct selection *selection, int category)
     categorise_files(catalog, selection->categories);
     for (size_t i = 0; category != ANY_VALUE && i < catalog->files.count; i++)
         selection->files[i] &= selection->categories[i] == category;
+    for (size_t i = 0; i < catalog->files.count; i++)
+        if (catalog->files.items[i].flags & (FILE_SOCKET | FILE_PROCESS))
+            selection->files[i] =
+                selection->layer == LAYER_SOCKET || selection->layer == LAYER_PROCESS;
 }
 
 static bool select_threads(struct selection *selection, struct error *error)
@@ -60,12 +64,23 @@ bool selection_make(struct selection *selection, struct job_source *source,
                       error))
         return false;
     for (int layer = 0; layer < LAYER_COUNT; layer++)
-        selection->layers[layer] = options->layer == ANY_VALUE || options->layer == layer;
+        selection->layers[layer] =
+            options->layer == ANY_VALUE ? layer_has_files(layer) : options->layer == layer;
     selection->takes_everything = selection->filter.rules.count == 0 &&
                                   options->rank == ANY_VALUE && options->layer == ANY_VALUE &&
                                   options->category == ANY_VALUE;
     select_files(selection, options->category);
     return select_threads(selection, error);
+}
+
+void selection_go_beyond_files(struct selection *selection)
+{
+    const struct catalog *catalog = selection->catalog;
+    if (selection->layer != ANY_VALUE)
+        return;
+    selection->layers[LAYER_SOCKET] = selection->layers[LAYER_PROCESS] = true;
+    for (size_t i = 0; i < catalog->files.count; i++)
+        selection->files[i] |= (catalog->files.items[i].flags & (FILE_SOCKET | FILE_PROCESS)) != 0;
 }
 
 void selection_free(struct selection *selection)

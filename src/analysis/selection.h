@@ -24,8 +24,8 @@ struct selection {
     const struct catalog *catalog;
     struct filter filter;
     int64_t rank;
-    int layer, category; /* as they were asked for */
-    bool takes_everything;
+    int layer, category;   /* as they were asked for */
+    bool takes_everything; /* of the layers that it takes */
     bool layers[LAYER_COUNT];
     bool *files;
     bool *threads;
@@ -36,15 +36,19 @@ struct selection {
  * the job lacks is an error. */
 bool selection_make(struct selection *selection, struct job_source *source,
                     const struct selection_options *options, struct error *error);
+/* With no layer named, a selection has only the layers of files. This adds sockets and processes,
+ * to which paths and categories do not apply. */
+void selection_go_beyond_files(struct selection *selection);
 void selection_free(struct selection *selection);
 
 static inline bool selection_takes(const struct selection *selection,
                                    const struct operation *operation)
 {
-    return selection->takes_everything ||
-           ((selection->files[operation->file] ||
-             (operation->target != NO_FILE && selection->files[operation->target])) &&
-            selection->threads[operation->thread] && selection->layers[operation->layer]);
+    return selection->layers[operation->layer] &&
+           (selection->takes_everything ||
+            ((selection->files[operation->file] ||
+              (operation->target != NO_FILE && selection->files[operation->target])) &&
+             selection->threads[operation->thread]));
 }
 
 static inline bool selection_takes_counters(const struct selection *selection,

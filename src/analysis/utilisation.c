@@ -80,7 +80,7 @@ static bool visit(void *context, uint32_t recording, const struct record *record
     if (record->kind == RECORD_MARK) {
         if (map_find(&pass->trainers, catalog_process_key(recording, record->mark.pid)))
             add_mark(pass->utilisation, &record->mark);
-    } else if (!add_sample(pass, recording, &record->sample)) {
+    } else if (record->kind == RECORD_SAMPLE && !add_sample(pass, recording, &record->sample)) {
         return error_no_memory(error);
     }
     return pass->records++ % RECORDS_BETWEEN_CLOCK_READS != 0 ||

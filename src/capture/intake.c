@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "base/storage.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* A file enters the trace with its first operation that passes the filter. */
@@ -70,7 +72,7 @@ static void add_flags(struct intake_file *file, unsigned flags)
     file->flags |= (uint8_t)flags;
 }
 
-static uint32_t find_file(struct intake *intake, const char *path, size_t length)
+static uint32_t find_file(struct intake *intake, const char *path, size_t length, bool is_file)
 {
     if (!ARRAY_RESERVE(&intake->files, intake->files.count + 1))
         return NO_FILE;
@@ -79,6 +81,8 @@ static uint32_t find_file(struct intake *intake, const char *path, size_t length
         struct intake_file *file = &intake->files.items[intake->files.count++];
         *file =
             (struct intake_file){.size_bytes = NOT_KNOWN, .stored_id = NO_FILE, .is_stale = true};
+        if (!is_file)
+            return id;
         file->is_own = intake->own_directory && text_starts_with(path, intake->own_directory);
         file->python_clue = (uint8_t)pythons_clue_of(path, file->is_own);
         add_marks(intake, file, path);
@@ -137,7 +141,7 @@ uint32_t intake_open_file(struct intake *intake, const struct open_file *opened)
     path_collapse(spelt);
     bool is_spelt = opened->spelling[0] != '\0';
     const char *path = opened->real_path[0] ? opened->real_path : is_spelt ? spelt : "(no name)";
-    uint32_t id = find_file(intake, path, strlen(path));
+    uint32_t id = find_file(intake, path, strlen(path), true);
     if (id == NO_FILE)
         return NO_FILE;
     struct intake_file *file = &intake->files.items[id];
@@ -189,11 +193,40 @@ uint32_t intake_named_file(struct intake *intake, const char *directory, const c
     *slash = '\0';
     path_join(resolve_directory(intake, slash == spelt ? "/" : spelt), slash + 1, path);
     *slash = '/';
-    uint32_t id = find_file(intake, path, path_collapse(path));
+    uint32_t id = find_file(intake, path, path_collapse(path), true);
     path_collapse(spelt);
     if (id != NO_FILE && strcmp(spelt, path) != 0)
         add_alias(intake, id, ALIAS_LINK, spelt);
     return id;
+}
+
+static uint32_t find_other(struct intake *intake, const char *path, enum file_flag kind)
+{
+    uint32_t id = find_file(intake, path, strlen(path), false);
+    if (id != NO_FILE) {
+        add_flags(&intake->files.items[id], kind);
+        intake->files.items[id].is_taken = kind != FILE_SOCKET || !intake->no_network;
+    }
+    return id;
+}
+
+uint32_t intake_socket(struct intake *intake, const struct socket_ends *ends)
+{
+    return find_other(intake, socket_ends_format(ends).text, FILE_SOCKET);
+}
+
+uint32_t intake_program(struct intake *intake, const char *path)
+{
+    char name[PATH_MAX + sizeof "process:"];
+    snprintf(name, sizeof name, "process:%s", path);
+    return find_other(intake, name, FILE_PROCESS);
+}
+
+uint32_t intake_process(struct intake *intake, int64_t pid)
+{
+    char number[24];
+    snprintf(number, sizeof number, "%" PRId64, pid);
+    return intake_program(intake, number);
 }
 
 bool intake_takes(const struct intake *intake, uint32_t file)
@@ -238,10 +271,12 @@ void intake_add_operations(struct intake *intake, struct operation *operations, 
                 note_name_change(intake, operation);
         }
         if (!file->is_taken && !(has_target && intake_takes(intake, operation->target))) {
-            counters_add_operation(&filtered, operation);
+            if (layer_has_files(operation->layer))
+                counters_add_operation(&filtered, operation);
             continue;
         }
-        counters_add_operation(&taken, operation);
+        if (layer_has_files(operation->layer))
+            counters_add_operation(&taken, operation);
         operation->file = file->is_stale ? store_file(intake, operation->file) : file->stored_id;
         if (has_target)
             operation->target = store_file(intake, operation->target);
@@ -268,6 +303,7 @@ void intake_free(struct intake *intake)
     ARRAY_FREE(&intake->files);
     map_free(&intake->aliases);
     map_free(&intake->devices);
+    free(intake->stored_contents);
     pythons_free(&intake->pythons);
     forget_directories(intake);
 }

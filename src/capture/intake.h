@@ -6,19 +6,28 @@
 #include "base/map.h"
 #include "capture/pythons.h"
 #include "monitor/monitor.h"
+#include "trace/endpoint.h"
 #include "trace/filter.h"
 #include "trace/gap.h"
 #include "trace/writer.h"
 
 struct intake_file;
+struct fingerprinter;
 
-/* Set `writer` and `filter`, and zero the rest. */
+/* Each keeps what those before it keep. capture/contents.h applies it. */
+enum content_mode { CONTENT_NONE, CONTENT_HASH, CONTENT_SIMILAR, CONTENT_TEXT };
+
+/* Set `writer`, `filter`, `content` and `no_network`, and zero the rest. */
 struct intake {
     struct trace_writer *writer;
     struct filter *filter;
+    enum content_mode content;
+    bool no_network;
     struct monitor *monitor; /* is told of each process; may be NULL */
-    struct counters taken;   /* what passed the filter */
-    struct counters seen;    /* everything */
+    struct counters taken;   /* of the files that passed the filter */
+    /* Of all files. A tracer adds what else the kernel counts: reads and writes of pipes and
+     * sockets, though not recv and send. */
+    struct counters seen;
     uint64_t lost_events;
     const char *own_directory; /* the probe's, whose files are no part of the job; or NULL */
     struct pythons pythons;
@@ -31,6 +40,8 @@ struct intake {
     /* Directories as the job spelt them, and what each resolves to. */
     struct names spelt_directories, real_directories;
     ARRAY(uint32_t) resolutions;
+    const struct fingerprinter *fingerprinter;
+    uint64_t *stored_contents;
 };
 
 uint32_t intake_add_process(struct intake *intake, struct process_record process);
@@ -49,6 +60,13 @@ struct open_file {
 uint32_t intake_open_file(struct intake *intake, const struct open_file *file);
 /* Links are resolved up to the last name, which is what stat, unlink and rename were given. */
 uint32_t intake_named_file(struct intake *intake, const char *directory, const char *spelling);
+
+/* The filter is for files, and does not apply to these. */
+uint32_t intake_socket(struct intake *intake, const struct socket_ends *ends);
+/* For a fork or a wait, the child; for an exit, the process itself. */
+uint32_t intake_process(struct intake *intake, int64_t pid);
+/* For an exec: the real path of the executable that now runs. */
+uint32_t intake_program(struct intake *intake, const char *path);
 
 bool intake_takes(const struct intake *intake, uint32_t file);
 

@@ -17,7 +17,7 @@
 #define KIND(name, kind) &(kind),
 const char *const TRACER_NAMES[] = {EVERY_TRACER(NAME) NULL};
 static const struct tracer_kind *const TRACER_KINDS[] = {EVERY_TRACER(KIND)};
-const char *const CONTENT_NAMES[] = {"none", "hash", NULL};
+const char *const CONTENT_NAMES[] = {"none", "hash", "similar", "text", NULL};
 
 struct recorder {
     const struct recorder_options *options;
@@ -132,6 +132,8 @@ static bool trace_job(struct recorder *recorder, struct error *error)
     recorder->header.origin_unix_ns = clock_read_ns(CLOCK_REALTIME);
     struct intake *intake = &recorder->intake;
     intake->filter = &recorder->filter;
+    intake->content = options->content;
+    intake->no_network = options->no_network;
     intake->writer =
         trace_writer_open(recorder->descriptor, recorder->header, options->max_bytes, error);
     recorder->descriptor = -1;

@@ -18,6 +18,7 @@ struct recorder_options {
     struct filter_options filter;
     text_list cold;
     bool no_monitors;
+    bool no_network;
     uint64_t max_bytes;
     uint64_t buffer_bytes;
     bool no_probe;

@@ -6,8 +6,6 @@
 
 #include <sys/types.h>
 
-enum content_mode { CONTENT_NONE, CONTENT_HASH };
-
 struct tracer_settings {
     enum content_mode content;
     uint64_t buffer_bytes;

@@ -20,12 +20,13 @@ static const struct option OPTIONS[] = {
     {"force", OPTION_FLAG, FIELD(force), NULL, "Replace another job's trace"},
     {"tracer", OPTION_CHOICE, FIELD(tracer), "NAME", "How to see the job", .initial = "preload",
      .choices = TRACER_NAMES},
-    {"content", OPTION_CHOICE, FIELD(content), "MODE", "Fingerprint what is read and written",
+    {"content", OPTION_CHOICE, FIELD(content), "MODE", "What to keep of the bytes that move",
      .initial = "hash", .choices = CONTENT_NAMES},
     {"cold", OPTION_LIST, FIELD(cold), "PATH",
      "Evict this file, directory or glob from the page cache first"},
     {"no-monitors", OPTION_FLAG, FIELD(no_monitors), NULL,
      "Do not sample CPU, memory, disks, network and GPUs"},
+    {"no-network", OPTION_FLAG, FIELD(no_network), NULL, "Do not record TCP and UDP sockets"},
     {"no-probe", OPTION_FLAG, FIELD(no_probe), NULL,
      "Load nothing into Python; steps and waits are then not measured"},
     {"max-size", OPTION_SIZE, FIELD(max_bytes), "SIZE", "Past this size keep only counters",
@@ -74,6 +75,10 @@ static int record(struct recorder_options *options, void *own_options,
         name_by_time(default_name, sizeof default_name);
         options->output = default_name;
     }
+    if (options->content == CONTENT_TEXT)
+        command_warn("the trace will hold the first %d bytes of all that the job reads, writes, "
+                     "sends and receives, so guard it as you would the data",
+                     CONTENT_TEXT_BYTES);
     struct recorder_result result;
     struct error error;
     bool ok = recorder_run(options, &result, &error);

@@ -4,16 +4,15 @@
 #ifndef FEEDSCOPE_CONTENT_FINGERPRINT_H
 #define FEEDSCOPE_CONTENT_FINGERPRINT_H
 
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/uio.h>
+#include "content/sketch.h"
 
-/* XXH3 for one vector unit. All give the same values. */
+/* XXH3 and the sketch for one vector unit. All give the same values. */
 struct fingerprinter {
     const char *unit;
     uint64_t (*of_bytes)(const void *bytes, size_t size);
     /* The first `size` bytes of the pieces, which must hold at least that many. */
     uint64_t (*of_pieces)(const struct iovec *pieces, size_t size);
+    sketch_maker *sketch;
 };
 
 /* The fingerprinters that this CPU can run, widest first, and NULL past the last. */

@@ -22,6 +22,8 @@ static uint64_t of_pieces(const struct iovec *pieces, size_t size)
     return XXH3_64bits_digest(&state);
 }
 
-#define DEFINE(unit) const struct fingerprinter XXH3_FOR_##unit = {#unit, of_bytes, of_pieces}
+#define DEFINE(unit) \
+    extern sketch_maker sketch_for_##unit; \
+    const struct fingerprinter XXH3_FOR_##unit = {#unit, of_bytes, of_pieces, sketch_for_##unit}
 #define EXPAND_AND_DEFINE(unit) DEFINE(unit)
 EXPAND_AND_DEFINE(UNIT);

@@ -24,11 +24,11 @@ static inline void counters_add_operation(struct counters *sum, const struct ope
     bool succeeded = operation->result >= 0;
     sum->events++;
     sum->storage_bytes_read += operation->storage_bytes;
-    if (operation->op == OP_READ) {
+    if (operation_takes_in(operation)) {
         sum->reads += succeeded;
         sum->bytes_read += operation_bytes_moved(operation);
         sum->read_ns += duration_ns;
-    } else if (operation->op == OP_WRITE) {
+    } else if (operation_gives_out(operation)) {
         sum->writes += succeeded;
         sum->bytes_written += operation_bytes_moved(operation);
         sum->write_ns += duration_ns;

@@ -175,6 +175,8 @@ void loader_translate_times(const struct loader *loader, const struct catalog *c
                             struct record *record)
 {
     const struct recording *recording = &catalog->recordings.items[loader->recording];
+    if (record->kind == RECORD_CONTENT)
+        return;
     if (record->kind == RECORD_SAMPLE) {
         struct sample_record *sample = &record->sample;
         sample->end_ns = on_job_clock(recording, sample->end_ns);

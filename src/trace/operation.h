@@ -1,4 +1,4 @@
-/* An operation: one call that a job made on one file. */
+/* An operation: one call that a job made on one file, socket or process. */
 #ifndef FEEDSCOPE_TRACE_OPERATION_H
 #define FEEDSCOPE_TRACE_OPERATION_H
 
@@ -9,12 +9,17 @@
 #define EVERY_OP(X) \
     X(UNKNOWN, "unknown") X(OPEN, "open") X(CLOSE, "close") X(READ, "read") X(WRITE, "write") \
     X(SEEK, "seek") X(STAT, "stat") X(LIST, "list") X(SYNC, "sync") X(FLUSH, "flush") \
-    X(RENAME, "rename") X(UNLINK, "unlink") X(MAP, "map") X(ADVISE, "advise")
+    X(RENAME, "rename") X(UNLINK, "unlink") X(MAP, "map") X(ADVISE, "advise") \
+    X(CONNECT, "connect") X(ACCEPT, "accept") X(SEND, "send") X(RECEIVE, "receive") \
+    X(SHUTDOWN, "shutdown") X(FORK, "fork") X(EXEC, "exec") X(EXIT, "exit") X(WAIT, "wait")
 
-#define EVERY_LAYER(X) X(POSIX, "posix") X(STDIO, "stdio") X(MPIIO, "mpiio")
+#define EVERY_LAYER(X) \
+    X(POSIX, "posix") X(STDIO, "stdio") X(MPIIO, "mpiio") \
+    X(SOCKET, "socket") X(PROCESS, "process")
 
 /* Number, constant, name, op, layer. Traces store the number, so it never changes. A row stands for
- * the call's 64-bit, fortified, unlocked and directory-relative forms too. */
+ * the call's 64-bit, fortified, unlocked and directory-relative forms too, and `send` and `recv`
+ * for every call that moves data on a socket. */
 #define EVERY_CALL(X) \
     X(1,  OPEN,         "open",            OPEN,   POSIX) \
     X(2,  CLOSE,        "close",           CLOSE,  POSIX) \
@@ -48,6 +53,16 @@
     X(30, FADVISE,      "fadvise",         ADVISE, POSIX) \
     X(31, READAHEAD,    "readahead",       ADVISE, POSIX) \
     X(32, DPRINTF,      "dprintf",         WRITE,  POSIX) \
+    X(60, CONNECT,      "connect",         CONNECT,  SOCKET) \
+    X(61, ACCEPT,       "accept",          ACCEPT,   SOCKET) \
+    X(62, SEND,         "send",            SEND,     SOCKET) \
+    X(63, RECEIVE,      "recv",            RECEIVE,  SOCKET) \
+    X(64, SHUTDOWN,     "shutdown",        SHUTDOWN, SOCKET) \
+    X(65, SOCKET_CLOSE, "close",           CLOSE,    SOCKET) \
+    X(70, FORK,         "fork",            FORK,   PROCESS) \
+    X(71, EXEC,         "exec",            EXEC,   PROCESS) \
+    X(72, EXIT,         "exit",            EXIT,   PROCESS) \
+    X(73, WAIT,         "wait",            WAIT,   PROCESS) \
     X(33, FOPEN,        "fopen",           OPEN,   STDIO) \
     X(34, FCLOSE,       "fclose",          CLOSE,  STDIO) \
     X(35, FREAD,        "fread",           READ,   STDIO) \
@@ -101,7 +116,7 @@ struct operation {
     int64_t result; /* minus errno on failure; docs/trace-format.md has each op's meaning */
     uint64_t fingerprint;
     uint64_t storage_bytes; /* fetched from storage during the call, readahead included */
-    uint32_t detail;        /* open's flags, seek's whence, mmap's protection, fadvise's advice */
+    uint32_t detail;        /* docs/trace-format.md has each op's meaning */
     uint32_t thread;
     uint32_t file;
     uint32_t target; /* rename's new name, or NO_FILE */
@@ -111,10 +126,27 @@ struct operation {
     uint8_t flags;
 };
 
+static inline bool layer_has_files(int64_t layer)
+{
+    return layer != LAYER_SOCKET && layer != LAYER_PROCESS;
+}
+
+static inline bool operation_takes_in(const struct operation *operation)
+{
+    return operation->op == OP_READ || operation->op == OP_RECEIVE;
+}
+
+static inline bool operation_gives_out(const struct operation *operation)
+{
+    return operation->op == OP_WRITE || operation->op == OP_SEND;
+}
+
 static inline bool operation_transfers(const struct operation *operation)
 {
-    return operation->op == OP_READ || operation->op == OP_WRITE;
+    return (1U << OP_READ | 1U << OP_WRITE | 1U << OP_SEND | 1U << OP_RECEIVE) >> operation->op & 1;
 }
+
+_Static_assert(OP_COUNT <= 32, "an op is a bit of a mask");
 
 /* Whether it names a range of bytes, by `offset` and `bytes_asked`. */
 static inline bool operation_has_range(const struct operation *operation)
@@ -126,6 +158,14 @@ static inline uint64_t operation_bytes_moved(const struct operation *operation)
 {
     return operation_transfers(operation) && operation->result > 0 ? (uint64_t)operation->result
                                                                    : 0;
+}
+
+/* How many bytes from the start of the buffer its fingerprint covers. */
+static inline uint64_t operation_bytes_covered(const struct operation *operation)
+{
+    if (!(operation->flags & OPERATION_FINGERPRINTED))
+        return 0;
+    return operation->detail ? operation->detail : operation_bytes_moved(operation);
 }
 
 #endif

@@ -129,7 +129,8 @@ static bool unpack_records(struct reader *reader, const struct chunk *chunk, str
 
 static bool is_timed(const struct record *record)
 {
-    return record->kind == RECORD_MARK || record->kind == RECORD_SAMPLE;
+    return record->kind == RECORD_MARK || record->kind == RECORD_SAMPLE ||
+           record->kind == RECORD_CONTENT;
 }
 
 static bool load_records(struct reader *reader, struct job_source *source, struct chunk *chunk,

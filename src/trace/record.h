@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "trace/content.h"
 #include "trace/counters.h"
 #include "trace/mark.h"
 #include "trace/sample.h"
@@ -37,6 +38,8 @@ enum file_flag {
     FILE_WRITTEN = 8,
     FILE_STORAGE_KNOWN = 16, /* its file system counts bytes fetched from storage */
     FILE_MAPPED = 32,
+    FILE_SOCKET = 64,   /* trace/endpoint.h reads its path */
+    FILE_PROCESS = 128, /* `process:PID`, or `process:PROGRAM` for an exec */
 };
 
 /* With an empty path, it adds to what an earlier record said. */
@@ -90,7 +93,8 @@ struct end_record {
     X(7, GAP,      gap,      1) \
     X(8, END,      end,      0) \
     X(9, MARK,     mark,     2) \
-    X(10, SAMPLE,  sample,   1)
+    X(10, SAMPLE,  sample,   1) \
+    X(11, CONTENT, content,  1)
 
 #define X(number, constant, member, texts) RECORD_##constant = (number),
 enum record_kind { RECORD_UNKNOWN = 0, EVERY_RECORD(X) };

@@ -12,7 +12,7 @@
 typedef bool operations_visitor(void *context, struct operation *operations, size_t count,
                                 struct error *error);
 
-/* Takes a mark or a sample, whose texts last only for the call. */
+/* Takes a mark, a sample or a content record, whose texts last only for the call. */
 typedef bool timed_record_visitor(void *context, uint32_t recording, const struct record *record,
                                   struct error *error);
 
@@ -46,8 +46,9 @@ struct job_source {
 bool source_visit(struct job_source *source, operations_visitor *visit, void *context,
                   struct error *error);
 
-/* Visits every mark and sample, with times on the job's clock. They grow with a job's length, so
- * the catalog does not hold them. Those of one thread or one monitor come in order. */
+/* Visits every mark, sample and content record, with times on the job's clock. They grow with a
+ * job's length, so the catalog does not hold them. Those of one thread or one monitor come in
+ * order. */
 bool source_visit_timed_records(struct job_source *source, timed_record_visitor *visit,
                                 void *context, struct error *error);
 

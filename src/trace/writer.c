@@ -152,11 +152,19 @@ static bool note_rank(struct trace_writer *writer, const struct record *record)
     return true;
 }
 
+/* How many operations the current chunk may hold. */
+static size_t chunk_capacity(const struct trace_writer *writer)
+{
+    uint64_t room = writer->max_bytes - MIN(writer->size_bytes, writer->max_bytes);
+    size_t capacity = MIN(room / OPERATION_BYTES_GUESS, CHUNK_MAX_OPERATIONS);
+    return capacity < LAST_CHUNK_OPERATIONS ? 0 : capacity;
+}
+
 void trace_writer_add_record(struct trace_writer *writer, const struct record *record)
 {
     if (!writer->failure && !note_rank(writer, record))
         writer->failure = ENOMEM;
-    if (writer->failure)
+    if (writer->failure || (record->kind == RECORD_CONTENT && chunk_capacity(writer) == 0))
         return;
     record_encode(record, &writer->records);
     if (writer->records.size >= RECORDS_FLUSH_BYTES)
@@ -193,14 +201,6 @@ static void count_operation(struct trace_writer *writer, const struct operation 
     counters_add_operation(counters, operation);
     if (writer->tally.entries.count >= TALLY_MAX_ENTRIES)
         flush_tally(writer);
-}
-
-/* How many operations the current chunk may hold. */
-static size_t chunk_capacity(const struct trace_writer *writer)
-{
-    uint64_t room = writer->max_bytes - MIN(writer->size_bytes, writer->max_bytes);
-    size_t capacity = MIN(room / OPERATION_BYTES_GUESS, CHUNK_MAX_OPERATIONS);
-    return capacity < LAST_CHUNK_OPERATIONS ? 0 : capacity;
 }
 
 void trace_writer_add_operations(struct trace_writer *writer, const struct operation *operations,
