@@ -27,6 +27,7 @@ struct epoch {
 
 struct epochs {
     enum epoch_basis basis;
+    bool began_mid_run; /* so only marks could show them */
     ARRAY(struct epoch) list;
 };
 

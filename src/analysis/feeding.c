@@ -127,6 +127,8 @@ static bool visit(void *context, const struct operation *operation)
         add_to_epoch(pass, operation, (size_t)epoch);
         pace_add(&pass->readers[pass->schedule.workers[operation->thread]], operation);
         visit_points(pass, operation, range, (uint32_t)epoch, feeding->access.jumps > jumps_before);
+    } else if (pass->schedule.began_mid_run && epoch != FOR_EVALUATION) {
+        pass->for_training[operation->file] |= operation_bytes_moved(operation) > 0;
     }
     return !is_read || contents_add(&feeding->contents, pass->selection->catalog, operation);
 }
@@ -266,6 +268,7 @@ static bool allocate(struct pass *pass)
 {
     const struct catalog *catalog = pass->selection->catalog;
     pass->epochs->basis = pass->schedule.basis;
+    pass->epochs->began_mid_run = pass->schedule.began_mid_run;
     pass->visits = calloc(pass->points.count + 1, sizeof *pass->visits);
     pass->uses = calloc(pass->points.count + 1, sizeof *pass->uses);
     pass->is_read_by_many = calloc(catalog->files.count + 1, sizeof(bool));

@@ -194,7 +194,9 @@ bool schedule_make(struct schedule *schedule, const struct selection *selection,
         !schedule->thread_timetables || !schedule->thread_epochs || !assign_threads(schedule, loop))
         return error_no_memory(error);
     find_evaluation_names(schedule);
-    if (passes_are_epochs(loop->lead) || points->count == 0)
+    for (size_t i = 0; i < catalog->gaps.count; i++)
+        schedule->began_mid_run |= catalog->gaps.items[i].cause == GAP_MID_RUN;
+    if (passes_are_epochs(loop->lead) || points->count == 0 || schedule->began_mid_run)
         return true;
     if (!schedule_infer(schedule, deadline_ns, error))
         return false;

@@ -20,6 +20,7 @@ struct schedule {
     const struct points *points;
     enum epoch_basis basis;
     size_t epoch_count;
+    bool began_mid_run; /* the Nth read of a byte is then in no one epoch, so none is inferred */
     bool *is_named_for_evaluation; /* by file */
     uint32_t *workers;             /* by thread: a dense number for its process */
     size_t worker_count;

@@ -14,12 +14,13 @@
 
 /* Gives -1 for none. The innermost launcher comes first: torchrun is often started by srun or
  * mpirun. */
-static inline int32_t attach_find_rank(void)
+static inline int32_t attach_rank_in(const char *(*find)(const void *environment, const char *name),
+                                     const void *environment)
 {
     static const char *const VARIABLES[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
                                             "SLURM_PROCID"};
     for (size_t i = 0; i < sizeof VARIABLES / sizeof *VARIABLES; i++) {
-        const char *digit = getenv(VARIABLES[i]);
+        const char *digit = find(environment, VARIABLES[i]);
         if (!digit || !*digit)
             continue;
         int32_t rank = 0;
@@ -29,6 +30,17 @@ static inline int32_t attach_find_rank(void)
             return rank;
     }
     return -1;
+}
+
+static inline const char *attach_own_variable(const void *unused, const char *name)
+{
+    (void)unused;
+    return getenv(name);
+}
+
+static inline int32_t attach_find_rank(void)
+{
+    return attach_rank_in(attach_own_variable, NULL);
 }
 
 /* `value` is PATH:NAME, where PATH is the recorder's descriptor under /proc and NAME the memfd's.

@@ -47,6 +47,13 @@ static bool find_library(struct tracer *tracer, struct error *error)
                                   &tracer->library_descriptor, error));
 }
 
+static bool check(const struct tracer_settings *settings, struct error *error)
+{
+    return settings->content_bytes == CONTENT_ALL_BYTES ||
+           error_set(error, "the preload tracer looks at whole buffers only; for --content-bytes, "
+                            "use --tracer ptrace or --tracer bpf");
+}
+
 static struct tracer *open_tracer(const struct tracer_settings *settings, struct error *error)
 {
     struct tracer *tracer = calloc(1, sizeof *tracer);
@@ -157,6 +164,9 @@ static void finish(struct tracer *tracer)
 }
 
 const struct tracer_kind PRELOAD_TRACER = {
+    .name = "preload",
+    .default_content_bytes = CONTENT_ALL_BYTES,
+    .check = check,
     .open = open_tracer,
     .enter = enter,
     .started = started,

@@ -6,8 +6,10 @@
 #include "capture/cold.h"
 #include "capture/job.h"
 #include "capture/listener.h"
+#include "capture/running_job.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -29,10 +31,14 @@ struct recorder {
     struct eviction eviction;
     struct filter filter;
     struct intake intake;
-    struct relay relay;
+    struct relay relay;         /* for a command */
+    struct running_job running; /* for --pid */
     struct listener listener;
     const struct tracer_kind *kind;
+    struct tracer_settings settings;
     struct tracer *tracer;
+    pthread_t collector;
+    bool collects;
     atomic_bool job_ended;
 };
 
@@ -49,12 +55,20 @@ static void describe_job(struct recorder *recorder)
     char text[PATH_MAX];
     intake_add_setting(intake, "version", FEEDSCOPE_VERSION);
     intake_add_setting(intake, "host", recorder->host);
-    intake_add_setting(intake, "tracer", TRACER_NAMES[options->tracer]);
+    intake_add_setting(intake, "tracer", recorder->kind->name);
     intake_add_setting(intake, "content", CONTENT_NAMES[options->content]);
-    if (getcwd(text, sizeof text))
-        intake_add_setting(intake, "directory", text);
-    for (char *const *word = options->command; *word; word++)
-        intake_add_setting(intake, "argument", *word);
+    if (options->content != CONTENT_NONE && recorder->settings.content_bytes != CONTENT_ALL_BYTES) {
+        snprintf(text, sizeof text, "%" PRIu64, recorder->settings.content_bytes);
+        intake_add_setting(intake, "content_bytes", text);
+    }
+    if (options->pid) {
+        running_job_describe(&recorder->running, intake);
+    } else {
+        if (getcwd(text, sizeof text))
+            intake_add_setting(intake, "directory", text);
+        for (char *const *word = options->command; *word; word++)
+            intake_add_setting(intake, "argument", *word);
+    }
     add_settings(intake, "include", &options->filter.include);
     add_settings(intake, "exclude", &options->filter.exclude);
     add_settings(intake, "whitelist", &options->filter.whitelists);
@@ -93,26 +107,67 @@ static void *collect(void *context)
     return NULL;
 }
 
-static void follow(struct recorder *recorder, struct job *job)
+static void start_collecting(struct recorder *recorder)
 {
-    struct end_record *end = &recorder->result->end;
-    recorder->kind->started(recorder->tracer, job->pid, recorder->options->command[0]);
-    start_monitor(recorder, job->pid);
     /* Without the thread the job still runs, and what does not fit the buffers is counted. */
-    pthread_t collector;
-    bool collects = pthread_create(&collector, NULL, collect, recorder) == 0;
+    recorder->collects = pthread_create(&recorder->collector, NULL, collect, recorder) == 0;
     if (recorder->options->force)
         trace_place_evict_others(&recorder->result->place, recorder->header.job_id);
-    relay_until_end(&recorder->relay, job->pid);
-    end->time_ns = clock_monotonic_ns() - recorder->origin_ns;
+}
+
+static void stop_collecting(struct recorder *recorder)
+{
+    recorder->result->end.time_ns = clock_monotonic_ns() - recorder->origin_ns;
     atomic_store(&recorder->job_ended, true);
     recorder->kind->wake(recorder->tracer);
-    if (collects)
-        pthread_join(collector, NULL);
+    if (recorder->collects)
+        pthread_join(recorder->collector, NULL);
     monitor_finish(recorder->intake.monitor);
     recorder->intake.monitor = NULL;
-    job_reap(job, end);
+}
+
+static bool follow_command(struct recorder *recorder, struct error *error)
+{
+    char *const *command = recorder->options->command;
+    struct job job;
+    if (!job_start(&job, command, &recorder->relay, &recorder->listener, recorder->kind,
+                   recorder->tracer, error)) {
+        recorder->result->exec_failed = job.exec_failed;
+        return false;
+    }
+    recorder->kind->started(recorder->tracer, job.pid, command[0]);
+    start_monitor(recorder, job.pid);
+    start_collecting(recorder);
+    relay_until_end(&recorder->relay, job.pid);
+    stop_collecting(recorder);
+    job_reap(&job, &recorder->result->end);
     recorder->kind->finish(recorder->tracer);
+    return true;
+}
+
+static bool follow_running(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    if (!recorder->kind->attach(recorder->tracer, options->pid, error))
+        return false;
+    start_monitor(recorder, options->pid);
+    running_job_show(&recorder->running, recorder->intake.monitor);
+    start_collecting(recorder);
+    if (options->attached)
+        options->attached(options, recorder->running.root.name);
+    bool has_ended = running_job_wait(&recorder->running, options->duration_ns);
+    stop_collecting(recorder);
+    (has_ended ? recorder->kind->finish : recorder->kind->detach)(recorder->tracer);
+    /* Only its parent learns how it ended, and the kernel's totals take in a child's whole life. */
+    struct end_record *end = &recorder->result->end;
+    end->exit_code = end->signal = NOT_KNOWN;
+    end->kernel_bytes_read = end->kernel_bytes_written = end->kernel_storage_bytes_read = NOT_KNOWN;
+    return true;
+}
+
+static void conclude(struct recorder *recorder)
+{
+    struct end_record *end = &recorder->result->end;
     listener_finish(&recorder->listener);
 
     struct intake *intake = &recorder->intake;
@@ -141,18 +196,14 @@ static bool trace_job(struct recorder *recorder, struct error *error)
         return false;
     describe_job(recorder);
 
-    struct tracer_settings settings = {options->content, options->buffer_bytes, recorder->origin_ns,
-                                       intake};
-    struct job job = {0};
-    listener_open(&recorder->listener, intake, recorder->origin_ns, !options->no_probe);
-    recorder->kind = TRACER_KINDS[options->tracer];
-    recorder->tracer = recorder->kind->open(&settings, error);
-    bool ok =
-        recorder->tracer && job_start(&job, options->command, &recorder->relay, &recorder->listener,
-                                      recorder->kind, recorder->tracer, error);
-    recorder->result->exec_failed = job.exec_failed;
+    recorder->settings.origin_ns = recorder->origin_ns;
+    recorder->settings.intake = intake;
+    listener_open(&recorder->listener, intake, recorder->origin_ns,
+                  !options->no_probe && !options->pid);
+    recorder->tracer = recorder->kind->open(&recorder->settings, error);
+    bool ok = recorder->tracer && (options->pid ? follow_running : follow_command)(recorder, error);
     if (ok)
-        follow(recorder, &job);
+        conclude(recorder);
     struct error ignored;
     ok &= trace_writer_close(intake->writer, &recorder->result->end, ok ? error : &ignored);
     if (recorder->tracer)
@@ -174,6 +225,37 @@ static void occupy_standard_descriptors(void)
         close(descriptor);
 }
 
+static bool choose_tracer(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    const struct tracer_kind *kind = recorder->kind = TRACER_KINDS[options->tracer];
+    recorder->settings = (struct tracer_settings){
+        .content = options->content,
+        .content_bytes = options->content_bytes ?: kind->default_content_bytes,
+        .buffer_bytes = options->buffer_bytes,
+    };
+    if (options->pid && !kind->attach)
+        return error_set(error,
+                         "the %s tracer cannot attach to a running process; with --pid, use "
+                         "--tracer ptrace or --tracer bpf",
+                         kind->name);
+    return kind->check(&recorder->settings, error);
+}
+
+static bool hold_signals_and_trace(struct recorder *recorder, struct error *error)
+{
+    pid_t pid = recorder->options->pid;
+    if (pid ? !running_job_open(&recorder->running, pid, error)
+            : !relay_start(&recorder->relay, error))
+        return false;
+    bool ok = trace_job(recorder, error);
+    if (pid)
+        running_job_close(&recorder->running);
+    else
+        relay_stop(&recorder->relay);
+    return ok;
+}
+
 bool recorder_run(const struct recorder_options *options, struct recorder_result *result,
                   struct error *error)
 {
@@ -185,7 +267,8 @@ bool recorder_run(const struct recorder_options *options, struct recorder_result
     recorder.header.job_id =
         options->job_id ? XXH3_64bits(options->job_id, strlen(options->job_id)) : random_id();
 
-    bool ok = filter_build(&recorder.filter, &options->filter, NULL, error);
+    bool ok = choose_tracer(&recorder, error) &&
+              filter_build(&recorder.filter, &options->filter, NULL, error);
     if (ok) {
         recorder.descriptor = trace_place_create(&result->place, options->output, recorder.host,
                                                  &recorder.header, options->force, error);
@@ -194,10 +277,7 @@ bool recorder_run(const struct recorder_options *options, struct recorder_result
     bool has_place = ok;
     for (size_t i = 0; ok && i < options->cold.count; i++)
         ok = cold_evict(options->cold.items[i], &recorder.eviction, error);
-    if (ok && (ok = relay_start(&recorder.relay, error))) {
-        ok = trace_job(&recorder, error);
-        relay_stop(&recorder.relay);
-    }
+    ok = ok && hold_signals_and_trace(&recorder, error);
     if (recorder.descriptor >= 0)
         close(recorder.descriptor);
     if (has_place && !result->job_ran)

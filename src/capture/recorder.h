@@ -1,4 +1,4 @@
-/* Running a command under a tracer and writing its trace. */
+/* Running a command under a tracer, or attaching one to a running job, and writing the trace. */
 #ifndef FEEDSCOPE_CAPTURE_RECORDER_H
 #define FEEDSCOPE_CAPTURE_RECORDER_H
 
@@ -15,6 +15,7 @@ struct recorder_options {
     const char *job_id; /* recorders with the same one share a trace; NULL for a job of its own */
     int tracer;         /* an index into TRACER_NAMES */
     enum content_mode content;
+    uint64_t content_bytes; /* 0 for the tracer's default, or CONTENT_ALL_BYTES */
     struct filter_options filter;
     text_list cold;
     bool no_monitors;
@@ -23,6 +24,10 @@ struct recorder_options {
     uint64_t buffer_bytes;
     bool no_probe;
     char *const *command;
+    pid_t pid;           /* in place of a command: the running process to attach to */
+    int64_t duration_ns; /* leave that process after this long, unless it is 0 */
+    /* Is called once the tracer has attached. May be NULL. */
+    void (*attached)(const struct recorder_options *options, const char *program);
 };
 
 struct recorder_result {
@@ -33,7 +38,8 @@ struct recorder_result {
     struct counters totals;
 };
 
-/* The process must have one thread. Signals are passed on to the job until this returns. */
+/* The process must have one thread. Until this returns, signals are passed on to a command; with
+ * `pid`, SIGINT, SIGTERM and SIGHUP end the recording instead. */
 bool recorder_run(const struct recorder_options *options, struct recorder_result *result,
                   struct error *error);
 

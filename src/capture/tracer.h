@@ -6,8 +6,11 @@
 
 #include <sys/types.h>
 
+#define CONTENT_ALL_BYTES UINT64_MAX
+
 struct tracer_settings {
     enum content_mode content;
+    uint64_t content_bytes; /* how much of each buffer to look at, or CONTENT_ALL_BYTES */
     uint64_t buffer_bytes;
     int64_t origin_ns; /* on the monotonic clock */
     struct intake *intake;
@@ -16,22 +19,38 @@ struct tracer_settings {
 /* Each tracer defines this for itself. */
 struct tracer;
 
+/* The order for a command is check, open, enter, started, collect..., finish, close. For --pid it
+ * is check, open, attach, collect..., finish or detach, close. */
 struct tracer_kind {
+    const char *name;
+    uint64_t default_content_bytes;
+    /* Whether it can run here with these settings, which have no intake yet. The error says what is
+     * missing, and what to do. */
+    bool (*check)(const struct tracer_settings *settings, struct error *error);
+    /* The process has one thread. */
     struct tracer *(*open)(const struct tracer_settings *settings, struct error *error);
     /* Runs in the child, just before it executes the command. False with errno set. */
     bool (*enter)(struct tracer *tracer);
     void (*started)(struct tracer *tracer, pid_t pid, const char *program);
+    /* Starts to follow a running process, with its threads and descendants but without the recorder
+     * (capture/family.h lists them). NULL for a tracer that cannot, and so is `detach`. */
+    bool (*attach)(struct tracer *tracer, pid_t pid, struct error *error);
     /* Waits a little, then moves what the job has done into the intake. */
     void (*collect)(struct tracer *tracer);
     /* Cuts that wait short, from another thread. */
     void (*wake)(struct tracer *tracer);
     /* After the command has ended: collects the rest and notes what could not be seen. */
     void (*finish)(struct tracer *tracer);
+    /* In place of that, if an attached job still runs: leaves it at once and collects the rest. */
+    void (*detach)(struct tracer *tracer);
     void (*close)(struct tracer *tracer);
 };
 
-/* Name for --tracer, and kind. The first is the default. */
-#define EVERY_TRACER(X) X("preload", PRELOAD_TRACER)
+/* Name for --tracer, and kind. The first is the default, and an alias is one more row. */
+// clang-format off
+#define EVERY_TRACER(X) \
+    X("preload", PRELOAD_TRACER)
+// clang-format on
 
 #define X(name, kind) extern const struct tracer_kind kind;
 EVERY_TRACER(X)

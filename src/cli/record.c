@@ -21,10 +21,11 @@ static int run(const struct command *command, char **arguments)
 
 const struct command RECORD_COMMAND = {
     .name = "record",
-    .usage = "[-o TRACE] [OPTIONS] -- COMMAND...",
+    .usage = "[-o TRACE] [OPTIONS] (-- COMMAND... | --pid PID)",
     .purpose = "Record a job's I/O, to look at later",
     .examples = "  feedscope record -o train.trace -- python train.py\n"
-                "  feedscope record -o train.trace --include /data --content none -- ./train.sh\n",
+                "  feedscope record -o train.trace --include /data --content none -- ./train.sh\n"
+                "  feedscope record -o train.trace --tracer ptrace --pid 4242 --duration 30\n",
     .wraps_job = true,
     .run = run,
 };

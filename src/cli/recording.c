@@ -1,5 +1,6 @@
 #include "cli/recording.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "cli/query.h"
 #include "output/text.h"
@@ -18,7 +19,7 @@ static const struct option OPTIONS[] = {
     {"output", OPTION_TEXT, FIELD(output), "TRACE",
      "The trace's directory; by default feedscope-DATE-TIME.trace", 'o'},
     {"force", OPTION_FLAG, FIELD(force), NULL, "Replace another job's trace"},
-    {"tracer", OPTION_CHOICE, FIELD(tracer), "NAME", "How to see the job", .initial = "preload",
+    {"tracer", OPTION_CHOICE, FIELD(tracer), NULL, "How to see the job", .initial = "preload",
      .choices = TRACER_NAMES},
     {"content", OPTION_CHOICE, FIELD(content), "MODE", "What to keep of the bytes that move",
      .initial = "hash", .choices = CONTENT_NAMES},
@@ -37,6 +38,60 @@ static const struct option OPTIONS[] = {
     {"job-id", OPTION_TEXT, FIELD(job_id), "ID", "Join the trace of other recorders with this id"},
     {0},
 };
+
+/* Options that are converted before the recorder gets them. */
+struct typed_options {
+    int64_t pid;
+    double duration_seconds;
+    const char *content_bytes;
+};
+
+#define TYPED(field) offsetof(struct typed_options, field)
+static const struct option TYPED_OPTIONS[] = {
+    {"pid", OPTION_INTEGER, TYPED(pid), "PID",
+     "Attach to this running process and its descendants (ptrace, bpf)", .minimum = 1,
+     .maximum = INT32_MAX},
+    {"duration", OPTION_NUMBER, TYPED(duration_seconds), "SECONDS",
+     "With --pid: leave after this long, and not only on Ctrl-C", .minimum = 0.001, .maximum = 1e9},
+    {"content-bytes", OPTION_TEXT, TYPED(content_bytes), "SIZE|all",
+     "Look at this much of each buffer (default: 4K with bpf, else all)"},
+    {0},
+};
+
+static void tell_attached(const struct recorder_options *options, const char *program)
+{
+    command_note("recording %s (pid %d) %s%s; Ctrl-C stops the recording and not the job", program,
+                 options->pid, options->duration_ns ? "for " : "until it ends",
+                 options->duration_ns ? units_seconds(seconds_from_ns(options->duration_ns)).text
+                                      : "");
+}
+
+/* Gives what is wrong with the options, or NULL. */
+static const char *convert_options(const struct typed_options *typed, size_t operand_count,
+                                   struct recorder_options *options)
+{
+    options->pid = (pid_t)typed->pid;
+    options->duration_ns = (int64_t)(typed->duration_seconds * 1e9);
+    options->attached = tell_attached;
+    if (operand_count == 0 && !options->pid)
+        return "give the command to record, after --, or a running process with --pid";
+    if (operand_count > 0 && options->pid)
+        return "give a command or --pid, not both";
+    if (options->duration_ns && !options->pid)
+        return "--duration needs --pid; a command is recorded to its end";
+    if (options->job_id && !options->output)
+        return "--job-id needs -o, the directory that is shared";
+    if (!typed->content_bytes)
+        return NULL;
+    if (options->content == CONTENT_NONE)
+        return "--content-bytes has no meaning with --content none";
+    if (strcmp(typed->content_bytes, "all") == 0)
+        options->content_bytes = CONTENT_ALL_BYTES;
+    else if (!units_parse_bytes(typed->content_bytes, &options->content_bytes) ||
+             options->content_bytes == 0)
+        return "--content-bytes takes all, or a size above 0 such as 512 or 4K";
+    return NULL;
+}
 
 static void name_by_time(char *name, size_t size)
 {
@@ -100,26 +155,27 @@ static int record(struct recorder_options *options, void *own_options,
     const char *trace = options->job_id ? result.place.path : options->output;
     tell(&(struct finished_recording){trace, &result, own_options});
     options->output = NULL;
-    return end_as_job_did(&result.end);
+    return options->pid ? STATUS_OK : end_as_job_did(&result.end);
 }
 
 int recording_run(const struct command *command, char **arguments, struct option_group options,
                   void (*tell)(const struct finished_recording *recording))
 {
     struct recorder_options recorder = {0};
-    const struct option_group groups[] = {
-        {OPTIONS, &recorder}, {FILTER_OPTIONS, &recorder.filter}, options, {0}};
+    struct typed_options typed = {0};
+    const struct option_group groups[] = {{OPTIONS, &recorder},
+                                          {TYPED_OPTIONS, &typed},
+                                          {FILTER_OPTIONS, &recorder.filter},
+                                          options,
+                                          {0}};
     struct parsed_arguments parsed;
     int status = STATUS_OK;
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
     recorder.command = (char *const *)parsed.operands.items;
-    if (parsed.operands.count == 0)
-        status = command_misuse(command, "give the command to record, after --");
-    else if (recorder.job_id && !recorder.output)
-        status = command_misuse(command, "--job-id needs -o, the directory that is shared");
-    else
-        status = record(&recorder, options.values, tell);
+    const char *misuse = convert_options(&typed, parsed.operands.count, &recorder);
+    status =
+        misuse ? command_misuse(command, "%s", misuse) : record(&recorder, options.values, tell);
     options_free(groups, &parsed);
     return status;
 }

@@ -12,7 +12,8 @@ struct finished_recording {
 };
 
 /* Records the command, lets `tell` say what came of it, and gives the job's exit status. If a
- * signal ended the job, the same signal ends this process. `options` may be NULL. */
+ * signal ended the job, the same signal ends this process. With --pid the status is 0. `options`
+ * may be NULL. */
 int recording_run(const struct command *command, char **arguments, struct option_group options,
                   void (*tell)(const struct finished_recording *recording));
 

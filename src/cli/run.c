@@ -83,7 +83,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command RUN_COMMAND = {
     .name = "run",
-    .usage = "[OPTIONS] -- COMMAND...",
+    .usage = "[OPTIONS] (-- COMMAND... | --pid PID)",
     .purpose = "Record a job, and say what it read and what to change",
     .examples = "  feedscope run -- python train.py\n"
                 "  feedscope run --cold /data/train -o cold.trace -- python train.py\n",

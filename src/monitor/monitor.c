@@ -103,6 +103,21 @@ void monitor_add_process(struct monitor *monitor, pid_t pid, pid_t parent_pid)
         process_watch_add(&monitor->processes, pid, parent_pid);
 }
 
+static void discard_sample(void *context, const struct record *sample)
+{
+    (void)context;
+    (void)sample;
+}
+
+void monitor_forget_past(struct monitor *monitor)
+{
+    const struct monitor_look look = {{discard_sample, NULL}};
+    if (monitor) {
+        sample_usage(monitor, &look);
+        sample_delay(monitor, &look);
+    }
+}
+
 static void take_samples(struct monitor *monitor, bool takes_all)
 {
     int64_t now_ns = clock_monotonic_ns() - monitor->settings.origin_ns;

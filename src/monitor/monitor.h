@@ -26,6 +26,9 @@ struct monitor *monitor_start(const struct monitor_settings *settings);
 /* Tells of a process that a tracer has found in the job. */
 void monitor_add_process(struct monitor *monitor, pid_t pid, pid_t parent_pid);
 
+/* Leaves out what the known processes have used so far: for a job that ran before the monitor. */
+void monitor_forget_past(struct monitor *monitor);
+
 /* Takes the samples that are due. Call it every few tens of milliseconds. */
 void monitor_poll(struct monitor *monitor);
 

@@ -56,7 +56,9 @@ void epochs_write(FILE *out, enum format format, const struct epochs *epochs)
         table_write_row(&table, (struct cell[]){EPOCH_COLUMNS(AS_CELL)});
     }
     table_end(&table);
-    if (format == FORMAT_TEXT)
+    if (format == FORMAT_TEXT && epochs->basis == EPOCHS_NONE && epochs->began_mid_run)
+        fputs("No epochs: recording began mid-run, so reads cannot show where they begin.\n", out);
+    else if (format == FORMAT_TEXT)
         fprintf(out, "%s\n", BASES[epochs->basis]);
 }
 

@@ -46,6 +46,9 @@ static const struct cause {
     [GAP_MARKS_DROPPED] = {"marks-dropped", "mark",
                            "# lost, because the job made them faster than the recorder took them; "
                            "steps and waits are too low"},
+    [GAP_MID_RUN] = {"mid-run", "",
+                     "recording began while @ was running, so its earlier calls, its steps and "
+                     "waits, and where its epochs begin are not known"},
 };
 
 static const struct cause *cause_of(const struct gap_record *gap)

@@ -20,6 +20,7 @@ enum gap_cause {
     GAP_UNSEEN_READS,  /* count: bytes */
     GAP_UNSEEN_WRITES, /* count: bytes */
     GAP_MARKS_DROPPED, /* count: marks */
+    GAP_MID_RUN,       /* subject: the program */
     GAP_CAUSE_COUNT
 };
 

@@ -33,15 +33,21 @@ static bool saw_a_read(const char *trace, struct error *finding)
     return ok;
 }
 
-static bool check_preload(const char *data_path, struct error *finding)
+/* A tracer that cannot run says why. */
+static bool records_with(const char *tracer, struct error *finding)
 {
-    (void)data_path;
+    int index = 0;
+    while (TRACER_NAMES[index] && strcmp(TRACER_NAMES[index], tracer) != 0)
+        index++;
+    if (!TRACER_NAMES[index])
+        return error_set(finding, "this build has no %s tracer", tracer);
     char directory[PATH_MAX];
     snprintf(directory, sizeof directory, "%s/feedscope-doctor-XXXXXX", getenv("TMPDIR") ?: "/tmp");
     if (!mkdtemp(directory))
         return error_system(finding, errno, "cannot create %s", directory);
     struct recorder_options options = {
         .output = directory,
+        .tracer = index,
         .content = CONTENT_HASH,
         .no_monitors = true,
         .max_bytes = MIB,
@@ -54,6 +60,12 @@ static bool check_preload(const char *data_path, struct error *finding)
         trace_place_abandon(&result.place);
     rmdir(directory);
     return ok && found(finding, "recorded a test job");
+}
+
+static bool check_preload(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return records_with("preload", finding);
 }
 
 static bool check_fingerprints(const char *data_path, struct error *finding)

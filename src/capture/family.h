@@ -1,0 +1,34 @@
+/* Learning from /proc about processes that already run. */
+#ifndef FEEDSCOPE_CAPTURE_FAMILY_H
+#define FEEDSCOPE_CAPTURE_FAMILY_H
+
+#include "base/array.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct relative {
+    pid_t pid; /* of the process, even if a thread was asked about */
+    pid_t parent_pid;
+    pid_t tracer_pid; /* or 0 */
+    bool has_ended;   /* though nobody has waited for it yet */
+    char name[64];
+};
+
+typedef ARRAY(struct relative) relative_list;
+typedef ARRAY(pid_t) thread_list;
+
+/* False if there is no such process or thread. */
+bool family_describe(pid_t id, struct relative *relative);
+
+/* The rank that the process's environment gave when its program started, or -1. */
+int32_t family_rank(pid_t pid);
+
+/* Replaces the list with `root` and its descendants, parents first. `outsider`, which is the
+ * recorder, is left out with all below it. False when out of memory. */
+bool family_list(pid_t root, pid_t outsider, relative_list *list);
+
+/* Replaces the list with the process's threads; none if it has gone. False when out of memory. */
+bool family_list_threads(pid_t pid, thread_list *list);
+
+#endif
