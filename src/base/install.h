@@ -1,4 +1,4 @@
-/* Finding the files that ship with feedscope, relative to the running program. */
+/* Finding the files that ship with feedscope, relative to its program or its library. */
 #ifndef FEEDSCOPE_BASE_INSTALL_H
 #define FEEDSCOPE_BASE_INSTALL_H
 
@@ -6,7 +6,8 @@
 
 #include <limits.h>
 
-/* Gives PREFIX/lib/feedscope/NAME for a program in PREFIX/bin. Fails if it cannot be read. */
+/* Gives PREFIX/lib/feedscope/NAME for a program in PREFIX/bin or a library in PREFIX/lib. Fails if
+ * it cannot be read. */
 bool install_find(const char *name, char path[PATH_MAX], struct error *error);
 
 #endif

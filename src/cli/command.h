@@ -2,7 +2,7 @@
 #ifndef FEEDSCOPE_CLI_COMMAND_H
 #define FEEDSCOPE_CLI_COMMAND_H
 
-#include "cli/options.h"
+#include "workflow/options.h"
 
 enum {
     STATUS_OK = 0,

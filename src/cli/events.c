@@ -3,11 +3,6 @@
 #include "output/listings.h"
 #include "trace/merge.h"
 
-static const struct option OPTIONS[] = {
-    {"op", OPTION_CHOICE, 0, "OP", "Take only this operation", .choices = OP_NAMES},
-    {0},
-};
-
 static bool answer(struct query *query, struct error *error)
 {
     int op = *(const int *)query->options;
@@ -30,7 +25,7 @@ static bool answer(struct query *query, struct error *error)
 static int run(const struct command *command, char **arguments)
 {
     int op = ANY_VALUE;
-    return query_run(command, arguments, (struct option_group){OPTIONS, &op}, answer);
+    return query_run(command, arguments, (struct option_group){EVENTS_OPTIONS, &op}, answer);
 }
 
 const struct command EVENTS_COMMAND = {

@@ -1,6 +1,6 @@
 /* Finds the command that the first words name, and runs it. */
 #include "cli/commands.h"
-#include "cli/suggest.h"
+#include "workflow/suggest.h"
 
 #include <errno.h>
 #include <string.h>

@@ -17,7 +17,7 @@ static int list(const word_list *paths, enum format format)
     struct job_input input;
     struct error error;
     bool ok = job_input_open(&input, paths->items, paths->count, &SELECT_EVERYTHING, &error) &&
-              monitor_samples_write(stdout, format, &input.source, &error);
+              monitor_samples_list(&(struct table){stdout, format}, &input.source, &error);
     job_input_close(&input);
     return ok ? STATUS_OK : command_fail(&error);
 }

@@ -1,27 +1,5 @@
 #include "cli/query.h"
 
-#include "analysis/completeness.h"
-
-enum { GAPS_TOLD = 10 };
-
-#define FILTER(field) offsetof(struct filter_options, field)
-const struct option FILTER_OPTIONS[] = {
-    {"include", OPTION_LIST, FILTER(include), "PATH", "Take only this file, directory or glob"},
-    {"exclude", OPTION_LIST, FILTER(exclude), "PATH", "Leave out this file, directory or glob"},
-    {"whitelist", OPTION_LIST, FILTER(whitelists), "FILE", "Include each path or prefix in FILE"},
-    {0},
-};
-
-#define SELECTION(field) offsetof(struct selection_options, field)
-const struct option SELECTION_OPTIONS[] = {
-    {"category", OPTION_CHOICE, SELECTION(category), "KIND", "Take only this kind of file",
-     .choices = CATEGORY_NAMES},
-    {"rank", OPTION_INTEGER, SELECTION(rank), "N", "Take only this rank", .maximum = INT32_MAX},
-    {"layer", OPTION_CHOICE, SELECTION(layer), "LAYER", "Take only this layer",
-     .choices = LAYER_NAMES},
-    {0},
-};
-
 struct formats {
     bool json, csv;
 };
@@ -32,26 +10,15 @@ static const struct option FORMAT_OPTIONS[] = {
     {0},
 };
 
+static void warn(void *context, const char *text)
+{
+    (void)context;
+    command_warn("%s", text);
+}
+
 void query_warn(const struct job_input *input, bool told_gaps)
 {
-    const struct catalog *catalog = &input->source.catalog;
-    for (size_t i = 0; i < catalog->settings.count; i++)
-        if (strcmp(catalog->settings.items[i].key, "warning") == 0)
-            command_warn("%s", catalog->settings.items[i].value);
-    for (struct unmatched_rules rules = {0};
-         filter_next_unmatched(&input->selection.filter, &rules);)
-        command_warn("%s", rules.text);
-    if (told_gaps)
-        return;
-    struct completeness completeness;
-    if (!completeness_judge(&completeness, &input->selection))
-        command_warn("there was no memory to judge the trace");
-    for (size_t i = 0; i < MIN(completeness.gaps.count, GAPS_TOLD); i++)
-        command_warn("the trace is incomplete: %s", gap_describe(&completeness.gaps.items[i]).text);
-    if (completeness.gaps.count > GAPS_TOLD)
-        command_warn("it has %zu more gaps, which summary --json lists",
-                     completeness.gaps.count - GAPS_TOLD);
-    completeness_free(&completeness);
+    job_warn(&input->selection, told_gaps, warn, NULL);
 }
 
 int query_run(const struct command *command, char **arguments, struct option_group options,

@@ -5,11 +5,7 @@
 #include "cli/command.h"
 #include "output/table.h"
 #include "workflow/input.h"
-
-/* Fills a struct filter_options. */
-extern const struct option FILTER_OPTIONS[];
-/* Fills the rest of a struct selection_options. */
-extern const struct option SELECTION_OPTIONS[];
+#include "workflow/query_options.h"
 
 struct query {
     struct job_input input;

@@ -1,34 +1,6 @@
-#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/query.h"
-#include "trace/format.h"
 #include "workflow/report_file.h"
-
-#include <errno.h>
-#include <sys/stat.h>
-
-static const struct option OPTIONS[] = {
-    {"output", OPTION_TEXT, 0, "FILE", "The page to write", 'o'},
-    {0},
-};
-
-/* A slip such as `report -o *.feed` must not cost a trace. */
-static bool check_output(const char *output, const word_list *inputs, struct error *error)
-{
-    struct stat status;
-    if (stat(output, &status) != 0)
-        return errno == ENOENT || error_system(error, errno, "cannot write %s", output);
-    if (S_ISDIR(status.st_mode))
-        return error_set(error, "%s is a directory; give -o the name of a file", output);
-    char resolved[PATH_MAX];
-    bool is_trace = realpath(output, resolved) && text_ends_with(resolved, TRACE_EXTENSION);
-    for (size_t i = 0; i < inputs->count; i++) {
-        struct stat input;
-        is_trace |= stat(inputs->items[i], &input) == 0 && input.st_dev == status.st_dev &&
-                    input.st_ino == status.st_ino;
-    }
-    return !is_trace || error_set(error, "%s is a trace; choose another -o", output);
-}
 
 static int write_report(const char *output, const word_list *inputs,
                         const struct selection_options *selection)
@@ -36,7 +8,7 @@ static int write_report(const char *output, const word_list *inputs,
     struct error error;
     struct job_input input = {0};
     struct explanation explanation = {0};
-    bool ok = check_output(output, inputs, &error) &&
+    bool ok = report_file_check(output, inputs->items, inputs->count, &error) &&
               job_input_open(&input, inputs->items, inputs->count, selection, &error) &&
               job_input_explain(&input, &explanation, 0, &error) &&
               report_file_write(output, &explanation, 0, &error);
@@ -51,7 +23,7 @@ static int run(const struct command *command, char **arguments)
 {
     const char *output = NULL;
     struct selection_options selection = SELECT_EVERYTHING;
-    const struct option_group groups[] = {{OPTIONS, (void *)&output},
+    const struct option_group groups[] = {{REPORT_OPTIONS, (void *)&output},
                                           {FILTER_OPTIONS, &selection.filter},
                                           {SELECTION_OPTIONS, &selection},
                                           {0}};

@@ -38,9 +38,30 @@ enum { COLUMNS = 80, INDENT = 3 };
     X("fix",          NULL, 0, TEXT_CELL(finding->fix))
 // clang-format on
 
+void epochs_list(struct table *table, const struct epochs *epochs)
+{
+    static const struct column TABLE[] = {EPOCH_COLUMNS(AS_TYPED_COLUMN)};
+    table_begin_with(table, "epochs", TABLE, COUNT_OF(TABLE));
+    for (size_t i = 0; i < epochs->list.count; i++) {
+        const struct epoch *epoch = &epochs->list.items[i];
+        table_write_row(table, (struct cell[]){EPOCH_COLUMNS(AS_CELL)});
+    }
+    table_end(table);
+}
+
+void findings_list(struct table *table, const struct diagnosis *diagnosis)
+{
+    static const struct column TABLE[] = {FINDING_COLUMNS(AS_TYPED_COLUMN)};
+    table_begin_with(table, "findings", TABLE, COUNT_OF(TABLE));
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        const struct finding *finding = &diagnosis->findings.items[i];
+        table_write_row(table, (struct cell[]){FINDING_COLUMNS(AS_CELL)});
+    }
+    table_end(table);
+}
+
 void epochs_write(FILE *out, enum format format, const struct epochs *epochs)
 {
-    static const struct column TABLE[] = {EPOCH_COLUMNS(AS_COLUMN)};
     static const char *const BASES[] = {
         [EPOCHS_NONE] =
             "No epochs: the job marked none, and read nothing that looks like a dataset.",
@@ -48,14 +69,8 @@ void epochs_write(FILE *out, enum format format, const struct epochs *epochs)
         [EPOCHS_INFERRED] =
             "These are inferred from repeated reads, so they have no steps or waits.",
     };
-    struct table table = {out, format, TABLE, COUNT_OF(TABLE)};
     if (format != FORMAT_TEXT || epochs->list.count > 0)
-        table_begin(&table, "epochs");
-    for (size_t i = 0; i < epochs->list.count; i++) {
-        const struct epoch *epoch = &epochs->list.items[i];
-        table_write_row(&table, (struct cell[]){EPOCH_COLUMNS(AS_CELL)});
-    }
-    table_end(&table);
+        epochs_list(&(struct table){out, format}, epochs);
     if (format == FORMAT_TEXT && epochs->basis == EPOCHS_NONE && epochs->began_mid_run)
         fputs("No epochs: recording began mid-run, so reads cannot show where they begin.\n", out);
     else if (format == FORMAT_TEXT)
@@ -117,18 +132,10 @@ static void write_json(struct json *json, const struct explanation *explanation)
 void diagnosis_write(FILE *out, enum format format, const struct explanation *explanation,
                      enum severity least)
 {
-    static const struct column TABLE[] = {FINDING_COLUMNS(AS_COLUMN)};
-    const struct diagnosis *diagnosis = &explanation->diagnosis;
-    if (format == FORMAT_TEXT) {
-        write_text(out, diagnosis, least);
-    } else if (format == FORMAT_JSON) {
+    if (format == FORMAT_TEXT)
+        write_text(out, &explanation->diagnosis, least);
+    else if (format == FORMAT_JSON)
         write_json(&(struct json){.out = out}, explanation);
-    } else {
-        struct table table = {out, format, TABLE, COUNT_OF(TABLE)};
-        table_begin(&table, NULL);
-        for (size_t i = 0; i < diagnosis->findings.count; i++) {
-            const struct finding *finding = &diagnosis->findings.items[i];
-            table_write_row(&table, (struct cell[]){FINDING_COLUMNS(AS_CELL)});
-        }
-    }
+    else
+        findings_list(&(struct table){out, format}, &explanation->diagnosis);
 }

@@ -11,4 +11,8 @@ void epochs_write(FILE *out, enum format format, const struct epochs *epochs);
 void diagnosis_write(FILE *out, enum format format, const struct explanation *explanation,
                      enum severity least);
 
+/* The tables alone. */
+void epochs_list(struct table *table, const struct epochs *epochs);
+void findings_list(struct table *table, const struct diagnosis *diagnosis);
+
 #endif

@@ -1,5 +1,7 @@
 #include "output/listings.h"
 
+#include "output/arrow.h"
+
 #include <errno.h>
 
 // clang-format off
@@ -42,28 +44,33 @@
     X("target",        NULL,           0, TEXT_CELL(target))
 // clang-format on
 
-void files_write(FILE *out, enum format format, const struct file_totals *totals, size_t limit)
+void files_list(struct table *table, const struct file_totals *totals, size_t limit)
 {
-    static const struct column COLUMNS[] = {FILE_COLUMNS(AS_COLUMN)};
+    static const struct column COLUMNS[] = {FILE_COLUMNS(AS_TYPED_COLUMN)};
     const struct catalog *catalog = totals->selection->catalog;
-    struct table table = {out, format, COLUMNS, COUNT_OF(COLUMNS)};
-    table_begin(&table, "files");
-    for (size_t i = 0; i < MIN(totals->listed.count, limit) && !ferror(out); i++) {
+    table_begin_with(table, "files", COLUMNS, COUNT_OF(COLUMNS));
+    for (size_t i = 0; i < MIN(totals->listed.count, limit) && !(table->out && ferror(table->out));
+         i++) {
         uint32_t id = totals->listed.items[i];
         const struct catalog_file *file = &catalog->files.items[id];
         const struct counters *counters = &totals->counters[id];
         uint8_t category = totals->selection->categories[id];
         bool storage_is_known = file->flags & FILE_STORAGE_KNOWN;
-        table_write_row(&table, (struct cell[]){FILE_COLUMNS(AS_CELL)});
+        table_write_row(table, (struct cell[]){FILE_COLUMNS(AS_CELL)});
     }
-    table_end(&table);
+    table_end(table);
+}
+
+void events_begin_table(struct table *table)
+{
+    static const struct column COLUMNS[] = {EVENT_COLUMNS(AS_TYPED_COLUMN)};
+    table_begin_with(table, "events", COLUMNS, COUNT_OF(COLUMNS));
 }
 
 void events_begin(struct table *table, FILE *out, enum format format)
 {
-    static const struct column COLUMNS[] = {EVENT_COLUMNS(AS_COLUMN)};
-    *table = (struct table){out, format, COLUMNS, COUNT_OF(COLUMNS)};
-    table_begin(table, "events");
+    *table = (struct table){out, format};
+    events_begin_table(table);
 }
 
 static const char *error_name(int64_t result)
@@ -83,5 +90,12 @@ void events_write(struct table *table, const struct catalog *catalog,
     int64_t storage_bytes = catalog_storage_bytes(catalog, operation);
     const char *target =
         operation->target == NO_FILE ? NULL : catalog_path(catalog, operation->target);
-    table_write_row(table, (struct cell[]){EVENT_COLUMNS(AS_CELL)});
+    struct arrow_batch *batch = table->batch;
+    if (!batch) {
+        table_write_row(table, (struct cell[]){EVENT_COLUMNS(AS_CELL)});
+    } else if (arrow_batch_make_room(batch)) {
+        struct arrow_column *column = batch->columns;
+        size_t row = batch->rows++;
+        EVENT_COLUMNS(AS_ARROW)
+    }
 }

@@ -6,10 +6,11 @@
 #include "output/table.h"
 
 /* Writes the first `limit` files. */
-void files_write(FILE *out, enum format format, const struct file_totals *totals, size_t limit);
+void files_list(struct table *table, const struct file_totals *totals, size_t limit);
 
 /* End the table with table_end. */
 void events_begin(struct table *table, FILE *out, enum format format);
+void events_begin_table(struct table *table);
 void events_write(struct table *table, const struct catalog *catalog,
                   const struct operation *operation);
 

@@ -13,7 +13,7 @@
 
 struct sample_listing {
     const struct catalog *catalog;
-    struct table table;
+    struct table *table;
 };
 
 static bool write_sample(void *context, uint32_t recording, const struct record *record,
@@ -25,17 +25,16 @@ static bool write_sample(void *context, uint32_t recording, const struct record 
     struct sample_listing *listing = context;
     const struct sample_record *sample = &record->sample;
     if (record->kind == RECORD_SAMPLE && sample->metric > 0 && sample->metric < METRIC_END)
-        table_write_row(&listing->table, (struct cell[]){SAMPLE_COLUMNS(AS_CELL)});
+        table_write_row(listing->table, (struct cell[]){SAMPLE_COLUMNS(AS_CELL)});
     return true;
 }
 
-bool monitor_samples_write(FILE *out, enum format format, struct job_source *source,
-                           struct error *error)
+bool monitor_samples_list(struct table *table, struct job_source *source, struct error *error)
 {
-    static const struct column COLUMNS[] = {SAMPLE_COLUMNS(AS_COLUMN)};
-    struct sample_listing listing = {&source->catalog, {out, format, COLUMNS, COUNT_OF(COLUMNS)}};
-    table_begin(&listing.table, "samples");
+    static const struct column COLUMNS[] = {SAMPLE_COLUMNS(AS_TYPED_COLUMN)};
+    struct sample_listing listing = {&source->catalog, table};
+    table_begin_with(table, "samples", COLUMNS, COUNT_OF(COLUMNS));
     bool ok = source_visit_timed_records(source, write_sample, &listing, error);
-    table_end(&listing.table);
+    table_end(table);
     return ok;
 }

@@ -5,7 +5,6 @@
 #include "output/table.h"
 #include "trace/source.h"
 
-bool monitor_samples_write(FILE *out, enum format format, struct job_source *source,
-                           struct error *error);
+bool monitor_samples_list(struct table *table, struct job_source *source, struct error *error);
 
 #endif

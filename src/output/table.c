@@ -1,6 +1,7 @@
 #include "output/table.h"
 
 #include "base/units.h"
+#include "output/arrow.h"
 #include "output/number.h"
 #include "output/text.h"
 
@@ -16,14 +17,9 @@ static struct units hexadecimal(int64_t number)
     return digits;
 }
 
-static bool is_null(struct cell cell)
-{
-    return cell.type == CELL_NULL || (cell.type == CELL_TEXT && !cell.text);
-}
-
 void cell_write_json(struct json *json, const char *key, struct cell cell)
 {
-    if (is_null(cell))
+    if (cell_is_null(cell))
         json_null(json, key);
     else if (cell.type == CELL_TEXT)
         json_path(json, key, cell.text);
@@ -70,7 +66,7 @@ static void write_csv_text(FILE *out, const char *text)
 
 static void write_csv_cell(FILE *out, struct cell cell)
 {
-    if (is_null(cell))
+    if (cell_is_null(cell))
         return;
     if (cell.type == CELL_TEXT)
         write_csv_text(out, cell.text);
@@ -148,6 +144,10 @@ static void write_line(struct table *table, const struct cell *cells)
 
 void table_begin(struct table *table, const char *key)
 {
+    if (table->format == FORMAT_ARROW) {
+        arrow_batch_begin(table->batch, table->columns, table->column_count);
+        return;
+    }
     if (table->format != FORMAT_JSON) {
         write_line(table, NULL);
         return;
@@ -157,8 +157,20 @@ void table_begin(struct table *table, const char *key)
     json_begin_array(&table->json, key);
 }
 
+void table_begin_with(struct table *table, const char *key, const struct column *columns,
+                      size_t count)
+{
+    table->columns = columns;
+    table->column_count = count;
+    table_begin(table, key);
+}
+
 void table_write_row(struct table *table, const struct cell *cells)
 {
+    if (table->format == FORMAT_ARROW) {
+        arrow_batch_add_row(table->batch, cells);
+        return;
+    }
     if (table->format != FORMAT_JSON) {
         write_line(table, cells);
         return;

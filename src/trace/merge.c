@@ -93,10 +93,8 @@ static bool collect(void *context, struct operation *operations, size_t count, s
 
 static bool load(struct merge *merge, size_t index, struct error *error)
 {
-    const struct segment *segment = &merge->source->segments.items[index];
     struct loaded *loaded = &merge->loaded[index];
-    bool ok = segment->provider->read(segment->provider, merge->source, segment->key, collect,
-                                      loaded, error);
+    bool ok = source_read_segment(merge->source, index, collect, loaded, error);
     const struct operation *operations = loaded->operations.items;
     for (size_t start = 0, end = 1; ok && start < loaded->operations.count; start = end++) {
         while (end < loaded->operations.count &&

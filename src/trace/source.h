@@ -39,7 +39,12 @@ struct job_source {
     struct catalog catalog;
     ARRAY(struct segment) segments;
     ARRAY(struct provider *) providers; /* owned */
+    const volatile int *stop; /* if it is not NULL, passes fail with EINTR once it is set */
 };
+
+/* Visits one segment's operations. */
+bool source_read_segment(struct job_source *source, size_t index, operations_visitor *visit,
+                         void *context, struct error *error);
 
 /* Visits every operation, in the order that is cheapest. Gaps may be found on the way, so judge a
  * trace's completeness afterwards. */

@@ -1,7 +1,8 @@
 feedscope_layer(workflow feedscope_output feedscope_capture feedscope_import feedscope_content feedscope_dataset)
 
 # The public C API. Only what include/feedscope declares is exported.
-add_library(feedscope_api SHARED api/trace.c)
+file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)
+add_library(feedscope_api SHARED ${api_sources})
 target_link_libraries(feedscope_api PRIVATE feedscope_workflow)
 target_link_options(feedscope_api PRIVATE
   LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)

@@ -9,4 +9,9 @@
 bool report_file_write(const char *path, const struct explanation *explanation, int64_t deadline_ns,
                        struct error *error);
 
+/* Fails if `output` is a directory or an input: a slip such as `-o *.feed` must not cost a trace.
+ */
+bool report_file_check(const char *output, const char *const *inputs, size_t count,
+                       struct error *error);
+
 #endif

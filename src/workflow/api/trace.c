@@ -2,7 +2,7 @@
 
 #include "analysis/completeness.h"
 #include "trace/merge.h"
-#include "workflow/input.h"
+#include "workflow/api/asking.h"
 
 #include <stdio.h>
 
@@ -12,14 +12,6 @@ struct feedscope_trace {
     struct gap_text gap;
 };
 
-static void hand_over(const struct error *error, struct feedscope_error *out)
-{
-    if (!out)
-        return;
-    out->code = error->code;
-    snprintf(out->message, sizeof out->message, "%s", error->message);
-}
-
 struct feedscope_trace *feedscope_trace_open(const char *path, struct feedscope_error *error)
 {
     struct error failure = {0, "out of memory"};
@@ -27,7 +19,7 @@ struct feedscope_trace *feedscope_trace_open(const char *path, struct feedscope_
     if (trace && job_input_open(&trace->input, &path, 1, &SELECT_EVERYTHING, &failure) &&
         (trace->merge = merge_new(&trace->input.source)))
         return trace;
-    hand_over(&failure, error);
+    api_hand_over(&failure, error);
     feedscope_trace_close(trace);
     return NULL;
 }
@@ -39,7 +31,7 @@ int feedscope_trace_next(struct feedscope_trace *trace, struct feedscope_event *
     const struct operation *operation = NULL;
     if (event->size < sizeof event->size ? !error_set(&failure, "the event's size is not set")
                                          : !merge_next(trace->merge, &operation, &failure)) {
-        hand_over(&failure, error);
+        api_hand_over(&failure, error);
         return -1;
     }
     if (!operation)

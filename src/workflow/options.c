@@ -1,7 +1,7 @@
-#include "cli/options.h"
+#include "workflow/options.h"
 
 #include "base/units.h"
-#include "cli/suggest.h"
+#include "workflow/suggest.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "cli/suggest.h"
+#include "workflow/suggest.h"
 
 #include "base/array.h"
 

@@ -1,6 +1,6 @@
 /* Finding the name that a mistyped word was meant to be. */
-#ifndef FEEDSCOPE_CLI_SUGGEST_H
-#define FEEDSCOPE_CLI_SUGGEST_H
+#ifndef FEEDSCOPE_WORKFLOW_SUGGEST_H
+#define FEEDSCOPE_WORKFLOW_SUGGEST_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
-/* Command-line options, each declared once as a row that drives parsing, checking and help. */
-#ifndef FEEDSCOPE_CLI_OPTIONS_H
-#define FEEDSCOPE_CLI_OPTIONS_H
+/* Options as a user types them, each declared once as a row that drives parsing and help. */
+#ifndef FEEDSCOPE_WORKFLOW_OPTIONS_H
+#define FEEDSCOPE_WORKFLOW_OPTIONS_H
 
 #include "base/array.h"
 #include "base/error.h"

@@ -1,0 +1,88 @@
+/* A table's rows as columns in memory, handed over through Arrow's C data interface.
+ *
+ * Times are seconds in doubles, a hash is unsigned, and every other number is a signed 64-bit
+ * integer. Text is dictionary-encoded, each batch with the texts that it uses. Arrow's text must be
+ * UTF-8, so any other byte is written as \xNN, as in CSV. */
+#ifndef FEEDSCOPE_OUTPUT_ARROW_H
+#define FEEDSCOPE_OUTPUT_ARROW_H
+
+#include <feedscope/arrow.h>
+
+#include "base/error.h"
+#include "base/map.h"
+#include "base/names.h"
+#include "output/table.h"
+
+struct arrow_column {
+    struct column declared; /* the key is the batch's own copy */
+    bool is_wanted;
+    void *values;
+    uint8_t *validity;
+    struct names texts;
+    struct map known_addresses; /* a text's index plus one */
+    const char *last_text;
+    int32_t last_index;
+};
+
+/* Zero it, and set the first fields if they apply. Running out of memory makes later rows do
+ * nothing, and is told when the batch is taken. */
+struct arrow_batch {
+    const char *const *wanted; /* the only keys to keep, ending with NULL; NULL keeps all */
+    bool texts_last; /* a text stays at its address until the batch is taken, so none is compared */
+    size_t expected_rows;
+
+    struct arrow_column *columns;
+    size_t column_count;
+    struct names keys;
+    size_t rows, capacity;
+    bool failed;
+};
+
+/* The columns must have types. */
+void arrow_batch_begin(struct arrow_batch *batch, const struct column *columns, size_t count);
+void arrow_batch_add_row(struct arrow_batch *batch, const struct cell *cells);
+
+/* What these fill in owns its memory, and may outlive the batch. A wanted key that the table lacks
+ * is an error. */
+bool arrow_batch_describe(const struct arrow_batch *batch, struct ArrowSchema *schema,
+                          struct error *error);
+/* Gives the rows away, and leaves the batch empty for more. */
+bool arrow_batch_take(struct arrow_batch *batch, struct ArrowArray *array, struct error *error);
+
+void arrow_batch_free(struct arrow_batch *batch);
+
+/* For a table of millions of rows, which makes room and then puts each cell with AS_ARROW. That is
+ * as arrow_batch_add_row, but the compiler sees each cell's type. */
+bool arrow_batch_grow(struct arrow_batch *batch);
+int32_t arrow_batch_index_text(struct arrow_batch *batch, struct arrow_column *column,
+                               const char *text);
+
+static inline bool arrow_batch_make_room(struct arrow_batch *batch)
+{
+    return !batch->failed && (batch->rows < batch->capacity || arrow_batch_grow(batch));
+}
+
+static inline __attribute__((always_inline)) void arrow_batch_put(struct arrow_batch *batch,
+                                                                  struct arrow_column *column,
+                                                                  size_t row, struct cell cell)
+{
+    if (!column->is_wanted || cell_is_null(cell))
+        return;
+    uint8_t bit = (uint8_t)(1U << row % 8);
+    column->validity[row / 8] |= bit;
+    if (cell.type == CELL_TEXT)
+        ((int32_t *)column->values)[row] = cell.text == column->last_text
+                                               ? column->last_index
+                                               : arrow_batch_index_text(batch, column, cell.text);
+    else if (cell.type == CELL_BOOL)
+        ((uint8_t *)column->values)[row / 8] |= cell.number ? bit : 0;
+    else if (cell.type == CELL_INSTANT || cell.type == CELL_DURATION)
+        ((double *)column->values)[row] = (double)cell.number / 1e9;
+    else /* a share's bits too */
+        ((int64_t *)column->values)[row] = cell.number;
+}
+
+/* Puts the cell in the `row` of the `column` of the `batch` that are in scope, and moves on. */
+#define AS_ARROW(key, heading, width, cell) arrow_batch_put(batch, column++, row, cell);
+
+#endif

@@ -1,0 +1,117 @@
+/* The questions that the API answers. Each runs a command's analysis and that command's writer. */
+#include "output/explanation_output.h"
+#include "output/listings.h"
+#include "output/monitor_samples.h"
+#include "output/summary_output.h"
+#include "trace/merge.h"
+#include "workflow/api/asking.h"
+#include "workflow/report_file.h"
+
+#include <errno.h>
+
+/* A batch ends after this many, even if a filter takes none, so that its reader can give up. */
+enum { EVENTS_SCANNED_AT_ONCE = 1 << 20 };
+
+static bool answer_summary(struct asking *asking, struct error *error)
+{
+    struct summary summary;
+    bool ok = summary_compute(&summary, &asking->selection, 0, error);
+    if (ok)
+        summary_write_json(asking->table.out, &summary);
+    summary_free(&summary);
+    return ok;
+}
+
+static bool answer_files(struct asking *asking, struct error *error)
+{
+    const struct files_options *options = &asking->own.files;
+    struct file_totals totals;
+    bool ok = file_totals_compute(&totals, &asking->selection, options->order, error);
+    if (ok)
+        files_list(&asking->table, &totals, options->limit > 0 ? (size_t)options->limit : SIZE_MAX);
+    file_totals_free(&totals);
+    return ok;
+}
+
+static bool begin_events(struct asking *asking, struct error *error)
+{
+    if (!options_given(&asking->parsed, "op"))
+        asking->own.op = ANY_VALUE;
+    asking->batch.texts_last = true;
+    asking->batch.expected_rows = (size_t)asking->table_options.batch_rows;
+    events_begin_table(&asking->table);
+    asking->merge = merge_new(&asking->job->source);
+    return asking->merge || error_no_memory(error);
+}
+
+static bool more_events(struct asking *asking, struct error *error)
+{
+    struct arrow_batch *batch = &asking->batch;
+    int op = asking->own.op;
+    for (size_t i = 0; i < EVENTS_SCANNED_AT_ONCE && batch->rows < batch->expected_rows; i++) {
+        const struct operation *operation = NULL;
+        if (!merge_next(asking->merge, &operation, error))
+            return false;
+        asking->is_answered = !operation;
+        if (!operation)
+            break;
+        if (selection_takes(&asking->selection, operation) &&
+            (op == ANY_VALUE || operation->op == op))
+            events_write(&asking->table, asking->selection.catalog, operation);
+    }
+    return true;
+}
+
+static bool answer_epochs(struct asking *asking, struct error *error)
+{
+    struct explanation explanation;
+    bool ok = job_explain(&asking->selection, &explanation, error);
+    if (ok)
+        epochs_list(&asking->table, &explanation.epochs);
+    explanation_free(&explanation);
+    return ok;
+}
+
+static bool answer_diagnose(struct asking *asking, struct error *error)
+{
+    struct explanation explanation;
+    bool ok = job_explain(&asking->selection, &explanation, error);
+    if (ok && asking->table.format == FORMAT_ARROW)
+        findings_list(&asking->table, &explanation.diagnosis);
+    else if (ok)
+        diagnosis_write(asking->table.out, FORMAT_JSON, &explanation, SEVERITY_INFO);
+    explanation_free(&explanation);
+    return ok;
+}
+
+static bool answer_monitors(struct asking *asking, struct error *error)
+{
+    return monitor_samples_list(&asking->table, &asking->job->source, error);
+}
+
+static bool answer_report(struct asking *asking, struct error *error)
+{
+    const char *output = asking->own.output;
+    if (!output || !*output)
+        return error_system(error, EINVAL, "--output must name the page to write");
+    const word_list *inputs = &asking->job->paths;
+    struct explanation explanation = {0};
+    bool ok = report_file_check(output, inputs->items, inputs->count, error) &&
+              job_explain(&asking->selection, &explanation, error) &&
+              report_file_write(output, &explanation, 0, error);
+    explanation_free(&explanation);
+    return ok;
+}
+
+const struct question QUESTIONS[] = {
+    {"summary", AS_DOCUMENT, answer_summary},
+    {"files", AS_TABLE | AS_DOCUMENT, answer_files, FILES_OPTIONS},
+    {"events", AS_TABLE, begin_events, EVENTS_OPTIONS, more_events},
+    {"epochs", AS_TABLE | AS_DOCUMENT, answer_epochs},
+    {"diagnose", AS_TABLE | AS_DOCUMENT, answer_diagnose},
+    {"monitors", AS_TABLE | AS_DOCUMENT, answer_monitors},
+    {"report", AS_ACTION, answer_report, REPORT_OPTIONS},
+    {"check", AS_ACTION},
+    {"compare", AS_COMPARISON},
+    {0},
+};

@@ -1,0 +1,24 @@
+/* The options of questions about a job, which the commands and the public API both take. */
+#ifndef FEEDSCOPE_WORKFLOW_QUERY_OPTIONS_H
+#define FEEDSCOPE_WORKFLOW_QUERY_OPTIONS_H
+
+#include "analysis/file_totals.h"
+#include "workflow/options.h"
+
+/* Fills a struct filter_options. */
+extern const struct option FILTER_OPTIONS[];
+/* Fills the rest of a struct selection_options. */
+extern const struct option SELECTION_OPTIONS[];
+
+struct files_options {
+    enum file_order order;
+    int64_t limit;
+};
+
+extern const struct option FILES_OPTIONS[];
+/* Fills an int with an `enum op`. */
+extern const struct option EVENTS_OPTIONS[];
+/* Fills a text with the page's path. */
+extern const struct option REPORT_OPTIONS[];
+
+#endif
