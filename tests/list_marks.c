@@ -1,4 +1,5 @@
-/* Prints a trace's marks as JSON, as the job sent them. */
+/* Prints a trace's marks as JSON, as the job sent them, or with --contents the texts that it keeps.
+ */
 #include "output/json.h"
 #include "workflow/input.h"
 
@@ -20,14 +21,26 @@ static bool print(void *context, uint32_t recording, const struct record *record
     return true;
 }
 
+static bool print_text(void *json, uint32_t recording, const struct record *record,
+                       struct error *error)
+{
+    (void)recording, (void)error;
+    if (record->kind == RECORD_CONTENT)
+        json_string(json, NULL, record->content.text);
+    return true;
+}
+
 int main(int count, const char **words)
 {
+    bool wants_texts = count > 1 && strcmp(words[count - 1], "--contents") == 0;
+    count -= wants_texts;
     struct job_input input;
     struct error error;
     struct json json = {.out = stdout};
     json_begin_array(&json, NULL);
-    bool ok = job_input_open(&input, words + 1, (size_t)count - 1, &SELECT_EVERYTHING, &error) &&
-              source_visit_timed_records(&input.source, print, &json, &error);
+    bool ok =
+        job_input_open(&input, words + 1, (size_t)count - 1, &SELECT_EVERYTHING, &error) &&
+        source_visit_timed_records(&input.source, wants_texts ? print_text : print, &json, &error);
     json_end_array(&json);
     job_input_close(&input);
     if (!ok)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 import subprocess
 from collections import Counter
@@ -17,6 +18,13 @@ STATIC_READER = WORKLOADS / "static_reader"
 INPUT_BYTES = 1 << 20
 NUMBERS = {"pid", "tid", "rank", "offset", "bytes", "bytes_asked", "result", "storage_bytes"}
 COPIES = {"sendfile", "copy_file_range", "splice"}
+
+
+def describe(event):
+    """As the workloads print an event."""
+    offset = -1 if event["offset"] in (None, "") else event["offset"]
+    fields = (event["pid"], event["tid"], event["call"], event["name"], offset, event["result"])
+    return " ".join(map(str, fields))
 
 
 class Job:
@@ -85,18 +93,6 @@ class Job:
         lines = self.record(WORKLOAD, *arguments, **keywords).stdout.splitlines()
         assert lines
 
-        def describe(event):
-            offset = -1 if event["offset"] is None else event["offset"]
-            fields = (
-                event["pid"],
-                event["tid"],
-                event["call"],
-                event["name"],
-                offset,
-                event["result"],
-            )
-            return " ".join(map(str, fields))
-
         events = self.events()
         transfers = [event for event in events if event["op"] in ("read", "write")]
         assert Counter(lines) - Counter(map(describe, events)) == Counter()
@@ -105,6 +101,29 @@ class Job:
         starts = [float(event["start"]) for event in events]
         assert starts == sorted(starts)
         return events
+
+    def check_beyond_files(self, layer, *arguments, **keywords):
+        """The layer must have just the events that the workload expects of it."""
+        lines = self.record(WORKLOAD, *arguments, **keywords).stdout.splitlines()
+        text = feedscope("events", self.trace, "--csv", "--layer", layer).stdout
+        events = [{**row, "name": row["path"]} for row in csv.DictReader(io.StringIO(text))]
+        expected = [line for line in lines if ":" in line]
+        assert expected
+        assert sorted(map(describe, events)) == sorted(expected)
+        data = (self.directory / "input").read_bytes()
+        for event in events:
+            by_sendfile = (event["op"], event["bytes"]) == ("send", "50")
+            if by_sendfile or event["bytes"] == "0":
+                assert event["fingerprint"] == "", event
+            else:
+                moved = data[: int(event["bytes"])]
+                assert event["fingerprint"] == xxhash.xxh3_64_hexdigest(moved), event
+        return events
+
+    def contents_with(self, text):
+        """How many of the texts that the trace keeps have this in them."""
+        kept = subprocess.check_output([WORKLOADS / "list_marks", self.trace, "--contents"])
+        return sum(text in start for start in json.loads(kept))
 
 
 def require_storage_accounting(directory):

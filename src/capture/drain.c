@@ -1,6 +1,7 @@
 #include "capture/drain.h"
 
 #include "base/path.h"
+#include "capture/contents.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -155,6 +156,35 @@ static void take_program_notice(struct drain *drain, const struct block_owner *o
     }
 }
 
+static uint32_t socket_of(struct drain *drain, const struct worded_event *copy, size_t size)
+{
+    struct socket_ends ends;
+    if (size != sizeof ends)
+        return NO_FILE;
+    memcpy(&ends, copy->bytes, sizeof ends);
+    return intake_socket(drain->intake, &ends);
+}
+
+static uint32_t process_of(struct drain *drain, const struct block_owner *owner,
+                           const struct worded_event *copy)
+{
+    if (copy->event.call == CALL_EXEC)
+        return intake_program(drain->intake, copy->texts[0][0] ? copy->texts[0] : owner->name);
+    return intake_process(drain->intake,
+                          copy->event.call == CALL_EXIT ? owner->pid : copy->event.result);
+}
+
+static void take_content_notice(struct drain *drain, const struct worded_event *copy, size_t size)
+{
+    struct content_notice notice;
+    if (size < sizeof notice.sketch || size > sizeof notice ||
+        drain->intake->content < CONTENT_SIMILAR)
+        return;
+    memcpy(&notice, copy->bytes, size);
+    intake_add_content(drain->intake, copy->event.fingerprint, &notice.sketch, notice.start,
+                       size - sizeof notice.sketch);
+}
+
 /* Takes a notice, or finds the files of an operation that has paths. True for an operation. */
 static __attribute__((noinline)) bool take_texts(struct drain *drain,
                                                  const struct block_owner *owner,
@@ -164,6 +194,12 @@ static __attribute__((noinline)) bool take_texts(struct drain *drain,
     struct worded_event copy;
     copy.event = *slot;
     copy_texts(&copy, slot, text_bytes);
+    uint8_t layer = CALL_KINDS[copy.event.call].layer;
+    if (!layer_has_files(layer)) {
+        operation->file = layer == LAYER_SOCKET ? socket_of(drain, &copy, text_bytes)
+                                                : process_of(drain, owner, &copy);
+        return true;
+    }
     if (copy.event.call < NOTICE_FILE) {
         operation->file = intake_named_file(drain->intake, copy.texts[0], copy.texts[1]);
         if (copy.event.call == CALL_RENAME)
@@ -172,6 +208,8 @@ static __attribute__((noinline)) bool take_texts(struct drain *drain,
     }
     if (copy.event.call == NOTICE_FILE || copy.event.call == NOTICE_DIRECTORY)
         take_file_notice(drain, &copy);
+    else if (copy.event.call == NOTICE_CONTENT)
+        take_content_notice(drain, &copy, text_bytes);
     else if (copy.event.call == NOTICE_IO_URING)
         drain_note_io_uring(drain);
     else if (copy.event.call == NOTICE_LINUX_AIO)
@@ -235,10 +273,18 @@ static bool read_block(struct drain *drain, struct block_state *state, const str
         size_t text_bytes = MIN(event->text_bytes, (published - at - 1) * sizeof *event);
         operation->target = NO_FILE;
         bool is_operation = true;
-        if (text_bytes > 0 || event->call >= NOTICE_FILE)
+        if (event->call == NOTICE_CONTENT && event->key) {
+            /* Nothing of a file that the filter rejects may reach the trace. */
+            if (!find_file(drain, state, event->key, &operation->file))
+                break;
+            is_operation = operation->file != NO_FILE &&
+                           intake_takes(drain->intake, operation->file) &&
+                           take_texts(drain, &state->owner, event, text_bytes, operation);
+        } else if (text_bytes > 0 || event->call >= NOTICE_FILE) {
             is_operation = take_texts(drain, &state->owner, event, text_bytes, operation);
-        else if (!find_file(drain, state, event->key, &operation->file))
+        } else if (!find_file(drain, state, event->key, &operation->file)) {
             break;
+        }
         at += event_slots(text_bytes);
         if (!is_operation)
             continue;

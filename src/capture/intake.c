@@ -212,7 +212,10 @@ static uint32_t find_other(struct intake *intake, const char *path, enum file_fl
 
 uint32_t intake_socket(struct intake *intake, const struct socket_ends *ends)
 {
-    return find_other(intake, socket_ends_format(ends).text, FILE_SOCKET);
+    uint64_t *known = map_insert(&intake->sockets, XXH3_64bits(ends, sizeof *ends));
+    if (known && !*known)
+        *known = (uint32_t)(find_other(intake, socket_ends_format(ends).text, FILE_SOCKET) + 1);
+    return known ? (uint32_t)*known - 1 : NO_FILE;
 }
 
 uint32_t intake_program(struct intake *intake, const char *path)
@@ -303,6 +306,7 @@ void intake_free(struct intake *intake)
     ARRAY_FREE(&intake->files);
     map_free(&intake->aliases);
     map_free(&intake->devices);
+    map_free(&intake->sockets);
     free(intake->stored_contents);
     pythons_free(&intake->pythons);
     forget_directories(intake);

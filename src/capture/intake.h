@@ -37,6 +37,7 @@ struct intake {
     ARRAY(struct intake_file) files;
     struct map aliases;
     struct map devices;
+    struct map sockets; /* ids plus one, by a hash of the ends */
     /* Directories as the job spelt them, and what each resolves to. */
     struct names spelt_directories, real_directories;
     ARRAY(uint32_t) resolutions;

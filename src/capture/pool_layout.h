@@ -7,6 +7,8 @@
 #ifndef FEEDSCOPE_CAPTURE_POOL_LAYOUT_H
 #define FEEDSCOPE_CAPTURE_POOL_LAYOUT_H
 
+#include "trace/content.h"
+#include "trace/endpoint.h"
 #include "trace/operation.h"
 
 #include <limits.h>
@@ -17,7 +19,7 @@
 #define POOL_VARIABLE "FEEDSCOPE_POOL"
 
 enum {
-    POOL_LAYOUT_VERSION = 1,
+    POOL_LAYOUT_VERSION = 2,
     BLOCK_BYTES = 32 * 1024,
     BLOCK_SLOTS = BLOCK_BYTES / 64 - 1,
     POOL_MAX_BLOCKS = 32768,
@@ -37,11 +39,20 @@ enum notice {
     NOTICE_START_FAILED,
     NOTICE_IO_URING,
     NOTICE_LINUX_AIO,
+    /* Has a fingerprint and its file's key, or 0 for a socket. A struct content_notice follows. */
+    NOTICE_CONTENT,
+};
+
+/* Only as much of `start` is sent as is kept. */
+struct content_notice {
+    struct sketch sketch;
+    uint8_t start[CONTENT_TEXT_BYTES];
 };
 
 /* Texts follow in the next slots, each ended by NUL. A spelt path is two: the directory that it is
  * relative to, or "", and the path as the job gave it. An operation without a key has the spelt
- * path of its file, and a rename then that of its target. */
+ * path of its file, and a rename then that of its target. In place of texts an operation on a
+ * socket has a struct socket_ends. One on a process has the program's path or "". */
 struct event {
     uint64_t start_ticks;
     uint64_t end_ticks;
@@ -95,7 +106,8 @@ struct pool_settings {
     uint32_t layout_version;
     uint32_t block_count;
     bool use_counter;
-    bool fingerprints;
+    bool fingerprints, sketches, texts;
+    bool sockets;
     uint64_t slow_call_ticks;  /* a faster call cannot have asked storage for anything */
     uint64_t long_pause_ticks; /* nor can a shorter pause between two calls */
     uint64_t pid_namespace;

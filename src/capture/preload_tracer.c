@@ -78,6 +78,9 @@ static struct tracer *open_tracer(const struct tracer_settings *settings, struct
     struct pool *pool = drain->pool.shared;
     pool->settings.use_counter = drain->clock.use_counter;
     pool->settings.fingerprints = settings->content != CONTENT_NONE;
+    pool->settings.sketches = settings->content >= CONTENT_SIMILAR;
+    pool->settings.texts = settings->content == CONTENT_TEXT;
+    pool->settings.sockets = !settings->intake->no_network;
     pool->settings.slow_call_ticks = (uint64_t)(SLOW_CALL_NS / drain->clock.ns_per_tick);
     pool->settings.long_pause_ticks = (uint64_t)(LONG_PAUSE_NS / drain->clock.ns_per_tick);
     pool->settings.pid_namespace = pid_namespace.st_ino;

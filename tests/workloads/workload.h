@@ -22,7 +22,8 @@
     X(streams) X(characters) X(shared_stream) X(cancelled_stream) \
     X(children) X(vfork_child) X(cleared_environment) X(deaths) X(read_once) X(short_threads) \
     X(live_threads) X(closing_everything) X(reused_numbers) X(shared_position) X(signal_handlers) \
-    X(leaving_handlers) X(errors) X(flood) X(raw_reads) X(io_uring) X(mapping) X(scribble)
+    X(leaving_handlers) X(errors) X(flood) X(raw_reads) X(io_uring) X(mapping) X(scribble) \
+    X(tcp) X(udp) X(family) X(relative)
 // clang-format on
 
 /* `number` is the workload's argument, or 0. */

@@ -1,6 +1,7 @@
 #include "capture/preload/calls.h"
 
 #include "base/kernel.h"
+#include "capture/preload/sockets.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -36,7 +37,10 @@ struct event call_begin_close(enum call call, int number)
 {
     if (!tracing())
         return (struct event){0};
-    struct event event = begin_if_recorded(call, descriptor_peek(number));
+    struct descriptor *descriptor = descriptor_peek(number);
+    if (descriptor_is_socket(descriptor))
+        socket_note_close(number, descriptor);
+    struct event event = begin_if_recorded(call, descriptor);
     descriptors_forget((unsigned)number, (unsigned)number);
     return event;
 }

@@ -2,6 +2,7 @@
 
 #include "base/kernel.h"
 #include "capture/preload/emit.h"
+#include "capture/preload/sockets.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -37,14 +38,17 @@ struct status {
     bool is_deleted;
     int64_t size_bytes;
     uint64_t device;
+    uint64_t inode;
 };
 
-static struct status status_from(unsigned mode, uint64_t links, int64_t size, uint64_t device)
+static struct status status_from(unsigned mode, uint64_t links, int64_t size, uint64_t device,
+                                 uint64_t inode)
 {
     enum descriptor_kind kind = S_ISREG(mode) || S_ISBLK(mode) ? DESCRIPTOR_FILE
                                 : S_ISDIR(mode)                ? DESCRIPTOR_DIRECTORY
+                                : S_ISSOCK(mode)               ? DESCRIPTOR_SOCKET
                                                                : DESCRIPTOR_OTHER;
-    return (struct status){kind, links == 0, S_ISREG(mode) ? size : NO_OFFSET, device};
+    return (struct status){kind, links == 0, S_ISREG(mode) ? size : NO_OFFSET, device, inode};
 }
 
 /* statx can answer from the cache, where fstat would ask a network file system's server. */
@@ -57,14 +61,14 @@ static bool ask_status(int number, struct status *status)
     if (number < 0)
         return false;
     long result = KERNEL(SYS_statx, number, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-                         STATX_TYPE | STATX_NLINK | STATX_SIZE, &answer.extended);
+                         STATX_TYPE | STATX_NLINK | STATX_SIZE | STATX_INO, &answer.extended);
     if (result == 0) {
         const struct statx *x = &answer.extended;
         *status = status_from(x->stx_mode, x->stx_nlink, (int64_t)x->stx_size,
-                              (uint64_t)x->stx_dev_major << 32 | x->stx_dev_minor);
+                              (uint64_t)x->stx_dev_major << 32 | x->stx_dev_minor, x->stx_ino);
     } else if ((result = KERNEL(SYS_fstat, number, &answer.plain)) == 0) {
         const struct stat *s = &answer.plain;
-        *status = status_from(s->st_mode, s->st_nlink, s->st_size, s->st_dev);
+        *status = status_from(s->st_mode, s->st_nlink, s->st_size, s->st_dev, s->st_ino);
     }
     return result == 0;
 }
@@ -108,8 +112,8 @@ static struct descriptor *learn(int number, struct spelt_path spelt, int flags,
 {
     struct status status = {.kind = DESCRIPTOR_OTHER};
     bool keep = ask_status(number, &status);
-    uint64_t key = 0;
-    if (status.kind != DESCRIPTOR_OTHER) {
+    uint64_t key = status.kind == DESCRIPTOR_SOCKET ? status.inode : 0;
+    if (status.kind < DESCRIPTOR_OTHER) {
         key = announce(number, &status, spelt);
         keep = key != 0;
     }
@@ -126,6 +130,8 @@ static struct descriptor *learn(int number, struct spelt_path spelt, int flags,
     entry->generation = atomic_load(&process.generation);
     entry->position = 0;
     entry->marks = (struct stream_marks){0};
+    if (status.kind == DESCRIPTOR_SOCKET && !socket_learn(number, entry))
+        status.kind = DESCRIPTOR_OTHER;
     bool is_private = is_new && !entry->appends && entry != spare;
     atomic_store_explicit(&entry->mover, is_private ? &thread : NULL, memory_order_relaxed);
     atomic_store_explicit(&entry->kind, (uint8_t)status.kind, memory_order_release);

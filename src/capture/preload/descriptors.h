@@ -14,7 +14,8 @@ enum descriptor_kind {
     DESCRIPTOR_UNKNOWN,
     DESCRIPTOR_FILE, /* a regular file or a block device */
     DESCRIPTOR_DIRECTORY,
-    DESCRIPTOR_OTHER, /* not recorded: a pipe, a socket, a terminal, or nothing */
+    DESCRIPTOR_OTHER,  /* not recorded: a pipe, a local socket, a terminal, or nothing */
+    DESCRIPTOR_SOCKET, /* TCP or UDP, which capture/preload/sockets.h records */
 };
 
 /* A stream as the last wrapper left it. */
@@ -31,17 +32,23 @@ struct listing {
     int64_t entries;
 };
 
+struct known_socket {
+    struct socket_ends ends;
+    _Atomic bool is_settled;
+};
+
 struct descriptor {
     _Atomic uint8_t kind;
     bool appends;
     uint32_t generation;
-    uint64_t key; /* 0 if the file's notice was dropped */
+    uint64_t key; /* 0 if the file's notice was dropped; a socket's inode */
     /* While one thread alone can move the position, it is followed here. After that it is asked. */
     const struct thread *_Atomic mover;
     int64_t position;
     union {
         struct stream_marks marks;
         struct listing listing;
+        struct known_socket socket;
     };
 };
 
@@ -75,10 +82,17 @@ void descriptors_forget(unsigned first, unsigned last);
 /* Notes that something else can now move the descriptor's position. */
 void descriptor_share(int number);
 
+static inline bool descriptor_is_socket(const struct descriptor *descriptor)
+{
+    return descriptor &&
+           atomic_load_explicit(&descriptor->kind, memory_order_relaxed) == DESCRIPTOR_SOCKET;
+}
+
+/* Whether it is a file or a directory. */
 static inline bool descriptor_is_recorded(const struct descriptor *descriptor)
 {
     return descriptor &&
-           atomic_load_explicit(&descriptor->kind, memory_order_relaxed) != DESCRIPTOR_OTHER;
+           atomic_load_explicit(&descriptor->kind, memory_order_relaxed) < DESCRIPTOR_OTHER;
 }
 
 /* Whether `position` is right, and nobody but this thread has been able to move it. */

@@ -165,6 +165,19 @@ void emit_with_paths(struct event event, const struct spelt_path *paths, size_t 
     lane_publish(lane, event.text_bytes);
 }
 
+void emit_with_bytes(struct event event, const void *bytes, size_t size)
+{
+    struct lane *lane = lane_take(size);
+    if (!lane) {
+        count_dropped_event();
+        return;
+    }
+    event.text_bytes = (uint16_t)size;
+    *lane_event(lane) = event;
+    memcpy(lane_event(lane) + 1, bytes, size);
+    lane_publish(lane, size);
+}
+
 void emit_notice(enum notice notice, int64_t result)
 {
     struct event event = {.call = (uint8_t)notice, .start_ticks = ticks_now(), .result = result};

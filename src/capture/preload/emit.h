@@ -79,6 +79,8 @@ struct spelt_path {
 
 /* An operation or a notice with spelt paths. */
 void emit_with_paths(struct event event, const struct spelt_path *paths, size_t count);
+/* An operation or a notice that is followed by at least one byte of something else. */
+void emit_with_bytes(struct event event, const void *bytes, size_t size);
 void emit_notice(enum notice notice, int64_t result);
 
 #endif

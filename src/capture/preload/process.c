@@ -3,6 +3,7 @@
 #include "base/attach.h"
 #include "capture/preload/descriptors.h"
 #include "capture/preload/emit.h"
+#include "capture/preload/family.h"
 #include "capture/preload/stream.h"
 #include "capture/preload/wrapper.h"
 
@@ -68,21 +69,31 @@ static void begin_process(enum notice notice)
     /* daemon and forkpty replace these inside libc, where no wrapper sees it. */
     descriptors_forget(0, 2);
     emit_notice(notice, 0);
+    if (notice == NOTICE_ATTACHED)
+        family_note_exec();
 }
 
 /* Whether the caller is the child of a vfork, and no longer or not yet its parent. */
 static bool check_guest(void)
 {
-    bool is_guest = KERNEL(SYS_getpid) != process.pid;
+    int32_t pid = (int32_t)KERNEL(SYS_getpid);
+    bool is_guest = pid != process.pid;
+    bool is_back = !is_guest && thread.is_guest;
     if (is_guest && !thread.is_guest) {
+        thread.guest_pid = pid;
+        thread.guest_ticks = ticks_now();
         memcpy(thread.host_lanes, thread.lanes, sizeof thread.lanes);
         thread.host_token = thread.lanes_token;
         start_lanes(new_token());
-    } else if (!is_guest && thread.is_guest) {
+    } else if (is_back) {
         start_lanes(thread.host_token);
         memcpy(thread.lanes, thread.host_lanes, sizeof thread.lanes);
     }
-    return thread.expects_guest = thread.is_guest = is_guest;
+    thread.expects_guest = thread.is_guest = is_guest;
+    /* The wrapper of vfork does not see it return, so this is the parent's first chance. */
+    if (is_back)
+        family_note_fork(thread.vfork_ticks, thread.guest_ticks, thread.guest_pid);
+    return is_guest;
 }
 
 bool tracing_check(void)
@@ -143,8 +154,10 @@ __attribute__((constructor)) static void start(void)
     int saved = errno;
     symbols_resolve();
     streams_start();
-    if (tracing())
+    if (tracing()) {
         pthread_atfork(before_fork, NULL, after_fork_in_child);
+        on_exit(family_note_exit, NULL);
+    }
     errno = saved;
 }
 
@@ -158,6 +171,7 @@ __attribute__((used)) any_function *before_vfork(void)
     if (tracing()) {
         process_share_positions();
         thread.expects_guest = true;
+        thread.vfork_ticks = ticks_now();
         thread.token = 0;
     }
     return symbol_real(&vfork_symbol);

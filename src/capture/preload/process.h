@@ -30,6 +30,8 @@ struct thread {
     bool is_guest;
     struct lane host_lanes[LANES];
     uint32_t host_token;
+    int32_t guest_pid;
+    uint64_t vfork_ticks, guest_ticks;
 };
 
 struct process {
@@ -61,6 +63,12 @@ ALWAYS_INLINE bool tracing(void)
 ALWAYS_INLINE uint64_t ticks_now(void)
 {
     return ticks_read(process.settings.use_counter);
+}
+
+/* 0 if the call is not to be recorded. */
+static inline uint64_t ticks_if_tracing(void)
+{
+    return tracing() ? ticks_now() : 0;
 }
 
 static inline void process_share_positions(void)

@@ -5,6 +5,7 @@
 #include "capture/preload/descriptors.h"
 #include "capture/preload/emit.h"
 #include "capture/preload/fetches.h"
+#include "capture/preload/sockets.h"
 #include "capture/preload/wrapper.h"
 
 #include <unistd.h>
@@ -17,7 +18,7 @@ enum direction { READING, WRITING, APPENDING };
 enum placing { PLACE_GIVEN, PLACE_FOLLOWED, PLACE_ASKED, PLACE_AT_END };
 
 struct transfer {
-    enum { TRANSFER_IGNORED, TRANSFER_COUNTED, TRANSFER_RECORDED } handling;
+    enum { TRANSFER_IGNORED, TRANSFER_COUNTED, TRANSFER_ON_SOCKET, TRANSFER_RECORDED } handling;
     int number;
     enum direction direction;
     enum placing placing;
@@ -26,14 +27,6 @@ struct transfer {
     int64_t offset;
     uint64_t start_ticks;
 };
-
-/* What a call moved: in one piece, in several, or nowhere that can be seen. */
-struct content {
-    const void *bytes;
-    const struct iovec *pieces;
-};
-
-#define NO_CONTENT ((struct content){0})
 
 ALWAYS_INLINE int64_t transfer_ask_place(const struct transfer *transfer)
 {
@@ -52,9 +45,14 @@ ALWAYS_INLINE struct transfer transfer_begin(int number, enum direction directio
         return transfer;
     struct descriptor *descriptor = transfer.descriptor = descriptor_find(number, spare);
     transfer.handling = descriptor_is_recorded(descriptor) ? TRANSFER_RECORDED : TRANSFER_COUNTED;
-    if (transfer.handling == TRANSFER_COUNTED)
-        return transfer;
     transfer.key = descriptor->key;
+    if (transfer.handling == TRANSFER_COUNTED) {
+        if (descriptor_is_socket(descriptor)) {
+            transfer.handling = TRANSFER_ON_SOCKET;
+            transfer.start_ticks = ticks_now();
+        }
+        return transfer;
+    }
     /* With O_APPEND, Linux appends even when it is given an offset. */
     bool appends = direction == APPENDING || (direction == WRITING && descriptor->appends);
     if (!appends && offset == NO_OFFSET && descriptor_is_private(descriptor)) {
@@ -70,30 +68,18 @@ ALWAYS_INLINE struct transfer transfer_begin(int number, enum direction directio
     return transfer;
 }
 
-/* Gives an event of `result` bytes its fingerprint, if it is to have one. */
-ALWAYS_INLINE void content_fingerprint(struct event *event, struct content content)
-{
-    enum { SLOW_TO_HASH_BYTES = 16 * 1024 };
-    if (!process.settings.fingerprints || event->result <= 0 || (!content.bytes && !content.pieces))
-        return;
-    _Atomic uint64_t *unwanted = &process.pool->unwanted[pool_unwanted_index(event->key)];
-    if (atomic_load_explicit(unwanted, memory_order_relaxed) == event->key)
-        return;
-    size_t size = (size_t)event->result;
-    event->fingerprint = content.bytes ? process.fingerprinter.of_bytes(content.bytes, size)
-                                       : process.fingerprinter.of_pieces(content.pieces, size);
-    event->flags = OPERATION_FINGERPRINTED;
-    if (size >= SLOW_TO_HASH_BYTES)
-        thread.quiet_since_ticks = ticks_now();
-}
-
 /* `result` is the call's, with errno still as the call left it. */
 ALWAYS_INLINE void transfer_end(const struct transfer *transfer, enum call call,
                                 struct content content, uint64_t bytes_asked, int64_t result)
 {
     if (transfer->handling != TRANSFER_RECORDED) {
-        if (transfer->handling == TRANSFER_COUNTED)
+        if (transfer->handling != TRANSFER_IGNORED)
             count_other_bytes(transfer->direction != READING, result);
+        if (transfer->handling == TRANSFER_ON_SOCKET)
+            socket_transfer_end(&(struct socket_call){transfer->descriptor, transfer->number,
+                                                      transfer->key, transfer->start_ticks},
+                                transfer->direction == READING ? CALL_RECEIVE : CALL_SEND, NO_PEER,
+                                content, bytes_asked, result_or_errno(result));
         return;
     }
     struct event event = {.call = (uint8_t)call,
@@ -120,15 +106,6 @@ ALWAYS_INLINE void transfer_end(const struct transfer *transfer, enum call call,
     /* A signal handler may have forked, and then this thread's block is not ours. */
     if (tracing())
         emit_operation(event);
-}
-
-/* The pieces' sizes, which are known to be readable only if the call succeeded. */
-static inline uint64_t pieces_size(const struct iovec *pieces, long count, int64_t result)
-{
-    uint64_t size = 0;
-    for (long i = 0; result >= 0 && i < count; i++)
-        size += pieces[i].iov_len;
-    return size;
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include "base/kernel.h"
 #include "capture/preload/emit.h"
 #include "capture/preload/environment.h"
+#include "capture/preload/family.h"
 #include "capture/preload/wrapper.h"
 
 #include <alloca.h>
@@ -28,11 +29,6 @@ static bool prepare(void)
         room ? mend(value, alloca(room)) : (value); \
     })
 
-static uint64_t start_ticks(void)
-{
-    return tracing() ? ticks_now() : 0;
-}
-
 static void announce(uint64_t ticks, long pid, int directory, const char *path)
 {
     /* Nothing has vouched for the pointer yet. A name to be searched for has no directory. */
@@ -51,7 +47,7 @@ static int searched(const char *name)
     WRAPPER(int, name, parameters) \
     { \
         environment = MENDED(environment_room, environment_mend, environment); \
-        announce(start_ticks(), KERNEL(SYS_getpid), directory, path); \
+        announce(ticks_if_tracing(), KERNEL(SYS_getpid), directory, path); \
         int result = REAL(name) arguments; \
         if (tracing()) \
             emit_notice(NOTICE_START_FAILED, KERNEL(SYS_getpid)); \
@@ -66,10 +62,12 @@ static int searched(const char *name)
         environment = MENDED(environment_room, environment_mend, environment); \
         pid_t own_pid = 0; \
         pid = pid ? pid : &own_pid; \
-        uint64_t ticks = start_ticks(); \
+        uint64_t ticks = ticks_if_tracing(); \
         int result = REAL(name)(pid, path, actions, attributes, arguments, environment); \
-        if (result == 0) \
+        if (result == 0) { \
             announce(ticks, *pid, directory, path); \
+            family_note_fork(ticks, ticks_now(), *pid); \
+        } \
         return result; \
     }
 
@@ -127,11 +125,4 @@ WRAPPER(int, system, (const char *command))
 WRAPPER(FILE *, popen, (const char *command, const char *mode))
 {
     return REAL(popen)(MENDED(shell_command_room, shell_command_mend, command), mode);
-}
-
-/* Unlike fork, it runs no handlers. */
-WRAPPER(pid_t, _Fork, (void))
-{
-    prepare();
-    return REAL(_Fork)();
 }
