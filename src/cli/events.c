@@ -6,6 +6,8 @@
 static bool answer(struct query *query, struct error *error)
 {
     int op = *(const int *)query->options;
+    if (!job_input_prepare_events(&query->input, op, error))
+        return false;
     struct merge *merge = merge_new(&query->input.source);
     if (!merge)
         return error_no_memory(error);

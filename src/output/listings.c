@@ -41,7 +41,9 @@
     X("fingerprint",   "Fingerprint", -16, CELL_IF(has_fingerprint, HASH, operation->fingerprint)) \
     X("detail",        NULL,           0, CELL_IF(has_detail, ID, operation->detail)) \
     X("path",          "Path",         0, TEXT_CELL(catalog_path(catalog, operation->file))) \
-    X("target",        NULL,           0, TEXT_CELL(target))
+    X("target",        NULL,           0, TEXT_CELL(target)) \
+    X("fingerprint_bytes", NULL,       0, CELL_IF(has_fingerprint, COUNT, operation_bytes_covered(operation))) \
+    X("text",          NULL,           0, TEXT_CELL(catalog_start_of(catalog, operation)))
 // clang-format on
 
 void files_list(struct table *table, const struct file_totals *totals, size_t limit)
@@ -83,9 +85,11 @@ void events_write(struct table *table, const struct catalog *catalog,
                   const struct operation *operation)
 {
     const struct catalog_process *process = catalog_process_of(catalog, operation->thread);
+    const unsigned DETAILED_OPS =
+        1U << OP_OPEN | 1U << OP_SEEK | 1U << OP_SHUTDOWN | 1U << OP_EXIT | 1U << OP_WAIT;
     bool has_size = operation_has_range(operation);
-    bool has_detail = has_size ? !operation_transfers(operation)
-                               : operation->op == OP_OPEN || operation->op == OP_SEEK;
+    bool has_detail =
+        has_size ? !operation_transfers(operation) : DETAILED_OPS >> operation->op & 1;
     bool has_fingerprint = operation->flags & OPERATION_FINGERPRINTED;
     int64_t storage_bytes = catalog_storage_bytes(catalog, operation);
     const char *target =

@@ -74,6 +74,14 @@ int64_t catalog_storage_bytes(const struct catalog *catalog, const struct operat
                : NOT_KNOWN;
 }
 
+const char *catalog_start_of(const struct catalog *catalog, const struct operation *operation)
+{
+    if (catalog->starts.count == 0 || !(operation->flags & OPERATION_FINGERPRINTED))
+        return NULL;
+    const uint64_t *id = map_find((struct map *)&catalog->starts, operation->fingerprint);
+    return id ? names_text(&catalog->texts, (uint32_t)*id) : NULL;
+}
+
 void catalog_free(struct catalog *catalog)
 {
     ARRAY_FREE(&catalog->recordings);
@@ -90,6 +98,7 @@ void catalog_free(struct catalog *catalog)
     for (size_t i = 0; i < catalog->raw_tables.count; i++)
         raw_table_free(&catalog->raw_tables.items[i]);
     ARRAY_FREE(&catalog->raw_tables);
+    map_free(&catalog->starts);
     names_free(&catalog->paths);
     names_free(&catalog->texts);
 }

@@ -67,6 +67,8 @@ struct catalog {
     ARRAY(struct activity_series) activity;
     ARRAY(struct activity_bin) activity_bins;
     ARRAY(struct raw_table) raw_tables;
+    /* By fingerprint, the id in `texts` of a buffer's start, once source_load_starts has run. */
+    struct map starts;
     struct names paths; /* by file id */
     struct names texts; /* owns every other text */
 };
@@ -91,6 +93,9 @@ struct end_record catalog_ending(const struct catalog *catalog);
 
 /* What the operation fetched from storage, or NOT_KNOWN. */
 int64_t catalog_storage_bytes(const struct catalog *catalog, const struct operation *operation);
+
+/* The start of the operation's buffer as trace/content.h escapes it, or NULL. */
+const char *catalog_start_of(const struct catalog *catalog, const struct operation *operation);
 
 void catalog_free(struct catalog *catalog);
 

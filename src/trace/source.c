@@ -32,6 +32,32 @@ bool source_visit_timed_records(struct job_source *source, timed_record_visitor 
     return true;
 }
 
+static bool keep_start(void *context, uint32_t recording, const struct record *record,
+                       struct error *error)
+{
+    (void)recording;
+    struct catalog *catalog = context;
+    const struct content_record *content = &record->content;
+    if (record->kind != RECORD_CONTENT || !content->text || !content->text[0])
+        return true;
+    uint32_t id = names_intern(&catalog->texts, content->text, strlen(content->text));
+    uint64_t *slot = id == NAME_NONE ? NULL : map_insert(&catalog->starts, content->fingerprint);
+    if (slot)
+        *slot = id;
+    return slot || error_no_memory(error);
+}
+
+bool source_load_starts(struct job_source *source, struct error *error)
+{
+    struct catalog *catalog = &source->catalog;
+    bool has_texts = false;
+    for (size_t i = 0; i < catalog->settings.count; i++)
+        has_texts |= strcmp(catalog->settings.items[i].key, "content") == 0 &&
+                     strcmp(catalog->settings.items[i].value, "text") == 0;
+    return !has_texts || catalog->starts.count > 0 ||
+           source_visit_timed_records(source, keep_start, catalog, error);
+}
+
 void source_free(struct job_source *source)
 {
     for (size_t i = 0; i < source->providers.count; i++)

@@ -57,6 +57,9 @@ bool source_visit(struct job_source *source, operations_visitor *visit, void *co
 bool source_visit_timed_records(struct job_source *source, timed_record_visitor *visit,
                                 void *context, struct error *error);
 
+/* Loads the starts of buffers that the job kept as text, for catalog_start_of. */
+bool source_load_starts(struct job_source *source, struct error *error);
+
 void source_free(struct job_source *source);
 
 #endif

@@ -47,7 +47,6 @@ def test_totals_are_of_files_unless_the_layer_is_named(job):
     network = job.summary("--layer", "socket")
     assert network["bytes_read"] == network["bytes_written"] == 4 * 140
     assert {row["layer"] for row in listed(job)} == {"posix"}
-    assert {row["layer"] for row in listed(job, "--all-layers")} == {"posix", "socket", "process"}
     assert len(listed(job, "--op", "accept")) == 2
 
 

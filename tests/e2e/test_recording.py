@@ -151,7 +151,7 @@ def test_the_job_finishes_when_the_trace_cannot_grow(job):
     assert "File too large" in result.stderr
     summary = job.summary()
     assert job.causes() == ["write-failed"]
-    assert summary["lost_events"] + summary["reads"] == 400_000
+    assert summary["lost_events"] + summary["reads"] == 400_000 + 1  # and its exit
     assert summary["reads"] > 0
 
 
