@@ -83,6 +83,20 @@ void selection_go_beyond_files(struct selection *selection)
         selection->files[i] |= (catalog->files.items[i].flags & (FILE_SOCKET | FILE_PROCESS)) != 0;
 }
 
+bool selection_lists_beyond_files(const struct selection *selection)
+{
+    return selection->layer == ANY_VALUE && selection->category == ANY_VALUE &&
+           !selection->filter.has_includes && !catalog_setting(selection->catalog, "include") &&
+           !catalog_setting(selection->catalog, "whitelist");
+}
+
+bool selection_prepare_events(struct selection *selection, int op, struct error *error)
+{
+    if (selection_lists_beyond_files(selection) || (op >= OP_CONNECT && op <= OP_WAIT))
+        selection_go_beyond_files(selection);
+    return source_load_starts(selection->source, error);
+}
+
 void selection_free(struct selection *selection)
 {
     filter_free(&selection->filter);

@@ -39,6 +39,11 @@ bool selection_make(struct selection *selection, struct job_source *source,
 /* With no layer named, a selection has only the layers of files. This adds sockets and processes,
  * to which paths and categories do not apply. */
 void selection_go_beyond_files(struct selection *selection);
+/* Whether a list of all events has sockets and processes. It has none if the user chose files, now
+ * or when recording. */
+bool selection_lists_beyond_files(const struct selection *selection);
+/* Before a list of the events of one op, or of ANY_VALUE. */
+bool selection_prepare_events(struct selection *selection, int op, struct error *error);
 void selection_free(struct selection *selection);
 
 static inline bool selection_takes(const struct selection *selection,

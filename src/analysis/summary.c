@@ -14,6 +14,7 @@ struct pass {
     uint64_t (*thread_bytes_read)[CATEGORY_COUNT];
     uint64_t *file_bytes_read;
     bool *is_touched;
+    uint64_t process_events;
 };
 
 static bool visit(void *context, struct operation *operations, size_t count, struct error *error)
@@ -22,6 +23,11 @@ static bool visit(void *context, struct operation *operations, size_t count, str
     const struct selection *selection = pass->selection;
     for (const struct operation *operation = operations; operation < operations + count;
          operation++) {
+        if (!layer_has_files(operation->layer) && selection->threads[operation->thread]) {
+            if (operation->layer == LAYER_SOCKET)
+                counters_add_operation(&pass->summary->network, operation);
+            pass->process_events += operation->layer == LAYER_PROCESS;
+        }
         if (!selection_takes(selection, operation))
             continue;
         uint8_t category = selection->categories[operation->file];
@@ -54,6 +60,10 @@ static void add_stored_counters(struct pass *pass)
     const struct tally *tally = &pass->selection->catalog->counters;
     for (size_t i = 0; i < tally->entries.count; i++) {
         const struct counters_record *record = &tally->entries.items[i];
+        if (record->layer == LAYER_SOCKET && pass->selection->threads[record->thread])
+            counters_add(&pass->summary->network, &record->counters);
+        if (record->layer == LAYER_PROCESS && pass->selection->threads[record->thread])
+            pass->process_events += record->counters.events;
         if (!selection_takes_counters(pass->selection, record))
             continue;
         uint8_t category = pass->selection->categories[record->file];
@@ -166,6 +176,8 @@ static bool conclude(struct pass *pass)
         if (!count_workers(pass, group, category, category + 1))
             return false;
     }
+    if (selection_lists_beyond_files(pass->selection) && !pass->selection->layers[LAYER_SOCKET])
+        summary->all.counters.events += summary->network.events + pass->process_events;
     return count_workers(pass, &summary->all, 0, CATEGORY_COUNT) &&
            count_processes(summary, pass->selection->rank) &&
            completeness_judge(&summary->completeness, pass->selection);

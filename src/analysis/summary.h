@@ -33,6 +33,7 @@ struct summary {
     struct summary_group all;
     struct summary_group categories[CATEGORY_COUNT];
     struct counters layers[LAYER_COUNT];
+    struct counters network; /* whatever files are selected; what is received counts as read */
     /* The deepest directory with nine tenths of the dataset's reads, or "". */
     char dataset_directory[PATH_MAX];
     int64_t dataset_bytes; /* the sizes of the dataset's files, or NOT_KNOWN */

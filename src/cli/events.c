@@ -6,7 +6,7 @@
 static bool answer(struct query *query, struct error *error)
 {
     int op = *(const int *)query->options;
-    if (!job_input_prepare_events(&query->input, op, error))
+    if (!selection_prepare_events(&query->input.selection, op, error))
         return false;
     struct merge *merge = merge_new(&query->input.source);
     if (!merge)

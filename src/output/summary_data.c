@@ -41,7 +41,9 @@
     X("counted_only_events",  NULL, 0, KNOWN_CELL(COUNT, completeness->counted_only_events)) \
     X("unseen_bytes_read",    NULL, 0, KNOWN_CELL(BYTES, completeness->unseen_bytes_read)) \
     X("unseen_bytes_written", NULL, 0, KNOWN_CELL(BYTES, completeness->unseen_bytes_written)) \
-    X("trace_bytes",          NULL, 0, CELL(BYTES, summary->catalog->stored_bytes))
+    X("trace_bytes",          NULL, 0, CELL(BYTES, summary->catalog->stored_bytes)) \
+    X("network_bytes_sent",     NULL, 0, CELL_IF(summary->network.events > 0, BYTES, summary->network.bytes_written)) \
+    X("network_bytes_received", NULL, 0, CELL_IF(summary->network.events > 0, BYTES, summary->network.bytes_read))
 // clang-format on
 
 static void write_distributions(struct json *json, const struct summary *summary,

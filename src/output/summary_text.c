@@ -213,6 +213,13 @@ static void write_reads(FILE *out, const struct summary *summary)
     write_over_time(out, summary, group);
 }
 
+static void write_network(FILE *out, const struct counters *network)
+{
+    if (network->bytes_read + network->bytes_written > 0)
+        fprintf(out, "Over TCP and UDP it sent %s and received %s.\n",
+                units_bytes(network->bytes_written).text, units_bytes(network->bytes_read).text);
+}
+
 static void write_completeness(FILE *out, const struct summary *summary)
 {
     const struct completeness *completeness = &summary->completeness;
@@ -243,5 +250,6 @@ void summary_write_text(FILE *out, const struct summary *summary)
     write_ending(out, summary);
     write_groups(out, summary);
     write_reads(out, summary);
+    write_network(out, &summary->network);
     write_completeness(out, summary);
 }

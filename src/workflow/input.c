@@ -34,17 +34,6 @@ bool job_input_open(struct job_input *input, const char *const *paths, size_t co
            selection_make(&input->selection, &input->source, options, error);
 }
 
-bool job_input_prepare_events(struct job_input *input, int op, struct error *error)
-{
-    struct selection *selection = &input->selection;
-    bool chose_files = selection->filter.has_includes || selection->category != ANY_VALUE ||
-                       catalog_setting(selection->catalog, "include") ||
-                       catalog_setting(selection->catalog, "whitelist");
-    if (!chose_files || (op >= OP_CONNECT && op <= OP_WAIT))
-        selection_go_beyond_files(selection);
-    return source_load_starts(&input->source, error);
-}
-
 void job_input_close(struct job_input *input)
 {
     selection_free(&input->selection);

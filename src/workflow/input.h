@@ -13,9 +13,6 @@ struct job_input {
 /* The input is closed whether or not this succeeds. */
 bool job_input_open(struct job_input *input, const char *const *paths, size_t count,
                     const struct selection_options *options, struct error *error);
-/* Before a list of events, of one op or of ANY_VALUE. Sockets and processes join the selection,
- * unless the user chose files, now or when recording, and asks for no op of theirs. */
-bool job_input_prepare_events(struct job_input *input, int op, struct error *error);
 void job_input_close(struct job_input *input);
 
 /* As explanation_compute, with the samples' places taken from the dataset's files while they are

@@ -44,6 +44,7 @@ def test_totals_are_of_files_unless_the_layer_is_named(job):
     summary = job.summary()
     assert (summary["bytes_read"], summary["bytes_written"]) == (4096 + 4 * 50, 0)
     assert list(summary["layers"]) == ["posix"]
+    assert summary["network_bytes_sent"] == summary["network_bytes_received"] == 4 * 140
     network = job.summary("--layer", "socket")
     assert network["bytes_read"] == network["bytes_written"] == 4 * 140
     assert {row["layer"] for row in listed(job)} == {"posix"}
@@ -81,7 +82,7 @@ def test_text_keeps_a_prefix_of_included_files_only(job):
     result = job.record("cat", "kept", "secret", options=options, errors="replace")
     assert "the trace will hold the first 256 bytes" in result.stderr
     (read, _) = job.transfers("kept")
-    assert read["text"] == "=1+1\\\\\\n\\x00\\xff" + "x" * 248
+    assert read["text"] == "'=1+1\\\\\\n\\x00\\xff" + "x" * 248
     assert read["fingerprint_bytes"] == "1008"
     assert job.contents_with("nobody") == 0
     assert job.contents_with("=1+1") == 1

@@ -37,6 +37,8 @@ static bool begin_events(struct asking *asking, struct error *error)
 {
     if (!options_given(&asking->parsed, "op"))
         asking->own.op = ANY_VALUE;
+    if (!selection_prepare_events(&asking->selection, asking->own.op, error))
+        return false;
     asking->batch.texts_last = true;
     asking->batch.expected_rows = (size_t)asking->table_options.batch_rows;
     events_begin_table(&asking->table);
