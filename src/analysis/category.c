@@ -27,7 +27,8 @@ static const char *const SYSTEM_DIRECTORIES[] = {"/proc/",
                                                  "/usr/share/fonts/",
                                                  "/usr/share/ca-certificates/",
                                                  "/memfd:",
-                                                 "("};
+                                                 "(",
+                                                 "<STD"};
 static const char *const CODE_DIRECTORIES[] = {
     "/usr/lib/",       "/usr/lib64/",     "/usr/bin/",    "/usr/local/lib/",
     "/usr/local/bin/", "/usr/local/cuda", "/usr/include/"};

@@ -32,7 +32,9 @@ static bool add_stored_gaps(struct completeness *completeness, const struct cata
         const struct gap_record *gap = &catalog->gaps.items[i];
         if (gap->cause == GAP_DROPPED || gap->cause == GAP_WRITE_FAILED)
             add_known(&completeness->lost_events, gap->count);
-        else if (gap->cause == GAP_UNFINISHED || gap->cause == GAP_DAMAGED)
+        else if (gap->cause == GAP_UNFINISHED || gap->cause == GAP_DAMAGED ||
+                 gap->cause == GAP_PARTIAL_COUNTERS || gap->cause == GAP_UNKNOWN_COUNTERS ||
+                 gap->cause == GAP_UNFINISHED_LOG)
             completeness->lost_events = NOT_KNOWN;
         else if (gap->cause == GAP_SIZE_LIMIT)
             add_known(&completeness->counted_only_events, gap->count);
@@ -51,6 +53,32 @@ static bool add_mappings(struct completeness *completeness, const struct selecti
             selection->categories[i] <= CATEGORY_CHECKPOINT && gap.count++ == 0)
             gap.subject = catalog_path(catalog, i);
     return gap.count == 0 || add_gap(completeness, gap);
+}
+
+static int64_t untraced(const struct transfer_counters *counters)
+{
+    return MAX(counters->requests, 0) -
+           (int64_t)MIN(counters->traced_requests, (uint64_t)MAX(counters->requests, 0));
+}
+
+/* What a log has only in its counters, and of that what no one rank can be given. */
+static bool add_counted(struct completeness *completeness, const struct selection *selection)
+{
+    const struct catalog *catalog = selection->catalog;
+    struct gap_record shared = {GAP_SHARED_COUNTERS, 0, ""};
+    for (size_t i = 0; i < catalog->accesses.count; i++) {
+        const struct access_counters *access = &catalog->accesses.items[i];
+        if (access->layer != LAYER_MPIIO) {
+            add_known(&completeness->counted_only_events, untraced(&access->read));
+            add_known(&completeness->counted_only_events, untraced(&access->write));
+        }
+        if (selection->rank != ANY_VALUE && access->ranks > 1 && selection->files[access->file] &&
+            selection->layers[access->layer] && selection_adds_layer(selection, access->layer)) {
+            add_known(&shared.count, untraced(&access->read));
+            add_known(&shared.count, untraced(&access->write));
+        }
+    }
+    return shared.count == 0 || add_gap(completeness, shared);
 }
 
 static bool add_unseen(struct completeness *completeness, const struct catalog *catalog)
@@ -78,7 +106,8 @@ bool completeness_judge(struct completeness *completeness, const struct selectio
 {
     *completeness = (struct completeness){0};
     return add_stored_gaps(completeness, selection->catalog) &&
-           add_mappings(completeness, selection) && add_unseen(completeness, selection->catalog);
+           add_counted(completeness, selection) && add_mappings(completeness, selection) &&
+           add_unseen(completeness, selection->catalog);
 }
 
 void completeness_free(struct completeness *completeness)

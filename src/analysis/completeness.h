@@ -8,7 +8,7 @@
 struct completeness {
     ARRAY(struct gap_record) gaps; /* none if it is complete; the subjects are the catalog's */
     int64_t lost_events;
-    int64_t counted_only_events; /* past the size limit */
+    int64_t counted_only_events; /* past the size limit, or a log's requests that DXT lacks */
     int64_t unseen_bytes_read, unseen_bytes_written;
     int64_t unattributed_storage_bytes; /* page faults, metadata, and what was not seen */
 };

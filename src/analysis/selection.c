@@ -27,8 +27,8 @@ static void select_files(struct selection *selection, int category)
 static bool select_threads(struct selection *selection, struct error *error)
 {
     const struct catalog *catalog = selection->catalog;
-    int64_t highest = NOT_KNOWN;
-    bool found = selection->rank == ANY_VALUE;
+    int64_t highest = catalog->rank_count - 1;
+    bool found = selection->rank == ANY_VALUE || selection->rank <= highest;
     for (uint32_t i = 0; i < catalog->threads.count; i++) {
         int64_t rank = catalog_process_of(catalog, i)->rank;
         selection->threads[i] = selection->rank == ANY_VALUE || rank == selection->rank;

@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/home.h"
+#include "analysis/summary_of_log.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ static bool visit(void *context, struct operation *operations, size_t count, str
 {
     struct pass *pass = context;
     const struct selection *selection = pass->selection;
+    const bool is_log = catalog_is_log(selection->catalog);
     for (const struct operation *operation = operations; operation < operations + count;
          operation++) {
         if (!layer_has_files(operation->layer) && selection->threads[operation->thread]) {
@@ -48,7 +50,7 @@ static bool visit(void *context, struct operation *operations, size_t count, str
         uint64_t bytes = (uint64_t)operation->result;
         group->bytes_read_at[bin] += bytes;
         group->read_sizes[bytes ? 64 - __builtin_clzll(bytes) : 0]++;
-        pass->thread_bytes_read[operation->thread][category] += bytes;
+        pass->thread_bytes_read[operation->thread][category] += is_uncounted || !is_log ? bytes : 0;
         pass->file_bytes_read[operation->file] += is_uncounted ? bytes : 0;
     }
     return !pass->deadline_ns || clock_monotonic_ns() < pass->deadline_ns ||
@@ -69,8 +71,11 @@ static void add_stored_counters(struct pass *pass)
         uint8_t category = pass->selection->categories[record->file];
         counters_add(&pass->counters[category][record->layer], &record->counters);
         pass->is_touched[record->file] = true;
-        if (selection_adds_layer(pass->selection, record->layer))
-            pass->file_bytes_read[record->file] += record->counters.bytes_read;
+        if (!selection_adds_layer(pass->selection, record->layer))
+            continue;
+        pass->file_bytes_read[record->file] += record->counters.bytes_read;
+        if (catalog_is_log(pass->selection->catalog))
+            pass->thread_bytes_read[record->thread][category] += record->counters.bytes_read;
     }
 }
 
@@ -95,11 +100,6 @@ static void count_files(struct pass *pass)
     home_directory(summary->catalog, pass->file_bytes_read, summary->dataset_directory);
 }
 
-static uint64_t process_key(const struct catalog_process *process)
-{
-    return catalog_process_key(process->recording, process->pid);
-}
-
 static bool count_workers(const struct pass *pass, struct summary_group *group, size_t first,
                           size_t end)
 {
@@ -112,10 +112,11 @@ static bool count_workers(const struct pass *pass, struct summary_group *group, 
             bytes += pass->thread_bytes_read[thread][category];
         if (bytes == 0)
             continue;
+        group->has_unknown_workers |= catalog_process_of(catalog, thread)->is_shared;
         group->reading_threads++;
         group->workers_bytes_read += bytes;
         group->busiest_thread_bytes_read = MAX(group->busiest_thread_bytes_read, bytes);
-        ok = map_insert(&processes, process_key(catalog_process_of(catalog, thread)));
+        ok = map_insert(&processes, catalog_key_of(catalog_process_of(catalog, thread)));
     }
     group->reading_processes = processes.count;
     map_free(&processes);
@@ -131,16 +132,18 @@ static bool count_processes(struct summary *summary, int64_t rank)
     bool ok = true;
     for (size_t i = 0; ok && i < catalog->processes.count; i++) {
         const struct catalog_process *process = &catalog->processes.items[i];
-        if (rank != ANY_VALUE && process->rank != rank)
+        if ((rank != ANY_VALUE && process->rank != rank) || process->is_shared)
             continue;
         /* The catalog keeps one copy of each text, so its address names the host. */
         ok = map_insert(&hosts, (uintptr_t)catalog->recordings.items[process->recording].host) &&
-             (process->pid == NOT_KNOWN || map_insert(&processes, process_key(process))) &&
+             (process->pid == NOT_KNOWN || map_insert(&processes, catalog_key_of(process))) &&
              (process->rank == NOT_KNOWN || map_insert(&ranks, (uint64_t)process->rank));
     }
     summary->hosts = hosts.count;
     summary->processes = processes.count;
     summary->ranks = ranks.count;
+    if (catalog_is_log(catalog))
+        summary_count_logged_processes(summary, rank);
     map_free(&hosts);
     map_free(&processes);
     map_free(&ranks);
@@ -178,6 +181,7 @@ static bool conclude(struct pass *pass)
     }
     if (selection_lists_beyond_files(pass->selection) && !pass->selection->layers[LAYER_SOCKET])
         summary->all.counters.events += summary->network.events + pass->process_events;
+    summary_add_aggregates(summary, pass->selection);
     return count_workers(pass, &summary->all, 0, CATEGORY_COUNT) &&
            count_processes(summary, pass->selection->rank) &&
            completeness_judge(&summary->completeness, pass->selection);

@@ -18,18 +18,25 @@ struct summary_group {
     uint64_t files;
     bool storage_is_known;
 
-    /* These come from operations, so they leave out what is only in counters. */
+    /* These come from operations, so they leave out what is only in counters. A log's workers come
+     * from its counters, and its `all` has the times of its activity bins where those say more. */
     uint64_t read_sizes[SIZE_BUCKETS];
     uint64_t reading_processes, reading_threads;
     uint64_t workers_bytes_read, busiest_thread_bytes_read;
     uint64_t bytes_read_at[TIME_BINS], storage_bytes_read_at[TIME_BINS]; /* by when reads ended */
+
+    /* Only for a log. */
+    bool has_unknown_workers; /* some reads are counted for several ranks together */
+    bool lacks_events;        /* the operations are too few to show how the files were read */
+    uint64_t counted_read_sizes[TRANSFER_SIZE_BINS]; /* to be shown in that case */
 };
 
 struct summary {
     const struct catalog *catalog;
     int64_t job_ns;
     int64_t bin_ns;
-    uint64_t hosts, processes, ranks;
+    uint64_t hosts, processes, ranks; /* no hosts, or no ranks, means that they are not known */
+    bool times_are_binned;            /* `all` has its times from activity bins */
     struct summary_group all;
     struct summary_group categories[CATEGORY_COUNT];
     struct counters layers[LAYER_COUNT];

@@ -15,11 +15,12 @@ struct importer {
 };
 
 // clang-format off
-#define EVERY_IMPORTER(X)
+#define EVERY_IMPORTER(X) \
+    X(DARSHAN_IMPORTER)
 
 // clang-format on
 
-#define X(importer) extern const struct importer importer;
+#define X(name) extern const struct importer name;
 EVERY_IMPORTER(X)
 #undef X
 

@@ -8,15 +8,15 @@
 #define FILE_COLUMNS(X) \
     X("category",           "Kind",       -10, TEXT_CELL(CATEGORY_NAMES[category])) \
     X("size",               "Size",         9, KNOWN_CELL(BYTES, file->size_bytes)) \
-    X("opens",              "Opens",        6, CELL(COUNT, counters->opens)) \
-    X("reads",              "Reads",        9, CELL(COUNT, counters->reads)) \
-    X("bytes_read",         "Read",         9, CELL(BYTES, counters->bytes_read)) \
+    X("opens",              "Opens",        6, COUNTER_CELL(COUNT, counters, opens)) \
+    X("reads",              "Reads",        9, COUNTER_CELL(COUNT, counters, reads)) \
+    X("bytes_read",         "Read",         9, COUNTER_CELL(BYTES, counters, bytes_read)) \
     X("storage_bytes_read", "Storage",      9, CELL_IF(storage_is_known, BYTES, counters->storage_bytes_read)) \
-    X("writes",             "Writes",       7, CELL(COUNT, counters->writes)) \
-    X("bytes_written",      "Written",      9, CELL(BYTES, counters->bytes_written)) \
-    X("maps",               NULL,           0, CELL(COUNT, counters->maps)) \
-    X("read_seconds",       NULL,           0, CELL(DURATION, counters->read_ns)) \
-    X("write_seconds",      NULL,           0, CELL(DURATION, counters->write_ns)) \
+    X("writes",             "Writes",       7, COUNTER_CELL(COUNT, counters, writes)) \
+    X("bytes_written",      "Written",      9, COUNTER_CELL(BYTES, counters, bytes_written)) \
+    X("maps",               NULL,           0, COUNTER_CELL(COUNT, counters, maps)) \
+    X("read_seconds",       NULL,           0, COUNTER_CELL(DURATION, counters, read_ns)) \
+    X("write_seconds",      NULL,           0, COUNTER_CELL(DURATION, counters, write_ns)) \
     X("seconds",            "Time",         8, CELL(DURATION, counters_time_ns(counters))) \
     X("path",               "Path",         0, TEXT_CELL(catalog_path(catalog, id))) \
     X("renamed_to",         NULL,           0, TEXT_CELL(totals->renamed_to[id]))

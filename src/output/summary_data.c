@@ -4,29 +4,29 @@
 
 // clang-format off
 #define TRANSFER_COLUMNS(X) \
-    X("reads",         NULL, 0, CELL(COUNT, counters->reads)) \
-    X("writes",        NULL, 0, CELL(COUNT, counters->writes)) \
-    X("bytes_read",    NULL, 0, CELL(BYTES, counters->bytes_read)) \
-    X("bytes_written", NULL, 0, CELL(BYTES, counters->bytes_written))
+    X("reads",         NULL, 0, COUNTER_CELL(COUNT, counters, reads)) \
+    X("writes",        NULL, 0, COUNTER_CELL(COUNT, counters, writes)) \
+    X("bytes_read",    NULL, 0, COUNTER_CELL(BYTES, counters, bytes_read)) \
+    X("bytes_written", NULL, 0, COUNTER_CELL(BYTES, counters, bytes_written))
 
 #define GROUP_COLUMNS(X) \
     X("files",              NULL, 0, CELL(COUNT, group->files)) \
     TRANSFER_COLUMNS(X) \
     X("storage_bytes_read", NULL, 0, CELL_IF(group->storage_is_known, BYTES, counters->storage_bytes_read)) \
-    X("opens",              NULL, 0, CELL(COUNT, counters->opens)) \
-    X("maps",               NULL, 0, CELL(COUNT, counters->maps)) \
+    X("opens",              NULL, 0, COUNTER_CELL(COUNT, counters, opens)) \
+    X("maps",               NULL, 0, COUNTER_CELL(COUNT, counters, maps)) \
     X("events",             NULL, 0, CELL(COUNT, counters->events)) \
-    X("read_seconds",       NULL, 0, CELL(DURATION, counters->read_ns)) \
-    X("write_seconds",      NULL, 0, CELL(DURATION, counters->write_ns)) \
-    X("metadata_seconds",   NULL, 0, CELL(DURATION, counters->other_ns)) \
-    X("reading_processes",  NULL, 0, CELL(COUNT, group->reading_processes)) \
-    X("reading_threads",    NULL, 0, CELL(COUNT, group->reading_threads))
+    X("read_seconds",       NULL, 0, COUNTER_CELL(DURATION, counters, read_ns)) \
+    X("write_seconds",      NULL, 0, COUNTER_CELL(DURATION, counters, write_ns)) \
+    X("metadata_seconds",   NULL, 0, COUNTER_CELL(DURATION, counters, other_ns)) \
+    X("reading_processes",  NULL, 0, CELL_IF(!group->has_unknown_workers, COUNT, group->reading_processes)) \
+    X("reading_threads",    NULL, 0, CELL_IF(!catalog_is_log(summary->catalog), COUNT, group->reading_threads))
 
 #define JOB_COLUMNS(X) \
     X("job_seconds",          NULL, 0, CELL(DURATION, summary->job_ns)) \
     X("exit_code",            NULL, 0, KNOWN_CELL(ID, ending.exit_code)) \
     X("signal",               NULL, 0, KNOWN_CELL(ID, ending.signal)) \
-    X("hosts",                NULL, 0, CELL(COUNT, summary->hosts)) \
+    X("hosts",                NULL, 0, CELL_IF(summary->hosts > 0, COUNT, summary->hosts)) \
     X("ranks",                NULL, 0, CELL_IF(summary->ranks > 0, COUNT, summary->ranks)) \
     X("processes",            NULL, 0, CELL(COUNT, summary->processes)) \
     GROUP_COLUMNS(X) \
@@ -46,19 +46,27 @@
     X("network_bytes_received", NULL, 0, CELL_IF(summary->network.events > 0, BYTES, summary->network.bytes_read))
 // clang-format on
 
+static void write_size_range(struct json *json, uint64_t least, uint64_t most, uint64_t reads)
+{
+    if (reads == 0)
+        return;
+    json_begin_row(json, NULL);
+    json_uint(json, "min_bytes", least);
+    json_uint(json, "max_bytes", most);
+    json_uint(json, "reads", reads);
+    json_end_object(json);
+}
+
 static void write_distributions(struct json *json, const struct summary *summary,
                                 const struct summary_group *group)
 {
     json_begin_array(json, "read_sizes");
-    for (size_t i = 0; i < SIZE_BUCKETS; i++) {
-        if (group->read_sizes[i] == 0)
-            continue;
-        json_begin_row(json, NULL);
-        json_uint(json, "min_bytes", i ? UINT64_C(1) << (i - 1) : 0);
-        json_uint(json, "max_bytes", i ? UINT64_MAX >> (64 - i) : 0);
-        json_uint(json, "reads", group->read_sizes[i]);
-        json_end_object(json);
-    }
+    for (size_t i = 0; group->lacks_events && i < TRANSFER_SIZE_BINS; i++)
+        write_size_range(json, i ? TRANSFER_SIZE_LIMITS[i - 1] + 1 : 0, TRANSFER_SIZE_LIMITS[i],
+                         group->counted_read_sizes[i]);
+    for (size_t i = 0; !group->lacks_events && i < SIZE_BUCKETS; i++)
+        write_size_range(json, i ? UINT64_C(1) << (i - 1) : 0, i ? UINT64_MAX >> (64 - i) : 0,
+                         group->read_sizes[i]);
     json_end_array(json);
     json_begin_array(json, "over_time");
     for (int64_t i = 0; i < TIME_BINS; i++) {

@@ -73,10 +73,10 @@ static void write_ending(FILE *out, const struct summary *summary)
 #define GROUP_COLUMNS(X) \
     X("", "",            -10, TEXT_CELL(name)) \
     X("", "Files",         9, CELL(COUNT, group->files)) \
-    X("", "Reads",        11, CELL(COUNT, counters->reads)) \
-    X("", "Read",          9, CELL(BYTES, counters->bytes_read)) \
+    X("", "Reads",        11, COUNTER_CELL(COUNT, counters, reads)) \
+    X("", "Read",          9, COUNTER_CELL(BYTES, counters, bytes_read)) \
     X("", "From storage", 12, group->storage_is_known ? CELL(BYTES, counters->storage_bytes_read) : TEXT_CELL("unknown")) \
-    X("", "Written",       9, CELL(BYTES, counters->bytes_written)) \
+    X("", "Written",       9, COUNTER_CELL(BYTES, counters, bytes_written)) \
     X("", "In calls",      8, CELL(DURATION, counters_time_ns(counters)))
 // clang-format on
 

@@ -43,6 +43,8 @@ struct cell {
 #define CELL_IF(condition, type, value) ((condition) ? CELL(type, value) : NULL_CELL)
 /* Null if it is negative, as NOT_KNOWN is. */
 #define KNOWN_CELL(type, value) CELL_IF((value) >= 0, type, value)
+/* For a member of a `struct counters`. */
+#define COUNTER_CELL(type, sum, name) CELL_IF(COUNTER_IS_KNOWN(sum, name), type, (sum)->name)
 /* Null if it is NULL. */
 #define TEXT_CELL(value) ((struct cell){CELL_TEXT, .text = (value)})
 
@@ -58,6 +60,7 @@ static inline bool cell_is_null(struct cell cell)
 #define TYPE_OF_CELL(type, value) CELL_##type, false
 #define TYPE_OF_CELL_IF(condition, type, value) CELL_##type, true
 #define TYPE_OF_KNOWN_CELL(type, value) CELL_##type, true
+#define TYPE_OF_COUNTER_CELL(type, sum, name) CELL_##type, true
 #define TYPE_OF_TEXT_CELL(value) CELL_TEXT, true
 #define TYPE_OF_SHARE_CELL(value) CELL_SHARE, true
 #define AS_CELL(key, heading, width, cell) cell,

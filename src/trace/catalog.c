@@ -2,7 +2,12 @@
 
 const char *catalog_keep(struct catalog *catalog, const char *text)
 {
-    uint32_t id = names_intern(&catalog->texts, text, strlen(text));
+    return catalog_keep_part(catalog, text, strlen(text));
+}
+
+const char *catalog_keep_part(struct catalog *catalog, const char *text, size_t length)
+{
+    uint32_t id = names_intern(&catalog->texts, text, length);
     return id == NAME_NONE ? NULL : names_text(&catalog->texts, id);
 }
 

@@ -41,6 +41,8 @@ struct catalog_thread {
 struct catalog_file {
     int64_t size_bytes; /* or NOT_KNOWN */
     uint32_t flags;     /* enum file_flag */
+    int64_t
+        extent_bytes; /* from a log, which has no sizes: just past the highest byte used, or 0 */
 };
 
 struct catalog_alias {
@@ -75,6 +77,8 @@ struct catalog {
 
 /* A copy of the text that lasts as long as the catalog, or NULL when out of memory. */
 const char *catalog_keep(struct catalog *catalog, const char *text);
+/* The same for `length` bytes with no NUL among them. */
+const char *catalog_keep_part(struct catalog *catalog, const char *text, size_t length);
 
 /* The file's id, made if new. NO_FILE when out of memory. */
 uint32_t catalog_add_file(struct catalog *catalog, const char *path);
@@ -110,6 +114,12 @@ static inline uint64_t catalog_key_of(const struct catalog_process *process)
 {
     return catalog_process_key(process->recording,
                                process->pid == NOT_KNOWN ? -2 - process->rank : process->pid);
+}
+
+/* Whether the job's totals are another tool's counters, and its operations at most a part. */
+static inline bool catalog_is_log(const struct catalog *catalog)
+{
+    return catalog->rank_count > 0;
 }
 
 static inline const char *catalog_path(const struct catalog *catalog, uint32_t file)

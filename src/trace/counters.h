@@ -4,6 +4,8 @@
 
 #include "trace/operation.h"
 
+#include <stddef.h>
+
 /* Traces store these in this order, so new ones go at the end. */
 // clang-format off
 #define EVERY_COUNTER(X) \
@@ -15,7 +17,16 @@ struct counters {
 #define X(name) uint64_t name;
     EVERY_COUNTER(X)
 #undef X
+    uint64_t unknown; /* COUNTER_BIT of each counter to which some part could not add */
 };
+
+#define COUNTER_BIT(name) (UINT64_C(1) << offsetof(struct counters, name) / sizeof(uint64_t))
+#define TRANSFER_COUNTER_BITS \
+    (COUNTER_BIT(reads) | COUNTER_BIT(writes) | COUNTER_BIT(bytes_read) | \
+     COUNTER_BIT(bytes_written))
+
+/* A counter that is known in part is a lower bound. One that is not known at all is not 0. */
+#define COUNTER_IS_KNOWN(sum, name) ((sum)->name > 0 || !((sum)->unknown & COUNTER_BIT(name)))
 
 /* A call that failed counts as an event and takes time, but is no read, write, open or map. */
 static inline void counters_add_operation(struct counters *sum, const struct operation *operation)
@@ -49,6 +60,7 @@ static inline void counters_add(struct counters *sum, const struct counters *par
 #define X(name) sum->name += part->name;
     EVERY_COUNTER(X)
 #undef X
+    sum->unknown |= part->unknown;
 }
 
 #endif

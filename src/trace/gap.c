@@ -49,6 +49,24 @@ static const struct cause {
     [GAP_MID_RUN] = {"mid-run", "",
                      "recording began while @ was running, so its earlier calls, its steps and "
                      "waits, and where its epochs begin are not known"},
+    [GAP_PARTIAL_COUNTERS] = {"partial-counters", "",
+                              "Darshan's module @ is partial: it ran out of memory and left files "
+                              "out, so the totals are too low; raise DARSHAN_MODMEM, and "
+                              "MAX_RECORDS in Darshan's configuration"},
+    [GAP_PARTIAL_MODULE] = {"partial-module", "",
+                            "Darshan's module @ is partial: it ran out of memory and left records "
+                            "out"},
+    [GAP_PARTIAL_EVENTS] = {"partial-events", "",
+                            "the events are partial: @; the totals come from the counters and "
+                            "have them all"},
+    [GAP_UNKNOWN_COUNTERS] = {"unknown-counters", "record",
+                              "Darshan's module @ does not know the requests or bytes of #, so "
+                              "the totals are too low"},
+    [GAP_SHARED_COUNTERS] = {"shared-counters", "request",
+                             "Darshan counted # for all ranks together, and this rank's share of "
+                             "them is left out"},
+    [GAP_UNFINISHED_LOG] = {"unfinished-log", "",
+                            "@ has no end: its job was killed, or is still running"},
 };
 
 static const struct cause *cause_of(const struct gap_record *gap)

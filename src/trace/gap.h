@@ -7,20 +7,26 @@
 /* Traces store these numbers, so new causes go at the end. */
 enum gap_cause {
     GAP_UNKNOWN,
-    GAP_DROPPED,       /* count: events */
-    GAP_WRITE_FAILED,  /* count: events; subject: the reason */
-    GAP_SIZE_LIMIT,    /* count: events that are only in the counters */
-    GAP_STATIC,        /* count: processes; subject: the program */
-    GAP_NOT_ATTACHED,  /* likewise */
-    GAP_SURVIVOR,      /* count: the pid; subject: the program */
-    GAP_ASYNC_IO,      /* subject: the interface */
-    GAP_UNFINISHED,    /* subject: the recorder's file */
-    GAP_DAMAGED,       /* count: bytes; subject: the recorder's file */
-    GAP_MAPPED,        /* count: files; subject: one of them */
-    GAP_UNSEEN_READS,  /* count: bytes */
-    GAP_UNSEEN_WRITES, /* count: bytes */
-    GAP_MARKS_DROPPED, /* count: marks */
-    GAP_MID_RUN,       /* subject: the program */
+    GAP_DROPPED,          /* count: events */
+    GAP_WRITE_FAILED,     /* count: events; subject: the reason */
+    GAP_SIZE_LIMIT,       /* count: events that are only in the counters */
+    GAP_STATIC,           /* count: processes; subject: the program */
+    GAP_NOT_ATTACHED,     /* likewise */
+    GAP_SURVIVOR,         /* count: the pid; subject: the program */
+    GAP_ASYNC_IO,         /* subject: the interface */
+    GAP_UNFINISHED,       /* subject: the recorder's file */
+    GAP_DAMAGED,          /* count: bytes; subject: the recorder's file */
+    GAP_MAPPED,           /* count: files; subject: one of them */
+    GAP_UNSEEN_READS,     /* count: bytes */
+    GAP_UNSEEN_WRITES,    /* count: bytes */
+    GAP_MARKS_DROPPED,    /* count: marks */
+    GAP_MID_RUN,          /* subject: the program */
+    GAP_PARTIAL_COUNTERS, /* subject: a Darshan module that adds to the totals */
+    GAP_PARTIAL_MODULE,   /* subject: another one */
+    GAP_PARTIAL_EVENTS,   /* count: requests that DXT lacks; subject: how many it holds */
+    GAP_UNKNOWN_COUNTERS, /* count: records; subject: their module */
+    GAP_SHARED_COUNTERS,  /* count: requests */
+    GAP_UNFINISHED_LOG,   /* subject: the log */
     GAP_CAUSE_COUNT
 };
 

@@ -53,6 +53,8 @@
     X(30, FADVISE,      "fadvise",         ADVISE, POSIX) \
     X(31, READAHEAD,    "readahead",       ADVISE, POSIX) \
     X(32, DPRINTF,      "dprintf",         WRITE,  POSIX) \
+    X(46, MPIIO_READ,   "MPI_File_read",   READ,   MPIIO) \
+    X(47, MPIIO_WRITE,  "MPI_File_write",  WRITE,  MPIIO) \
     X(60, CONNECT,      "connect",         CONNECT,  SOCKET) \
     X(61, ACCEPT,       "accept",          ACCEPT,   SOCKET) \
     X(62, SEND,         "send",            SEND,     SOCKET) \

@@ -1,0 +1,110 @@
+#include "import/darshan/search.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "import/darshan/log.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* bzip2 gives nothing until it has a whole block. */
+#define BZIP2_BLOCK_BYTES MIB
+
+static bool has_log_name(const char *path)
+{
+    return text_ends_with(path, ".darshan") || text_ends_with(path, ".darshan_partial");
+}
+
+static bool is_packed_log(int descriptor, size_t enough_bytes)
+{
+    uint8_t start[DARSHAN_SIGNATURE_BYTES];
+    uint8_t *packed = malloc(enough_bytes);
+    ssize_t size = packed ? file_read_at(descriptor, packed, enough_bytes, 0) : -1;
+    size_t made =
+        size > 0 ? darshan_unpack_start(cursor_over(packed, (size_t)size), start, sizeof start) : 0;
+    free(packed);
+    return darshan_log_has_signature(cursor_over(start, made));
+}
+
+/* Darshan writes the header last, so a log that it did not finish starts with nothing or with
+ * zeros. Only there does the name decide. */
+static bool is_log(const char *path)
+{
+    static const uint8_t ZEROS[DARSHAN_SIGNATURE_BYTES];
+    uint8_t start[DARSHAN_SIGNATURE_BYTES];
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = descriptor < 0 ? 0 : file_read_at(descriptor, start, sizeof start, 0);
+    struct cursor bytes = cursor_over(start, (size_t)MAX(size, 0));
+    enum darshan_packing packing = darshan_packing_of(bytes);
+    bool is_blank = bytes.left < sizeof start || memcmp(start, ZEROS, sizeof start) == 0;
+    bool found = darshan_log_has_signature(bytes) || (is_blank && has_log_name(path)) ||
+                 (packing == PACKING_GZIP && is_packed_log(descriptor, 4 * KIB)) ||
+                 (packing == PACKING_BZIP2 && is_packed_log(descriptor, BZIP2_BLOCK_BYTES));
+    if (descriptor >= 0)
+        close(descriptor);
+    return found;
+}
+
+static bool add_path(path_list *logs, const char *path)
+{
+    char **added = ARRAY_PUSH(logs);
+    return added && (*added = strdup(path));
+}
+
+/* Among logs, a file that is named like one is one, so that damage is reported and not skipped.
+ * Hidden files are the leavings of editors and file managers. */
+static bool list_directory(const char *directory, size_t most, path_list *logs,
+                           uint64_t *stored_bytes, struct error *error)
+{
+    DIR *entries = opendir(directory);
+    if (!entries)
+        return error_system(error, errno, "cannot read %s", directory);
+    bool ok = true;
+    for (struct dirent *entry; ok && logs->count < most && (entry = readdir(entries));) {
+        char path[PATH_JOINED_MAX];
+        snprintf(path, sizeof path, "%s%s%s", directory, text_ends_with(directory, "/") ? "" : "/",
+                 entry->d_name);
+        struct stat status = {0};
+        bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+        if (entry->d_name[0] == '.' ||
+            !(has_log_name(path) ? is_file || !status.st_mode : is_file && is_log(path)))
+            continue;
+        *stored_bytes += (uint64_t)status.st_size;
+        ok = add_path(logs, path) || error_no_memory(error);
+    }
+    closedir(entries);
+    return ok;
+}
+
+bool darshan_recognises(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    if (!S_ISDIR(status.st_mode))
+        return S_ISREG(status.st_mode) && is_log(path);
+    path_list found = {0};
+    uint64_t bytes = 0;
+    struct error ignored;
+    bool has_logs = trace_directory_list(path, &found, &ignored) && found.count == 0 &&
+                    list_directory(path, 1, &found, &bytes, &ignored) && found.count > 0;
+    path_list_free(&found);
+    return has_logs;
+}
+
+bool darshan_list_logs(const char *path, path_list *logs, uint64_t *stored_bytes,
+                       struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_system(error, errno, "cannot read %s", path);
+    if (S_ISDIR(status.st_mode))
+        return list_directory(path, SIZE_MAX, logs, stored_bytes, error);
+    *stored_bytes += (uint64_t)status.st_size;
+    return add_path(logs, path) || error_no_memory(error);
+}
