@@ -33,7 +33,7 @@ enum {
 
 struct bins {
     uint64_t keys[SKETCH_BINS]; /* a rank above a hash, or 0 */
-    uint32_t floor;             /* no lower rank can change a key */
+    uint32_t floor, ceiling;    /* of the ranks that are being looked for */
     unsigned filled;
 };
 
@@ -87,7 +87,7 @@ static inline void add_anchor(struct bins *bins, const uint8_t *at, const uint8_
 {
     uint32_t rank = rank_at(at);
     uint64_t word = word_at(at);
-    if (end - at >= 2 * (ptrdiff_t)WORD && word == word_at(at + WORD))
+    if (rank > bins->ceiling || (end - at >= 2 * (ptrdiff_t)WORD && word == word_at(at + WORD)))
         return;
     uint64_t hash = mix(word);
     unsigned weight = weight_of(word);
@@ -96,13 +96,13 @@ static inline void add_anchor(struct bins *bins, const uint8_t *at, const uint8_
     for (const uint8_t *next = at + WORD; weight < LONG_WEIGHT; next += WORD) {
         if (end - next >= WORD && !word_at(next)) {
             next = skip_zeros(next, end);
-            hash += (uint64_t)(next - at);
+            hash ^= (uint64_t)(next - at);
             weight += ZERO_RUN_WEIGHT;
         }
         if (end - next < WORD)
             return;
         word = word_at(next);
-        hash = mix(mix(hash) ^ word);
+        hash = mix(hash + word * 0xd6e8feb86659fd93U);
         weight += weight_of(word);
     }
     add_feature(bins, rank, hash);
@@ -169,12 +169,14 @@ static inline uint64_t find_anchors(const uint8_t *block, uint32_t floor)
 }
 #endif
 
+/* No lower rank can change a key. */
 static inline void raise_floor(struct bins *bins)
 {
     uint64_t lowest = UINT64_MAX;
     for (size_t i = 0; i < SKETCH_BINS; i++)
         lowest = bins->keys[i] < lowest ? bins->keys[i] : lowest;
-    bins->floor = (uint32_t)(lowest >> 32);
+    if (lowest >> 32 > bins->floor)
+        bins->floor = (uint32_t)(lowest >> 32);
 }
 
 static void scan(struct bins *bins, const uint8_t *at, size_t size)
@@ -239,16 +241,15 @@ void EXPAND_AND_NAME(UNIT)(const struct iovec *pieces, size_t size, uint64_t fin
         pieces = &whole;
     }
 
-    /* Zeros have rank 0, and are never anchors. */
-    struct bins bins = {.floor = 1};
-    if (size > 2 * (size_t)EXPECTED_ANCHORS) {
-        bins.floor = UINT32_MAX - (uint32_t)(((uint64_t)EXPECTED_ANCHORS << 32) / size);
+    /* The less varied the content, the lower the floor must go. Zeros rank 0, below every floor. */
+    struct bins bins = {.ceiling = UINT32_MAX};
+    for (uint64_t reach = EXPECTED_ANCHORS; bins.ceiling > 0 && bins.filled < ENOUGH_BINS;) {
+        uint32_t floor = bins.floor = reach < size ? (uint32_t)(((size - reach) << 32) / size) : 1;
         scan_pieces(&bins, pieces, size);
-    }
-    if (bins.filled < ENOUGH_BINS) {
-        bins.floor = 1;
-        scan_pieces(&bins, pieces, size);
+        bins.ceiling = floor - 1;
+        reach *= bins.filled >= SKETCH_BINS / 2 ? 2 : bins.filled >= 4 ? 8 : 64;
     }
     for (size_t i = 0; i < SKETCH_BINS; i++)
-        sketch->bins[i] = (uint16_t)mix(mix(bins.filled ? key_for(&bins, i) : fingerprint) + i);
+        sketch->bins[i] = (uint16_t)mix((bins.filled ? key_for(&bins, i) : fingerprint) +
+                                        i * 0x9e3779b97f4a7c15U);
 }

@@ -68,7 +68,9 @@ def test_a_refused_connection_names_its_peer(job):
         closed.bind(("127.0.0.1", 0))
         port = closed.getsockname()[1]
         job.record(
-            sys.executable, "-c", f"import socket; socket.socket().connect_ex(('127.0.0.1', {port}))"
+            sys.executable,
+            "-c",
+            f"import socket; socket.socket().connect_ex(('127.0.0.1', {port}))",
         )
     (event,) = listed(job, "--op", "connect")
     assert event["error"] == "ECONNREFUSED"

@@ -1,4 +1,5 @@
-/* Sockets on loopback, and the births and ends of processes. All data sent is the start of "input". */
+/* Sockets on loopback, and the births and ends of processes. All data sent is the start of "input".
+ */
 #include "workload.h"
 
 #include <arpa/inet.h>
@@ -145,7 +146,8 @@ void run_udp(long number)
     union address to = address_of(in);
     union address from;
     moved("send", &sender, sendto(out, data, 10, 0, &to.any, address_size()), 10);
-    moved("recv", &receiver, recvfrom(in, received, 99, 0, &from.any, &(socklen_t){sizeof from}), 10);
+    moved("recv", &receiver, recvfrom(in, received, 99, 0, &from.any, &(socklen_t){sizeof from}),
+          10);
 
     struct iovec sent[] = {{data, 11}, {data, 12}};
     struct iovec taken[] = {{received, 99}, {received + 99, 99}};

@@ -125,7 +125,7 @@ static void end_message(const struct socket_call *call, enum call name, int flag
         struct socket_call call = socket_call_begin(number, &spare); \
         int result = REAL(name) arguments; \
         if (result < 0) \
-            end_message(&call, call_name, flags, NULL, result_or_errno(result)); \
+            end_transfer(&call, call_name, flags, NO_PEER, NO_CONTENT, 0, -errno); \
         for (int i = 0; i < result; i++) \
             end_message(&call, call_name, flags, &messages[i].msg_hdr, messages[i].msg_len); \
         return result; \
