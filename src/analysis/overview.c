@@ -31,6 +31,7 @@ static bool visit_again(void *context, struct operation *operations, size_t coun
     (void)error;
     struct overview *overview = context;
     lanes_fill(&overview->lanes, &overview->focus, operations, count);
+    request_profile_add(overview->requests, &overview->focus, operations, count);
     return true;
 }
 
@@ -54,11 +55,14 @@ bool overview_compute(struct overview *overview, const struct selection *selecti
     if (!focus_visit(&overview->focus, deadline_ns, visit_first, overview, error))
         return false;
     file_totals_finish(&overview->files, ORDER_BYTES, MOST_FILES);
-    if (!lanes_arrange(&overview->lanes, catalog, MOST_LANES) ||
+    bool is_rough; /* two passes are close enough for a chart */
+    if (!request_profile_end_pass(overview->requests, &is_rough) ||
+        !lanes_arrange(&overview->lanes, catalog, MOST_LANES) ||
         !read_places_finish(&overview->places, catalog) ||
         !read_contents_finish(&overview->contents))
         return error_no_memory(error);
     return focus_visit(&overview->focus, deadline_ns, visit_again, overview, error) &&
+           (request_profile_end_pass(overview->requests, &is_rough) || error_no_memory(error)) &&
            utilisation_compute(&overview->utilisation, selection, loop, axis, deadline_ns, error);
 }
 
@@ -67,7 +71,7 @@ void overview_free(struct overview *overview)
     throughput_free(&overview->throughput);
     utilisation_free(&overview->utilisation);
     lanes_free(&overview->lanes);
-    free(overview->requests);
+    request_profile_free(overview->requests);
     read_places_free(&overview->places);
     read_contents_free(&overview->contents);
     file_totals_free(&overview->files);

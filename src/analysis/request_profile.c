@@ -1,36 +1,12 @@
 #include "analysis/request_profile.h"
 
-void log_histogram_add(struct log_histogram *histogram, uint64_t value)
+static void add_transfer(struct distribution *measures, uint64_t bytes, uint64_t ns, bool has_speed)
 {
-    int octave = value ? 64 - __builtin_clzll(value) : 0;
-    /* The five bits after the leading one. */
-    size_t step = value ? (value << (64 - octave) >> 58) % STEPS_PER_OCTAVE : 0;
-    histogram->count++;
-    histogram->largest = MAX(histogram->largest, value);
-    if (histogram->steps[octave][step].count++ == 0 ||
-        value < histogram->steps[octave][step].smallest)
-        histogram->steps[octave][step].smallest = value;
-}
-
-uint64_t log_histogram_octave_count(const struct log_histogram *histogram, size_t octave)
-{
-    uint64_t count = 0;
-    for (size_t step = 0; step < STEPS_PER_OCTAVE; step++)
-        count += histogram->steps[octave][step].count;
-    return count;
-}
-
-uint64_t log_histogram_quantile(const struct log_histogram *histogram, double share)
-{
-    uint64_t seen = 0;
-    for (size_t octave = 0; octave < OCTAVES; octave++) {
-        for (size_t step = 0; step < STEPS_PER_OCTAVE; step++) {
-            seen += histogram->steps[octave][step].count;
-            if (seen > 0 && (double)seen >= share * (double)histogram->count)
-                return histogram->steps[octave][step].smallest;
-        }
-    }
-    return 0;
+    distribution_add(&measures[MEASURE_BYTES], bytes);
+    distribution_add(&measures[MEASURE_NS], ns);
+    if (has_speed)
+        distribution_add(&measures[MEASURE_BYTES_PER_SECOND],
+                         (uint64_t)(int64_t)MIN((double)bytes * 1e9 / (double)ns + 0.5, 9e18));
 }
 
 void request_profile_add(struct request_profile *profile, const struct focus *focus,
@@ -38,16 +14,35 @@ void request_profile_add(struct request_profile *profile, const struct focus *fo
 {
     for (const struct operation *operation = operations; operation < operations + count;
          operation++) {
-        enum request_kind kind = operation->op == OP_READ    ? REQUEST_READ
-                                 : operation->op == OP_OPEN  ? REQUEST_OPEN
-                                 : operation->op == OP_WRITE ? REQUEST_WRITE
-                                                             : REQUEST_KIND_COUNT;
-        if (kind == REQUEST_KIND_COUNT || operation->result < 0 ||
-            (kind != REQUEST_WRITE && !focus_has(focus, operation->file)))
+        if (operation->result < 0 ||
+            (operation->op != OP_WRITE && !focus_has(focus, operation->file)))
             continue;
-        if (kind != REQUEST_OPEN)
-            log_histogram_add(&profile->bytes[kind], (uint64_t)operation->result);
-        log_histogram_add(&profile->duration_ns[kind],
-                          (uint64_t)(operation->end_ns - operation->start_ns));
+        uint64_t bytes = (uint64_t)operation->result;
+        uint64_t ns = (uint64_t)operation->end_ns - (uint64_t)operation->start_ns;
+        if (!operation_transfers(operation)) {
+            distribution_add(&profile->of[operation->op][MEASURE_NS], ns);
+            continue;
+        }
+        add_transfer(profile->of[operation_takes_in(operation) ? OP_READ : OP_WRITE], bytes, ns, profile->is_full && ns > 0);
+        if (profile->is_full)
+            add_transfer(profile->of[REQUEST_TRANSFER], bytes, ns, ns > 0);
     }
+}
+
+bool request_profile_end_pass(struct request_profile *profile, bool *wants_more)
+{
+    *wants_more = false;
+    for (size_t kind = 0; kind < REQUEST_KIND_COUNT; kind++)
+        for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
+            if (!distribution_end_pass(&profile->of[kind][measure], wants_more))
+                return false;
+    return true;
+}
+
+void request_profile_free(struct request_profile *profile)
+{
+    for (size_t kind = 0; profile && kind < REQUEST_KIND_COUNT; kind++)
+        for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
+            distribution_free(&profile->of[kind][measure]);
+    free(profile);
 }

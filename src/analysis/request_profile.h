@@ -1,38 +1,32 @@
-/* How large requests were and how long they took, as histograms. Calls that failed are left out. */
+/* How large requests were, how long they took and how fast they were. Calls that failed are left
+ * out. analysis/distribution.h says what further passes are for. */
 #ifndef FEEDSCOPE_ANALYSIS_REQUEST_PROFILE_H
 #define FEEDSCOPE_ANALYSIS_REQUEST_PROFILE_H
 
+#include "analysis/distribution.h"
 #include "analysis/focus.h"
 
-enum {
-    OCTAVES = 65, /* octave 0 holds 0, and octave N the values from 2^(N-1) to 2^N - 1 */
-    STEPS_PER_OCTAVE = 32,
-};
+/* A kind of request is an `enum op`, or this for reads and writes together. As in counters, a
+ * receive is a read and a send is a write. */
+enum { REQUEST_TRANSFER = OP_COUNT, REQUEST_KIND_COUNT };
 
-/* A zeroed histogram is empty. */
-struct log_histogram {
-    uint64_t count, largest;
-    struct {
-        uint64_t count, smallest;
-    } steps[OCTAVES][STEPS_PER_OCTAVE];
-};
+/* Only reads and writes have a size, and of those only the ones that took time have a speed. */
+enum request_measure { MEASURE_BYTES, MEASURE_NS, MEASURE_BYTES_PER_SECOND, MEASURE_COUNT };
 
-void log_histogram_add(struct log_histogram *histogram, uint64_t value);
-uint64_t log_histogram_octave_count(const struct log_histogram *histogram, size_t octave);
-/* A value that was added, and that is the quantile or at most 1/32 below it. 0 if there is none. */
-uint64_t log_histogram_quantile(const struct log_histogram *histogram, double share);
-
-/* Reads and opens of the files in focus, and writes to any file. */
-enum request_kind { REQUEST_READ, REQUEST_OPEN, REQUEST_WRITE, REQUEST_KIND_COUNT };
-
-/* A zeroed profile is empty. */
+/* A zeroed profile is empty. It is too large for the stack. */
 struct request_profile {
-    struct log_histogram bytes[REQUEST_KIND_COUNT]; /* moved; empty for opens */
-    struct log_histogram duration_ns[REQUEST_KIND_COUNT];
+    bool is_full; /* set it for speeds and REQUEST_TRANSFER, which are otherwise left empty */
+    struct distribution of[REQUEST_KIND_COUNT][MEASURE_COUNT];
 };
 
-/* Takes a batch from focus_visit. */
+/* Takes calls on the files in focus, and writes to any file. */
 void request_profile_add(struct request_profile *profile, const struct focus *focus,
                          const struct operation *operations, size_t count);
+
+/* Says whether another pass would tighten a quantile. False when out of memory. */
+bool request_profile_end_pass(struct request_profile *profile, bool *wants_more);
+
+/* Frees the profile itself too, which may be NULL. */
+void request_profile_free(struct request_profile *profile);
 
 #endif

@@ -25,7 +25,7 @@ void throughput_add(struct throughput *throughput, const struct focus *focus,
          operation++) {
         uint64_t bytes = operation_bytes_moved(operation);
         bool is_in_focus = focus_has(focus, operation->file);
-        bool is_write = operation->op == OP_WRITE;
+        bool is_write = operation_gives_out(operation);
         spread(throughput,
                is_write      ? THROUGHPUT_WRITTEN
                : is_in_focus ? THROUGHPUT_READ

@@ -21,7 +21,8 @@ void time_axis_spread(const struct time_axis *axis, int64_t start_ns, int64_t en
 {
     if (amount == 0)
         return;
-    start_ns = MAX(start_ns, 0);
+    start_ns = MAX(start_ns, axis->start_ns) - axis->start_ns;
+    end_ns = MAX(end_ns, axis->start_ns) - axis->start_ns;
     size_t bin = MIN((size_t)(start_ns / axis->bin_ns), axis->bins - 1);
     uint64_t given = 0;
     for (; bin + 1 < axis->bins && (int64_t)(bin + 1) * axis->bin_ns < end_ns; bin++) {

@@ -5,14 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* It starts at 0 on the job's clock. The last bin also takes whatever comes after it. */
+/* The first bin also takes whatever comes before it, and the last whatever comes after. */
 struct time_axis {
     int64_t bin_ns;
     size_t bins; /* at least one */
+    int64_t start_ns; /* on the job's clock, and not negative */
 };
 
 /* The finest axis of at most `most_bins` whose bins last 1, 2 or 5 times a power of ten, and at
- * least 100 microseconds. */
+ * least 100 microseconds. It starts at 0. */
 struct time_axis time_axis_fit(int64_t duration_ns, size_t most_bins);
 
 /* Adds `amount` to the bins that the interval crosses, in proportion to its time in each. The parts

@@ -26,6 +26,12 @@ static inline double seconds_from_ns(int64_t ns)
     return (double)ns / 1e9;
 }
 
+/* To the nearest, for a time of less than 290 years either way. */
+static inline int64_t ns_from_seconds(double seconds)
+{
+    return (int64_t)(seconds * 1e9 + (seconds < 0 ? -0.5 : 0.5));
+}
+
 static inline struct timespec timespec_from_ns(int64_t ns)
 {
     return (struct timespec){.tv_sec = ns / NS_PER_SECOND, .tv_nsec = ns % NS_PER_SECOND};

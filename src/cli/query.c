@@ -10,7 +10,7 @@ static const struct option FORMAT_OPTIONS[] = {
     {0},
 };
 
-static void warn(void *context, const char *text)
+void query_tell(void *context, const char *text)
 {
     (void)context;
     command_warn("%s", text);
@@ -18,7 +18,7 @@ static void warn(void *context, const char *text)
 
 void query_warn(const struct job_input *input, bool told_gaps)
 {
-    job_warn(&input->selection, told_gaps, warn, NULL);
+    job_warn(&input->selection, told_gaps, query_tell, NULL);
 }
 
 int query_run(const struct command *command, char **arguments, struct option_group options,

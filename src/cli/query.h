@@ -19,6 +19,9 @@ struct query {
 int query_run(const struct command *command, char **arguments, struct option_group options,
               bool (*answer)(struct query *query, struct error *error));
 
+/* Warns, for code that takes a function to warn with. The context is not used. */
+void query_tell(void *context, const char *text);
+
 /* Warns of filters that matched nothing and, unless they have been told, of the trace's gaps. */
 void query_warn(const struct job_input *input, bool told_gaps);
 

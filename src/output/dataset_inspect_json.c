@@ -15,7 +15,7 @@ static void write_range(struct json *json, const char *key, struct range range, 
     json_end_object(json);
 }
 
-static void write_tally(struct json *json, const struct tally *tally)
+static void write_tally(struct json *json, const struct file_tally *tally)
 {
     json_uint(json, "files", tally->files);
     json_uint(json, "records", tally->records);
@@ -106,32 +106,36 @@ static void write_array(struct json *json, const struct array_kind *kind)
     json_end_object(json);
 }
 
-void inspection_write_json(FILE *out, const struct inspection *result)
+void inspection_write_member(struct json *json, const char *key, const struct inspection *result)
 {
-    struct json json = {.out = out};
-    json_begin_object(&json, NULL);
-    json_string(&json, "format", inspection_format(result));
-    json_string(&json, "compression", inspection_compression(result));
-    write_tally(&json, &result->total);
-    json_known_uint(&json, "payload_bytes", result->payload_bytes);
-    write_range(&json, "record_bytes", result->record_sizes, true);
-    json_uint(&json, "other_files", result->formats[FORMAT_UNKNOWN][COMPRESSION_NONE].files);
-    json_uint(&json, "opaque_records", result->opaque_records);
-    write_formats(&json, result);
-    json_begin_row(&json, "splits");
+    json_begin_object(json, key);
+    json_string(json, "format", inspection_format(result));
+    json_string(json, "compression", inspection_compression(result));
+    write_tally(json, &result->total);
+    json_known_uint(json, "payload_bytes", result->payload_bytes);
+    write_range(json, "record_bytes", result->record_sizes, true);
+    json_uint(json, "other_files", result->formats[FORMAT_UNKNOWN][COMPRESSION_NONE].files);
+    json_uint(json, "opaque_records", result->opaque_records);
+    write_formats(json, result);
+    json_begin_row(json, "splits");
     for (enum split split = 0; split < SPLIT_NONE; split++)
         if (result->split_records[split] > 0)
-            json_uint(&json, split_name(split), result->split_records[split]);
-    json_end_object(&json);
-    write_images(&json, &result->images);
-    write_fields(&json, "features", &result->features);
-    write_fields(&json, "parts", &result->parts);
-    write_fields(&json, "classes", &result->classes);
-    json_bool(&json, "lists_complete",
+            json_uint(json, split_name(split), result->split_records[split]);
+    json_end_object(json);
+    write_images(json, &result->images);
+    write_fields(json, "features", &result->features);
+    write_fields(json, "parts", &result->parts);
+    write_fields(json, "classes", &result->classes);
+    json_bool(json, "lists_complete",
               !result->features.is_cut && !result->parts.is_cut && !result->classes.is_cut);
-    json_begin_array(&json, "arrays");
+    json_begin_array(json, "arrays");
     for (size_t i = 0; i < result->arrays.count; i++)
-        write_array(&json, &result->arrays.items[i]);
-    json_end_array(&json);
-    json_end_object(&json);
+        write_array(json, &result->arrays.items[i]);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+void inspection_write_json(FILE *out, const struct inspection *result)
+{
+    inspection_write_member(&(struct json){.out = out}, NULL, result);
 }

@@ -45,7 +45,7 @@ static void write_formats(FILE *out, const struct inspection *result)
     const char *label = "Format";
     for (enum dataset_format format = FORMAT_UNKNOWN + 1; format < FORMAT_COUNT; format++) {
         for (enum compression compression = 0; compression <= COMPRESSION_ZLIB; compression++) {
-            const struct tally *tally = &result->formats[format][compression];
+            const struct file_tally *tally = &result->formats[format][compression];
             if (tally->files == 0)
                 continue;
             fprintf(out, LABEL "%s", label, format_name(format));

@@ -27,7 +27,7 @@ void cell_write_json(struct json *json, const char *key, struct cell cell)
         json_string(json, key, hexadecimal(cell.number).text);
     else if (cell.type == CELL_BOOL)
         json_bool(json, key, cell.number);
-    else if (cell.type == CELL_SHARE)
+    else if (cell.type == CELL_SHARE || cell.type == CELL_REAL)
         json_double(json, key, cell.share);
     else if (cell.type == CELL_INSTANT || cell.type == CELL_DURATION)
         json_seconds(json, key, cell.number);
@@ -76,6 +76,8 @@ static void write_csv_cell(FILE *out, struct cell cell)
         fputs(cell.number ? "true" : "false", out);
     else if (cell.type == CELL_SHARE)
         fprintf(out, "%.6g", cell.share);
+    else if (cell.type == CELL_REAL)
+        fprintf(out, "%.15g", cell.share);
     else if (cell.type == CELL_INSTANT || cell.type == CELL_DURATION)
         number_write_seconds(out, cell.number);
     else if (cell.type == CELL_ID)
@@ -96,6 +98,9 @@ static struct units for_people(struct cell cell)
         return units_seconds((double)cell.number / 1e9);
     case CELL_SHARE:
         return units_share(cell.share < 0 ? 0 : cell.share, 1);
+    case CELL_REAL:
+        snprintf(shown.text, sizeof shown.text, "%.2f", cell.share);
+        return shown;
     case CELL_HASH:
         return hexadecimal(cell.number);
     case CELL_BOOL:
@@ -152,8 +157,9 @@ void table_begin(struct table *table, const char *key)
         write_line(table, NULL);
         return;
     }
-    table->json = (struct json){.out = table->out};
-    json_begin_object(&table->json, NULL);
+    table->json = table->within ? *table->within : (struct json){.out = table->out};
+    if (!table->within)
+        json_begin_object(&table->json, NULL);
     json_begin_array(&table->json, key);
 }
 
@@ -183,8 +189,11 @@ void table_write_row(struct table *table, const struct cell *cells)
 
 void table_end(struct table *table)
 {
-    if (table->format == FORMAT_JSON) {
-        json_end_array(&table->json);
+    if (table->format != FORMAT_JSON)
+        return;
+    json_end_array(&table->json);
+    if (table->within)
+        *table->within = table->json;
+    else
         json_end_object(&table->json);
-    }
 }

@@ -17,6 +17,7 @@ enum cell_type {
     CELL_HASH,
     CELL_BOOL,
     CELL_SHARE,
+    CELL_REAL,
     CELL_TEXT
 };
 
@@ -33,7 +34,7 @@ struct cell {
     enum cell_type type;
     union {
         int64_t number; /* times are in nanoseconds */
-        double share;
+        double share; /* or a real number */
         const char *text;
     };
 };
@@ -45,6 +46,9 @@ struct cell {
 #define KNOWN_CELL(type, value) CELL_IF((value) >= 0, type, value)
 /* For a member of a `struct counters`. */
 #define COUNTER_CELL(type, sum, name) CELL_IF(COUNTER_IS_KNOWN(sum, name), type, (sum)->name)
+/* A SHARE or a REAL. */
+#define REAL_CELL_IF(condition, type, value) \
+    ((condition) ? (struct cell){CELL_##type, .share = (double)(value)} : NULL_CELL)
 /* Null if it is NULL. */
 #define TEXT_CELL(value) ((struct cell){CELL_TEXT, .text = (value)})
 
@@ -59,6 +63,7 @@ static inline bool cell_is_null(struct cell cell)
 #define AS_TYPED_COLUMN(key, heading, width, cell) {key, heading, width, TYPE_OF_##cell},
 #define TYPE_OF_CELL(type, value) CELL_##type, false
 #define TYPE_OF_CELL_IF(condition, type, value) CELL_##type, true
+#define TYPE_OF_REAL_CELL_IF(condition, type, value) CELL_##type, true
 #define TYPE_OF_KNOWN_CELL(type, value) CELL_##type, true
 #define TYPE_OF_COUNTER_CELL(type, sum, name) CELL_##type, true
 #define TYPE_OF_TEXT_CELL(value) CELL_TEXT, true
@@ -74,6 +79,7 @@ struct table {
     size_t column_count;
     struct json json;
     struct arrow_batch *batch; /* takes the place of `out` for FORMAT_ARROW */
+    struct json *within;       /* if set, JSON's list is a member of this open object */
 };
 
 /* Set the first four fields. JSON is an object that holds the rows as a list named `key`. */

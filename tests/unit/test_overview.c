@@ -36,18 +36,55 @@ TEST(spreading_is_in_proportion_and_loses_nothing)
     }
 }
 
-TEST(a_quantile_is_at_most_a_step_too_low)
+static int compare_values(const void *left, const void *right)
 {
-    static struct log_histogram histogram;
-    assert_int_equal(log_histogram_quantile(&histogram, 0.5), 0);
+    uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
+}
+
+TEST(a_quantile_is_at_most_a_step_too_low_and_then_exact)
+{
+    static uint64_t values[20000];
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 16; round++) {
+        size_t count = round < 3 ? round + 1 : COUNT_OF(values) - round;
+        /* Wide ranges, repeats, and a crowd far from zero that needs every pass. */
+        for (size_t i = 0; i < count; i++)
+            values[i] = (test_random(&seed) >> round * 4) + (round % 2 ? UINT64_C(1) << 62 : 0);
+        struct distribution *distribution = calloc(1, sizeof *distribution);
+        uint64_t first_p99 = 0;
+        for (bool wants_more = true; wants_more;) {
+            for (size_t i = 0; i < count; i++)
+                distribution_add(distribution, values[i]);
+            wants_more = false;
+            assert_true(distribution_end_pass(distribution, &wants_more));
+            if (distribution->passes == 1)
+                first_p99 = distribution_statistics(distribution).p99;
+        }
+        struct statistics found = distribution_statistics(distribution);
+        qsort(values, count, sizeof *values, compare_values);
+        assert_in_range(distribution->passes, 1, 6);
+        assert_int_equal(found.least, values[0]);
+        assert_int_equal(found.most, values[count - 1]);
+        assert_true(found.median == (double)values[(count - 1) >> 1] / 2 + (double)values[count >> 1] / 2);
+        assert_int_equal(found.p90, values[(count * 90 + 99) / 100 - 1]);
+        assert_int_equal(found.p99, values[(count * 99 + 99) / 100 - 1]);
+        assert_in_range(first_p99, found.p99 - found.p99 / 32, found.p99);
+        distribution_free(distribution);
+        free(distribution);
+    }
+}
+
+TEST(an_octave_holds_the_values_of_one_bit_length)
+{
+    static struct distribution distribution;
+    assert_int_equal(distribution_statistics(&distribution).count, 0);
     for (uint64_t value = 0; value < 100000; value++)
-        log_histogram_add(&histogram, value);
-    assert_in_range(log_histogram_quantile(&histogram, 0.5), 49999 - 49999 / 32, 49999);
-    assert_in_range(log_histogram_quantile(&histogram, 0.01), 999 - 999 / 32, 999);
-    assert_int_equal(log_histogram_octave_count(&histogram, 0), 1);
-    assert_int_equal(log_histogram_octave_count(&histogram, 13), 4096);
-    log_histogram_add(&histogram, UINT64_MAX);
-    assert_int_equal(log_histogram_quantile(&histogram, 1), UINT64_MAX);
+        distribution_add(&distribution, value);
+    distribution_add(&distribution, UINT64_MAX);
+    assert_int_equal(log_histogram_octave_count(&distribution.histogram, 0), 1);
+    assert_int_equal(log_histogram_octave_count(&distribution.histogram, 13), 4096);
+    assert_int_equal(log_histogram_octave_count(&distribution.histogram, 64), 1);
 }
 
 TEST(the_first_read_of_a_content_is_the_earliest_in_any_order_of_visiting)
@@ -94,7 +131,7 @@ TEST(a_pass_stops_at_its_deadline)
     struct provider provider = {read_one};
     struct segment segments[] = {{&provider}, {&provider}, {&provider}};
     struct job_source source = {.segments = {segments, COUNT_OF(segments)}};
-    const struct selection selection = {&source, .takes_everything = true};
+    const struct selection selection = {&source, .takes_everything = true, .layers[LAYER_POSIX] = true};
     const struct focus focus = {&selection, ANY_VALUE};
     struct error error;
     size_t visits = 0;
@@ -109,7 +146,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_axis_has_round_bins_that_cover_the_job),
         cmocka_unit_test(spreading_is_in_proportion_and_loses_nothing),
-        cmocka_unit_test(a_quantile_is_at_most_a_step_too_low),
+        cmocka_unit_test(a_quantile_is_at_most_a_step_too_low_and_then_exact),
+        cmocka_unit_test(an_octave_holds_the_values_of_one_bit_length),
         cmocka_unit_test(the_first_read_of_a_content_is_the_earliest_in_any_order_of_visiting),
         cmocka_unit_test(a_pass_stops_at_its_deadline),
     };

@@ -193,7 +193,7 @@ static bool on_array(const struct scan *scan, const struct array_outline *array,
     return finish(inspector, error);
 }
 
-static void tally_file(struct tally *tally, const struct scan *scan)
+static void tally_file(struct file_tally *tally, const struct scan *scan)
 {
     tally->files++;
     tally->records += scan->samples;

@@ -15,7 +15,7 @@ struct range {
     int64_t most;
 };
 
-struct tally {
+struct file_tally {
     uint64_t files;
     uint64_t records;
     uint64_t bytes;
@@ -52,8 +52,8 @@ struct image_tally {
 };
 
 struct inspection {
-    struct tally total;
-    struct tally formats[FORMAT_COUNT][COMPRESSION_ZLIB + 1]; /* FORMAT_UNKNOWN: passed over */
+    struct file_tally total;
+    struct file_tally formats[FORMAT_COUNT][COMPRESSION_ZLIB + 1]; /* FORMAT_UNKNOWN: passed over */
     uint64_t split_records[SPLIT_NONE + 1];
     uint64_t payload_bytes; /* of records, members, images and arrays, before compression */
     struct range record_sizes;

@@ -88,8 +88,10 @@ static void write_lanes(struct report_data *data, const struct lanes *lanes,
 
 /* The page gets `scale` units for each of the histogram's. */
 static void write_histogram(struct report_data *data, const char *key,
-                            const struct log_histogram *histogram, double scale)
+                            const struct distribution *distribution, double scale)
 {
+    const struct log_histogram *histogram = &distribution->histogram;
+    struct statistics statistics = distribution_statistics(distribution);
     struct json *json = &data->json;
     uint64_t counts[OCTAVES];
     for (size_t octave = 0; octave < OCTAVES; octave++)
@@ -97,8 +99,8 @@ static void write_histogram(struct report_data *data, const char *key,
     json_begin_object(json, key);
     json_double(json, "scale", scale);
     json_uint(json, "count", histogram->count);
-    json_double(json, "median", scale * (double)log_histogram_quantile(histogram, 0.5));
-    json_double(json, "p99", scale * (double)log_histogram_quantile(histogram, 0.99));
+    json_double(json, "median", scale * statistics.median);
+    json_double(json, "p99", scale * (double)statistics.p99);
     json_double(json, "largest", scale * (double)histogram->largest);
     report_series(data, "octaves", counts, OCTAVES);
     json_end_object(json);
@@ -106,12 +108,12 @@ static void write_histogram(struct report_data *data, const char *key,
 
 static void write_requests(struct report_data *data, const struct request_profile *profile)
 {
-    static const char *const KINDS[REQUEST_KIND_COUNT] = {"read", "open", "write"};
+    static const enum op SHOWN[] = {OP_READ, OP_OPEN, OP_WRITE};
     json_begin_object(&data->json, "requests");
-    for (size_t kind = 0; kind < REQUEST_KIND_COUNT; kind++) {
-        json_begin_object(&data->json, KINDS[kind]);
-        write_histogram(data, "size", &profile->bytes[kind], 1);
-        write_histogram(data, "latency", &profile->duration_ns[kind], 1e-9);
+    for (size_t i = 0; i < COUNT_OF(SHOWN); i++) {
+        json_begin_object(&data->json, OP_NAMES[SHOWN[i]]);
+        write_histogram(data, "size", &profile->of[SHOWN[i]][MEASURE_BYTES], 1);
+        write_histogram(data, "latency", &profile->of[SHOWN[i]][MEASURE_NS], 1e-9);
         json_end_object(&data->json);
     }
     json_end_object(&data->json);

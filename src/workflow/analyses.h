@@ -1,0 +1,61 @@
+/* `timeline`, `requests` and `describe`, from their options to their tables, for the commands and
+ * the public API alike. Zeroed options are the defaults. */
+#ifndef FEEDSCOPE_WORKFLOW_ANALYSES_H
+#define FEEDSCOPE_WORKFLOW_ANALYSES_H
+
+#include "analysis/scope.h"
+#include "output/table.h"
+#include "workflow/options.h"
+
+/* The rows that fill a `struct scope_options`, which is the first member of what they fill. */
+// clang-format off
+#define SCOPE_OPTION_ROWS \
+    {"op", OPTION_CHOICE, offsetof(struct scope_options, op), "OP", \
+     "Take only this operation: read, write, open, ...", .choices = SCOPE_OP_NAMES}, \
+    {"from", OPTION_NUMBER, offsetof(struct scope_options, from), "SECONDS", \
+     "Take only calls that start at this time of the job or later", .maximum = 1e9}, \
+    {"to", OPTION_NUMBER, offsetof(struct scope_options, to), "SECONDS", \
+     "Take only calls that start before this time", .minimum = 1e-9, .maximum = 1e9}
+// clang-format on
+
+/* Where an answer goes, and what is to be said about it. */
+struct answer_sink {
+    struct table *table; /* told where to write, and in what format */
+    void (*warn)(void *context, const char *text); /* may be NULL */
+    void *context;
+};
+
+void answer_warn(const struct answer_sink *sink, const char *format, ...) PRINTF_LIKE(2, 3);
+
+struct timeline_query {
+    struct scope_options scope;
+    double step;
+    int64_t bins;
+};
+
+extern const struct option TIMELINE_OPTIONS[];
+bool timeline_answer(const struct selection *selection, const struct timeline_query *query,
+                     const struct answer_sink *sink, struct error *error);
+
+struct requests_query {
+    struct scope_options scope;
+    int by; /* which table; with 0, text and JSON have them all, and the rest have the operations */
+    int64_t bins;
+    double least_share;
+    bool with_files;
+};
+
+extern const struct option REQUESTS_OPTIONS[];
+bool requests_answer(const struct selection *selection, const struct requests_query *query,
+                     const struct answer_sink *sink, struct error *error);
+
+struct describe_query {
+    struct scope_options scope;
+    int64_t limit; /* 0 for every file */
+};
+
+extern const struct option DESCRIBE_OPTIONS[];
+bool describe_answer(const struct selection *selection, const struct describe_query *query,
+                     const struct answer_sink *sink, struct error *error);
+
+#endif
