@@ -22,8 +22,10 @@ struct batch {
 
 /* The caller frees the batch whether or not this succeeds. */
 bool batch_init(struct batch *batch, const struct plan *plan, struct error *error);
-/* Fills a whole batch with seeded noise and labels. */
+/* Fills a whole batch with seeded noise and labels, or with the plan's fake input. */
 void batch_fill_synthetic(struct batch *batch, const struct plan *plan);
+/* Fills it with test_model's inputs for a step, counted from 0 when training began. */
+void batch_fill_test_inputs(struct batch *batch, const struct plan *plan, uint64_t step);
 void batch_free(struct batch *batch);
 
 #endif

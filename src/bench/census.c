@@ -2,12 +2,14 @@
 
 #include "base/file.h"
 #include "base/machine.h"
+#include "base/path.h"
 #include "base/units.h"
 #include "bench/formats.h"
 #include "dataset/tfrecord.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 struct tally {
     struct record_pool pool;
@@ -25,9 +27,9 @@ static bool tally_record(void *context, struct record *record, struct error *err
 }
 
 /* False for a file that is compressed, damaged or unreadable: reading it in full tells which. */
-static bool count_by_headers(const char *path, uint64_t *count)
+static bool count_by_headers(const struct fileset *fileset, uint32_t file, uint64_t *count)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = open(fileset_path(fileset, file), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return false;
     posix_fadvise(descriptor, 0, 0, POSIX_FADV_RANDOM);
@@ -42,7 +44,8 @@ static bool count_by_headers(const char *path, uint64_t *count)
         records++;
     }
     close(descriptor);
-    *count += offset == file_bytes ? records : 0;
+    records -= MIN(records, fileset_first_kept_record(fileset, file));
+    *count += offset == file_bytes ? howmany(records, fileset->record_shares) : 0;
     return offset == file_bytes;
 }
 
@@ -56,7 +59,7 @@ static bool take_tally(const struct fileset *fileset, bool sizes_matter, struct 
     bool ok = true;
     for (uint32_t file = 0; ok && file < fileset_count(fileset); file++)
         ok = (!sizes_matter && fileset->format == FORMAT_TFRECORD &&
-              count_by_headers(fileset_path(fileset, file), &tally->samples)) ||
+              count_by_headers(fileset, file, &tally->samples)) ||
              format_read_file(fileset, file, &input, &sink, error);
     input_free(&input);
     record_pool_free(&tally->pool);
@@ -81,14 +84,51 @@ static bool learn_of_samples(const struct bench_settings *settings, bool wants_s
     return true;
 }
 
-bool census_take(const struct bench_settings *settings, bool wants_size, struct fileset *fileset,
-                 struct data_facts *facts, struct error *error)
+static bool take_share(const struct bench_settings *settings, struct fileset *fileset,
+                       struct data_facts *facts, struct error *error)
 {
+    const struct rank_place *place = &facts->place;
+    facts->all_files = fileset_count(fileset);
+    if (place->workers == 1 || settings->sharding == SHARD_NONE)
+        return true;
+    for (uint32_t file = 0; file < facts->all_files; file++) {
+        const char *name = path_name(fileset_path(fileset, file));
+        facts->names_hash = XXH3_64bits_withSeed(name, strlen(name), facts->names_hash);
+    }
+    bool are_few = facts->all_files < place->workers;
+    bool hold_many = !format_has_one_sample_a_file(fileset->format);
+    if (hold_many &&
+        (settings->sharding == SHARD_AUTO ? are_few : settings->sharding == SHARD_BY_RECORD)) {
+        facts->sharding = SHARD_BY_RECORD;
+        fileset->record_share = place->rank;
+        fileset->record_shares = place->workers;
+        return true;
+    }
+    if (are_few)
+        return error_set(error, "%s has %s for %u workers; use %s", settings->data_dir,
+                         units_plural(facts->all_files, "file").text, place->workers,
+                         hold_many ? "--shard_by=record" : "fewer");
+    facts->sharding = SHARD_BY_FILE;
+    return fileset_keep_share(fileset, place->rank, place->workers, error);
+}
+
+bool census_take(const struct bench_settings *settings, const struct rank_place *place,
+                 bool wants_size, struct fileset *fileset, struct data_facts *facts,
+                 struct error *error)
+{
+    bool reads = settings->data_dir && place_is_worker(place);
+    /* A launcher may have bound each rank to cores of its own, or left them all to share. */
+    uint32_t host_cores = (uint32_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     *fileset = (struct fileset){0};
-    *facts = (struct data_facts){.fileset = settings->data_dir ? fileset : NULL,
-                                 .available_bytes = machine_available_bytes(),
-                                 .cores = machine_cores()};
+    *facts = (struct data_facts){
+        .fileset = reads ? fileset : NULL,
+        .place = *place,
+        .sharding = SHARD_NONE,
+        .available_bytes = machine_available_bytes() / place->host_ranks,
+        .cores = MIN(machine_cores(), howmany(host_cores, MAX(place->host_workers, 1))),
+    };
     enum split split = settings->eval ? SPLIT_VALIDATION : SPLIT_TRAIN;
-    return !settings->data_dir || (fileset_list(settings->data_dir, split, fileset, error) &&
-                                   learn_of_samples(settings, wants_size, facts, error));
+    return !reads || (fileset_list(settings->data_dir, split, fileset, error) &&
+                      take_share(settings, fileset, facts, error) &&
+                      learn_of_samples(settings, wants_size, facts, error));
 }

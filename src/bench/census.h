@@ -4,10 +4,11 @@
 
 #include "bench/plan.h"
 
-/* Lists the data into `fileset` and fills in the facts, which point to it. The samples' size is
- * measured only if `wants_size`, and they are counted only if the settings need it, because both
- * read files. The caller frees the fileset whether or not this succeeds. */
-bool census_take(const struct bench_settings *settings, bool wants_size, struct fileset *fileset,
-                 struct data_facts *facts, struct error *error);
+/* Lists this worker's share of the data into `fileset`, and fills in the facts, which point to it.
+ * The samples' size is measured only if `wants_size`, and they are counted only if the settings
+ * need it, because both read files. The caller frees the fileset whether or not this succeeds. */
+bool census_take(const struct bench_settings *settings, const struct rank_place *place,
+                 bool wants_size, struct fileset *fileset, struct data_facts *facts,
+                 struct error *error);
 
 #endif

@@ -121,6 +121,7 @@ static bool measure(struct fileset *fileset, struct error *error)
 {
     uint64_t count = fileset->files.count, measured = MIN(count, MOST_FILES_TO_MEASURE);
     dev_t checked_device = 0;
+    fileset->bytes = 0;
     fileset->storage_accounted = true;
     for (uint64_t i = 0; i < measured; i++) {
         const char *path = fileset->files.items[i * count / measured].path;
@@ -140,7 +141,7 @@ static bool measure(struct fileset *fileset, struct error *error)
 
 bool fileset_list(const char *root, enum split split, struct fileset *fileset, struct error *error)
 {
-    *fileset = (struct fileset){0};
+    *fileset = (struct fileset){.record_shares = 1};
     struct listing listing = {.fileset = fileset, .split = split};
     struct stat status;
     if (stat(root, &status) != 0)
@@ -158,6 +159,16 @@ bool fileset_list(const char *root, enum split split, struct fileset *fileset, s
                          "npz, npy or image files",
                          split == SPLIT_TRAIN ? "training" : "validation", root, split_name(split));
     keep_most_common_format(fileset);
+    return measure(fileset, error);
+}
+
+bool fileset_keep_share(struct fileset *fileset, uint32_t share, uint32_t shares,
+                        struct error *error)
+{
+    size_t kept = 0;
+    for (size_t i = share; i < fileset->files.count; i += shares)
+        fileset->files.items[kept++] = fileset->files.items[i];
+    fileset->files.count = kept;
     return measure(fileset, error);
 }
 

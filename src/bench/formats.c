@@ -10,7 +10,17 @@ struct reading {
     uint32_t file;
     struct input *input;
     const struct record_sink *sink;
+    uint32_t record_shares;
+    uint32_t *others_ahead; /* records of other workers before this one's next */
 };
+
+/* Called once for each record of a file that holds many. */
+static bool is_for_another_worker(const struct reading *reading)
+{
+    bool is_own = *reading->others_ahead == 0;
+    *reading->others_ahead = (is_own ? reading->record_shares : *reading->others_ahead) - 1;
+    return !is_own;
+}
 
 /* The functions of `input`, and the sink, leave the path out of their errors. */
 static bool fail_in(const struct reading *reading, struct error *error)
@@ -44,6 +54,8 @@ static bool cut_tfrecords(const struct reading *reading, struct tfrecord_parser 
         struct tfrecord framed;
         enum read_status status;
         while ((status = tfrecord_parser_next(parser, &framed, error)) == READ_ITEM) {
+            if (is_for_another_worker(reading))
+                continue;
             struct record *record = new_record(reading, framed.size, framed.offset, error);
             if (!record)
                 return false;
@@ -104,7 +116,7 @@ static bool read_tar(const struct reading *reading, struct error *error)
     struct tar_sample sample;
     enum read_status status;
     while ((status = tar_samples_next(&samples, &sample, error)) == READ_ITEM) {
-        if (!deliver_tar_sample(reading, &sample, error)) {
+        if (!is_for_another_worker(reading) && !deliver_tar_sample(reading, &sample, error)) {
             fail_in(reading, error);
             break;
         }
@@ -161,7 +173,9 @@ bool format_holds_arrays(enum dataset_format format)
 bool format_read_file(const struct fileset *fileset, uint32_t file, struct input *input,
                       const struct record_sink *sink, struct error *error)
 {
-    struct reading reading = {&fileset->files.items[file], file, input, sink};
+    uint32_t others_ahead = fileset_first_kept_record(fileset, file);
+    struct reading reading = {&fileset->files.items[file], file,         input, sink,
+                              fileset->record_shares,      &others_ahead};
     if (!input_open(input, reading.entry->path, error))
         return fail_in(&reading, error);
     bool ok = FORMATS[fileset->format].read(&reading, error);

@@ -70,7 +70,7 @@ struct interleave {
 static void order_files(struct interleave *interleave, uint64_t epoch)
 {
     const struct plan *plan = interleave->plan;
-    struct random random = seeded_for(plan->settings.seed, SEED_FILE_ORDER, epoch);
+    struct random random = seeded_for(plan->data_seed, SEED_FILE_ORDER, epoch);
     uint32_t *order = interleave->order;
     for (uint32_t i = 0; i < interleave->file_count; i++) {
         uint32_t other = plan->settings.eval ? i : (uint32_t)random_below(&random, i + 1);

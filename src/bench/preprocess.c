@@ -105,7 +105,7 @@ static bool make_image(struct preprocess *preprocess, const struct plan *plan,
         return false;
     end_part(preprocess, PART_PARSE);
 
-    struct random random = seeded_for(plan->settings.seed, SEED_AUGMENT, position);
+    struct random random = seeded_for(plan->data_seed, SEED_AUGMENT, position);
     struct window window;
     if (!choose_window(preprocess, plan, &info, &random, &window))
         return error_no_memory(error);

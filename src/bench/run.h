@@ -2,6 +2,7 @@
 #ifndef FEEDSCOPE_BENCH_RUN_H
 #define FEEDSCOPE_BENCH_RUN_H
 
+#include "bench/consumer.h"
 #include "bench/pipeline.h"
 #include "bench/speed.h"
 
@@ -10,7 +11,7 @@ struct run_observer {
     /* Sees each batch before the consumer does, inside the step's time. False ends the run. */
     bool (*on_batch)(void *context, int64_t step, const struct batch *batch, struct error *error);
     /* At step 1 and every `display_every` steps. */
-    void (*on_display)(void *context, int64_t step, struct speed speed);
+    void (*on_display)(void *context, int64_t step, struct speed speed, struct model_score score);
     void *context;
 };
 
@@ -19,12 +20,16 @@ struct run_result {
     /* After the warm-up. */
     uint64_t steps;
     uint64_t samples;
-    double seconds;
+    double
+        seconds; /* with the time that others went on for, once this worker's shard had run out */
     struct speed speed;
+    struct model_score score, last_score; /* of all those steps, and of the last */
     /* The same, but never with the run's first wait, as MLPerf counts. */
     double wait_seconds;
     double longest_wait_seconds;
     double compute_seconds;
+    double exchange_seconds; /* waiting for gradients and for other workers */
+    double checkpoint_seconds;
     double utilisation;
 
     /* From the start. */
@@ -36,6 +41,7 @@ struct run_result {
 
     /* Whether the run says anything about storage. */
     uint64_t host_memory_bytes;
+    bool storage_accounted;
     double page_cache_share; /* of the bytes read */
     bool fits_page_cache;    /* and nothing keeps it out from one epoch to the next */
 
@@ -48,8 +54,10 @@ struct run_result {
 
 /* Evicts the data first if the plan starts cold. The caller frees the result whether or not this
  * succeeds. */
-bool bench_run(const struct plan *plan, const struct run_observer *observer,
-               struct run_result *result, struct error *error);
+bool bench_run(const struct plan *plan, struct consumer *consumer,
+               const struct run_observer *observer, struct run_result *result, struct error *error);
+/* Works out `utilisation`, `page_cache_share` and `passes` from the rest. */
+void run_result_judge(struct run_result *result, const struct plan *plan, bool storage_accounted);
 void run_result_free(struct run_result *result);
 
 #endif

@@ -7,7 +7,15 @@
 
 #include <xxhash.h>
 
-enum seed_purpose { SEED_FILE_ORDER, SEED_SHUFFLE, SEED_AUGMENT, SEED_SYNTHETIC, SEED_GENERATE };
+enum seed_purpose {
+    SEED_FILE_ORDER,
+    SEED_SHUFFLE,
+    SEED_AUGMENT,
+    SEED_SYNTHETIC,
+    SEED_GENERATE,
+    SEED_VARIABLES,
+    SEED_WORKER
+};
 
 static inline struct random seeded_for(int64_t seed, enum seed_purpose purpose, uint64_t index)
 {

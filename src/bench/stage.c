@@ -31,11 +31,17 @@ void stage_thread_join(struct stage_thread *thread, struct stage_time *total)
         return;
     pthread_join(thread->handle, NULL);
     thread->running = false;
-    total->threads++;
-    total->busy_ns += thread->time.busy_ns;
-    total->cpu_ns += thread->time.cpu_ns;
-    total->starved_ns += thread->time.starved_ns;
-    total->blocked_ns += thread->time.blocked_ns;
+    thread->time.threads = 1;
+    stage_time_add(total, &thread->time);
+}
+
+void stage_time_add(struct stage_time *total, const struct stage_time *part)
+{
+    total->threads += part->threads;
+    total->busy_ns += part->busy_ns;
+    total->cpu_ns += part->cpu_ns;
+    total->starved_ns += part->starved_ns;
+    total->blocked_ns += part->blocked_ns;
 }
 
 void stage_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t *waited_ns)

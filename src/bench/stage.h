@@ -20,6 +20,8 @@ struct stage_time {
     int64_t blocked_ns; /* waiting for the stage after */
 };
 
+void stage_time_add(struct stage_time *total, const struct stage_time *part);
+
 /* One thread of a stage. Only that thread touches `time` until it has been joined. */
 struct stage_thread {
     pthread_t handle;

@@ -40,7 +40,7 @@ static void set_limits(struct stream *stream)
 
 static void begin_epoch(struct stream *stream)
 {
-    stream->random = seeded_for(stream->plan->settings.seed, SEED_SHUFFLE, stream->epoch);
+    stream->random = seeded_for(stream->plan->data_seed, SEED_SHUFFLE, stream->epoch);
     stream->fill_level = stream->plan->shuffle_start_samples;
 }
 
@@ -79,6 +79,10 @@ static bool take_from_files(struct stream *stream, struct record **record, struc
 {
     if (!interleave_take(stream->interleave, record, stream->starved_ns, error))
         return name_the_holder(stream, error);
+    if (!*record && stream->intake_count == 0 && stream->plan->sharding != SHARD_NONE)
+        return error_set(
+            error, "its share of %s holds no samples; use %s", stream->plan->settings.data_dir,
+            stream->plan->sharding == SHARD_BY_FILE ? "--shard_by=record" : "fewer workers");
     if (!*record && stream->intake_count == 0)
         return error_set(error, "the files in %s hold no samples", stream->plan->settings.data_dir);
     if (!*record || !reads_once(stream))

@@ -21,6 +21,7 @@ struct workload {
     uint32_t read_threads;
     double step_seconds[ACCELERATOR_COUNT]; /* for one batch of that size */
     double passing_utilisation;
+    uint64_t parameters; /* of the model that MLPerf trains on it */
 };
 
 #define WORKLOAD_CHOICES "resnet50|unet3d|cosmoflow"

@@ -1,10 +1,14 @@
-#include "bench/census.h"
-#include "cli/bench_flags.h"
+#include "bench/job.h"
+#include "cli/bench_hosts.h"
+#include "cli/bench_training.h"
 #include "cli/commands.h"
 #include "output/bench_json.h"
 #include "output/bench_log.h"
 #include "output/bench_samples.h"
 #include "output/bench_text.h"
+
+#include <inttypes.h>
+#include <math.h>
 
 struct bench {
     struct bench_flags flags;
@@ -12,6 +16,7 @@ struct bench {
     bool dry_run;
     struct sample_files files;
     FILE *log;
+    struct bench_job job;
 };
 
 #define FIELD(name) offsetof(struct bench, name)
@@ -26,75 +31,128 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
+static bool is_chief(const struct bench *bench)
+{
+    return bench->job.cluster.place.rank == 0;
+}
+
 static bool on_batch(void *context, int64_t step, const struct batch *batch, struct error *error)
 {
     struct bench *bench = context;
+    if (step == 1 && is_chief(bench))
+        bench_log_header(bench->log, &bench->job.plan);
     return sample_files_add(&bench->files, step, batch, error);
 }
 
-static void on_display(void *context, int64_t step, struct speed speed)
+static void on_display(void *context, int64_t step, struct speed speed, struct model_score score)
 {
     const struct bench *bench = context;
-    bench_log_step(bench->log, step, speed, 0);
+    bench_log_step(bench->log, &bench->job.plan, step, speed, score);
 }
 
 /* Standard output holds nothing but upstream's log, unless more was asked for. */
-static bool run_plan(struct bench *bench, const struct plan *plan, struct error *error)
+static void report(const struct bench *bench)
 {
-    struct run_result result = {0};
-    bench->files.plan = plan;
-    bool ok = sample_files_open(&bench->files, error);
-    if (ok) {
+    const struct bench_job *job = &bench->job;
+    const struct consumer *consumer = &job->consumer;
+    bench_log_end(bench->log, &job->plan, &job->team.total);
+    if (bench->flags.json)
+        bench_write_json(stdout, job, true);
+    else
+        bench_write_report(bench->explain ? stdout : stderr, &job->plan, &job->team);
+    if (consumer->dir.is_staged)
+        command_note("saved step %" PRIu64 " in %s", consumer->step,
+                     job->plan.settings.training.train_dir);
+    if (job->plan.trains && !isfinite(job->team.total.last_score.loss))
+        command_warn("the loss is not finite; lower --init_learning_rate");
+}
+
+static bool run_job(struct bench *bench, struct error *error)
+{
+    struct bench_job *job = &bench->job;
+    bench->files.plan = &job->plan;
+    if (!bench_job_prepare(job, error) ||
+        !cluster_agree(
+            &job->cluster,
+            !place_is_worker(&job->plan.place) || sample_files_open(&bench->files, error), error))
+        return false;
+    if (job->consumer.is_restored)
+        command_note("%s step %" PRIu64 " from %s", job->plan.trains ? "resuming" : "evaluating",
+                     job->consumer.step, job->plan.settings.training.train_dir);
+    if (is_chief(bench))
         bench_log_begin(bench->log);
-        ok = bench_run(plan, &(struct run_observer){on_batch, on_display, bench}, &result, error);
-    }
-    sample_files_close(&bench->files);
-    if (ok) {
-        bench_log_total(bench->log, result.speed.mean);
-        if (bench->flags.json)
-            bench_write_json(stdout, plan, &result);
-        else
-            bench_write_report(bench->explain ? stdout : stderr, plan, &result);
-    }
-    run_result_free(&result);
+    bool ok = bench_job_run(job, &(struct run_observer){on_batch, on_display, bench}, error);
+    if (!ok && job->cluster.mpi)
+        job->cluster.mpi->abort(command_fail(error));
+    if (ok && is_chief(bench))
+        report(bench);
     return ok;
 }
 
+/* Fails on every rank or on none, unless it ends them all. */
 static bool plan_and_run(struct bench *bench, const struct parsed_arguments *parsed,
-                         struct fileset *fileset, struct error *error)
+                         struct error *error)
 {
-    bool explains = bench->explain || bench->dry_run;
-    struct data_facts facts;
-    if (!census_take(&bench->flags.settings, explains, fileset, &facts, error))
+    struct bench_job *job = &bench->job;
+    bool explains = is_chief(bench) && (bench->explain || bench->dry_run);
+    if (!bench_job_plan(job, &bench->flags.settings, explains, error))
         return false;
-    bench_flags_warn(&bench->flags, parsed, facts.fileset);
-    struct plan plan;
-    plan_resolve(&bench->flags.settings, &facts, &plan);
+    if (is_chief(bench)) {
+        bench_flags_warn(&bench->flags, parsed, job->plan.fileset);
+        bench_training_warn(&job->plan, parsed);
+    }
     if (explains) {
-        bench_write_plan(bench->log, &plan);
+        bench_write_plan(bench->log, &job->plan);
         fputs(bench->dry_run ? "" : "\n", bench->log);
     }
-    if (!plan_check_memory(&plan, error))
+    if (!bench->dry_run)
+        return run_job(bench, error);
+    if (!cluster_agree(&job->cluster, plan_check_memory(&job->plan, error), error))
         return false;
-    if (bench->dry_run && bench->flags.json)
-        bench_write_json(stdout, &plan, NULL);
-    return bench->dry_run || run_plan(bench, &plan, error);
+    if (is_chief(bench) && bench->flags.json)
+        bench_write_json(stdout, job, false);
+    return true;
+}
+
+static int join_and_run(struct bench *bench, const struct bench_launcher *launcher,
+                        const struct parsed_arguments *parsed)
+{
+    struct error error;
+    int status = STATUS_OK;
+    bench->log = bench->flags.json ? stderr : stdout;
+    if (!cluster_join(&bench->job.cluster, launcher, (uint32_t)bench->flags.settings.servers,
+                      &error))
+        status = command_fail(&error);
+    else if (!plan_and_run(bench, parsed, &error))
+        status = is_chief(bench) ? command_fail(&error) : STATUS_FAILED;
+    sample_files_close(&bench->files);
+    /* A launcher may end this rank as soon as another has failed. */
+    fflush(stdout);
+    bench_job_free(&bench->job);
+    return status;
 }
 
 static int run(const struct command *command, char **arguments)
 {
-    struct bench bench = {0};
-    const struct option_group groups[] = {{BENCH_OPTIONS, &bench.flags}, {OPTIONS, &bench}, {0}};
+    if (bench_hosts_refuse(arguments))
+        return STATUS_USAGE;
+    struct bench_launcher launcher = bench_launcher_find();
+    struct bench bench = {.flags.is_quiet = launcher.rank > 0};
+    const struct option_group groups[] = {{BENCH_OPTIONS, &bench.flags},
+                                          {BENCH_TRAINING_OPTIONS, &bench.flags},
+                                          {OPTIONS, &bench},
+                                          {0}};
     struct parsed_arguments parsed;
     int status = STATUS_OK;
     if (!bench_flags_parse(command, groups, arguments, &parsed, &status))
         return status;
-    bench.log = bench.flags.json ? stderr : stdout;
-    struct fileset fileset;
+    if (!bench.flags.joins_ranks)
+        launcher = (struct bench_launcher){.ranks = 1};
     struct error error;
-    if (!plan_and_run(&bench, &parsed, &fileset, &error))
-        status = command_fail(&error);
-    fileset_free(&fileset);
+    if (bench_training_resolve(&bench.flags, &parsed, launcher.ranks, &error))
+        status = join_and_run(&bench, &launcher, &parsed);
+    else
+        status = command_misuse(command, "%s", error.message);
     options_free(groups, &parsed);
     return status;
 }
@@ -106,6 +164,8 @@ const struct command BENCH_COMMAND = {
     .examples = "  feedscope bench --data_dir=shards --explain\n"
                 "  feedscope bench --data_dir=shards --input_preprocessor=none --always_cold\n"
                 "  feedscope bench --data_dir=shards --batch_size=256 --step_time=0.15\n"
-                "  feedscope bench --data_dir=unet3d --preset=unet3d --num_gpus=2 --cold\n",
+                "  feedscope bench --data_dir=unet3d --preset=unet3d --num_gpus=2 --cold\n"
+                "  feedscope bench --data_dir=shards --model=trivial --train_dir=checkpoints\n"
+                "  mpirun -n 8 --bind-to none feedscope bench --data_dir=shards --model=resnet50\n",
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "cli/bench_flags.h"
 
 #include "bench/formats.h"
+#include "bench/train/model.h"
 #include "cli/bench_upstream.h"
 
 #include <stdlib.h>
@@ -36,8 +37,8 @@ const struct option BENCH_OPTIONS[] = {
     {"tf_random_seed", OPTION_INTEGER, SETTING(seed), "N", "seeds the order, crops and colours",
      .initial = "1234"},
 
-    {"model", OPTION_TEXT, FLAG(model), "none|" WORKLOAD_CHOICES,
-     "emulate an accelerator at this model's step time (default: none)"},
+    {"model", OPTION_TEXT, FLAG(model), "none|" WORKLOAD_CHOICES "|" MODEL_CHOICES,
+     "emulate an accelerator at a model's step time, or train one of the last two (default: none)"},
     {"accelerator", OPTION_CHOICE, FLAG(accelerator), NULL, "whose step time the model takes",
      .initial = "h100", .choices = ACCELERATOR_NAMES},
     {"step_time", OPTION_NUMBER, SETTING(step_seconds), "SECONDS",
@@ -115,24 +116,26 @@ static void apply_preset(struct bench_settings *settings, const struct parsed_ar
         settings->epochs = 1;
 }
 
-static bool apply_model(struct bench_flags *flags, struct error *error)
+static bool apply_model(struct bench_flags *flags, const struct parsed_arguments *parsed,
+                        struct error *error)
 {
     struct bench_settings *settings = &flags->settings;
     const char *name = flags->model ? flags->model : flags->preset;
     const struct workload *model = name ? workload_named(name) : NULL;
-    if (name && (strcmp(name, "trivial") == 0 || strcmp(name, "test_model") == 0))
+    const struct model *trained = name ? model_named(name) : NULL;
+    settings->training.model = trained;
+    if (name && !model && !trained && strcmp(name, "none") != 0)
         return error_set(error,
-                         "--model=%s is not available: this version does not train a model; use "
-                         "--model=none, or emulate an accelerator with --step_time",
-                         name);
-    if (name && !model && strcmp(name, "none") != 0)
-        return error_set(error,
-                         "--model takes none|" WORKLOAD_CHOICES
+                         "--model takes none|" WORKLOAD_CHOICES "|" MODEL_CHOICES
                          ", not '%s'; --step_time emulates any other model",
                          name);
     const struct workload *sized = model ? model : settings->preset;
+    if (model && !options_given(parsed, "gradient_size"))
+        settings->gradient_bytes = model->parameters * sizeof(float);
     if (settings->batch_size == 0)
-        settings->batch_size = sized ? sized->batch_size : DEFAULT_BATCH_SIZE;
+        settings->batch_size = trained ? trained->batch_size
+                               : sized ? sized->batch_size
+                                       : DEFAULT_BATCH_SIZE;
     if (name && !model)
         settings->step_seconds = 0;
     else if (model && settings->step_seconds == 0)
@@ -162,7 +165,7 @@ static bool resolve(struct bench_flags *flags, const struct parsed_arguments *pa
                          flags->preset);
     if (settings->preset)
         apply_preset(settings, parsed);
-    return apply_model(flags, error);
+    return apply_model(flags, parsed, error);
 }
 
 bool bench_flags_parse(const struct command *command, const struct option_group *groups,
@@ -171,16 +174,27 @@ bool bench_flags_parse(const struct command *command, const struct option_group 
     /* libarchive converts the date of every npz member. With no TZ, glibc then looks at
      * /etc/localtime each time, under a lock. */
     setenv("TZ", ":/etc/localtime", 0);
+    struct bench_flags *flags = groups[0].values;
+    upstream_flags_remove(arguments, groups, !flags->is_quiet);
+    if (!command_parse(command, groups, arguments, parsed, status))
+        return false;
     struct error error;
-    if (upstream_flags_remove(arguments, &error)) {
-        if (!command_parse(command, groups, arguments, parsed, status))
-            return false;
-        if (resolve(groups[0].values, parsed, &error))
-            return true;
-        options_free(groups, parsed);
-    }
+    if (resolve(flags, parsed, &error))
+        return true;
+    options_free(groups, parsed);
     *status = command_misuse(command, "%s", error.message);
     return false;
+}
+
+void flag_rules_warn(const struct flag_rule *rules, size_t count,
+                     const struct parsed_arguments *parsed)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *list = rules[i].cancelled;
+        for (struct flag_name name; rules[i].holds && flag_names_next(&list, &name);)
+            if (options_given(parsed, name.text))
+                command_warn("--%s has no effect %s", name.text, rules[i].cause);
+    }
 }
 
 #define INTERLEAVE_FLAGS \
@@ -196,12 +210,10 @@ void bench_flags_warn(const struct bench_flags *flags, const struct parsed_argum
     const struct bench_settings *settings = &flags->settings;
     bool datasets = fileset && settings->use_datasets;
     bool decodes = settings->preprocessor != PREPROCESSOR_NONE;
-    const struct {
-        bool holds;
-        const char *cause;
-        const char *cancelled;
-    } rules[] = {
-        {!fileset, "without --data_dir, because the data is synthetic",
+    const struct flag_rule rules[] = {
+        {!fileset,
+         options_given(parsed, "data_dir") ? "because the data is synthetic"
+                                           : "without --data_dir, because the data is synthetic",
          DATASETS_FLAGS
          "use_datasets read_size direct_io cold always_cold shuffle_buffer_size "
          "input_preprocessor datasets_num_private_threads resize_method distortions"},
@@ -221,16 +233,12 @@ void bench_flags_warn(const struct bench_flags *flags, const struct parsed_argum
         {fileset && settings->eval, "with --eval", "distortions shuffle_buffer_size"},
         {fileset && settings->direct_io, "with --direct_io", "cold always_cold"},
         {settings->epochs > 0, "with --num_epochs", "num_batches"},
-        {settings->step_seconds == 0, "with --model=none", "step_time accelerator"},
+        {settings->step_seconds == 0 && !settings->training.model, "with --model=none",
+         "step_time accelerator"},
         {settings->step_seconds > 0 && options_given(parsed, "step_time"), "with --step_time",
          "accelerator"},
     };
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        const char *list = rules[i].cancelled;
-        for (struct flag_name name; rules[i].holds && flag_names_next(&list, &name);)
-            if (options_given(parsed, name.text))
-                command_warn("--%s has no effect %s", name.text, rules[i].cause);
-    }
+    flag_rules_warn(rules, COUNT_OF(rules), parsed);
     if (fileset && fileset->passed_over > 0)
         command_warn("reading only the %s files: %llu in other formats are passed over",
                      format_name(fileset->format), (unsigned long long)fileset->passed_over);

@@ -12,6 +12,8 @@ struct bench_flags {
     const char *preset;
     enum accelerator accelerator;
     bool json;
+    bool joins_ranks;
+    bool is_quiet; /* another rank gives the warnings */
 };
 
 extern const struct option BENCH_OPTIONS[];
@@ -24,6 +26,16 @@ bool bench_flags_parse(const struct command *command, const struct option_group 
 /* Warns of each flag that was given in vain, because of another flag or because of the data. */
 void bench_flags_warn(const struct bench_flags *flags, const struct parsed_arguments *parsed,
                       const struct fileset *fileset);
+
+/* Where it holds, the flags in `cancelled` have no effect. */
+struct flag_rule {
+    bool holds;
+    const char *cause;
+    const char *cancelled;
+};
+
+void flag_rules_warn(const struct flag_rule *rules, size_t count,
+                     const struct parsed_arguments *parsed);
 
 struct flag_name {
     char text[64];

@@ -2,10 +2,9 @@
 #ifndef FEEDSCOPE_CLI_BENCH_UPSTREAM_H
 #define FEEDSCOPE_CLI_BENCH_UPSTREAM_H
 
-#include "base/error.h"
+#include "workflow/options.h"
 
-/* Takes those that mean nothing here out of `arguments`, with their values, and warns of each.
- * Fails at one whose absence would change what the run is. */
-bool upstream_flags_remove(char **arguments, struct error *error);
+/* Takes those that `groups` lacks out of `arguments`, with their values, and may warn of each. */
+void upstream_flags_remove(char **arguments, const struct option_group *groups, bool warns);
 
 #endif

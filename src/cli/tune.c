@@ -14,7 +14,7 @@ static bool search(const struct bench_flags *flags, const struct parsed_argument
 {
     tuning->settings = flags->settings;
     tuning->settings.epochs = 0; /* trials run by the clock, so the samples need no counting */
-    if (!census_take(&tuning->settings, true, fileset, &tuning->facts, error))
+    if (!census_take(&tuning->settings, &PLACE_ALONE, true, fileset, &tuning->facts, error))
         return false;
     bench_flags_warn(flags, parsed, fileset);
     for (int knob = 0; knob < KNOB_COUNT; knob++)
@@ -40,6 +40,8 @@ static int run(const struct command *command, char **arguments)
     struct error error;
     if (!flags.settings.data_dir)
         status = command_misuse(command, "name the data to tune for with --data_dir");
+    else if (flags.settings.training.model)
+        status = command_misuse(command, "tune trains no model; give its --step_time instead");
     else if (!flags.settings.use_datasets)
         status = command_misuse(command, "the older reader of --nouse_datasets has no settings");
     else if (flags.settings.repeat_one_sample)

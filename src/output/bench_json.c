@@ -24,6 +24,14 @@ static void write_plan(struct json *json, const struct plan *plan)
     json_uint(json, "prefetch_steps", plan->batch_slots - 1);
     json_double(json, "step_seconds",
                 plan->settings.step_seconds > 0 ? plan->settings.step_seconds : NAN);
+    json_uint(json, "workers", plan->place.workers);
+    json_uint(json, "parameter_servers", plan->place.servers);
+    json_string(json, "shard_by", SHARDING_NAMES[plan->sharding]);
+    json_uint(json, "all_files", plan->all_files);
+    json_string(json, "variable_update", VARIABLE_UPDATE_NAMES[plan->settings.variable_update]);
+    json_uint(json, "gradient_bytes",
+              plan->route == ROUTE_NONE ? 0 : plan->variable_count * sizeof(float));
+    json_bool(json, "lockstep", plan->lockstep);
     json_begin_row(json, "buffer_bytes");
     for (int kind = 0; kind < BUFFER_KIND_COUNT; kind++)
         json_uint(json, BUFFER_NAMES[kind], plan->buffer_bytes[kind]);
@@ -90,10 +98,12 @@ static void write_mlperf(struct json *json, const struct plan *plan,
     json_end_object(json);
 }
 
-static void write_result(struct json *json, const struct plan *plan,
-                         const struct run_result *result)
+/* What a worker and the whole run both have. */
+static void write_steps(struct json *json, const struct plan *plan, const struct run_result *result)
 {
-    const struct pipeline_totals *totals = &result->totals;
+    const struct model *model = plan->settings.training.model;
+    const struct model_score *score = plan->trains ? &result->last_score : &result->score;
+    double labelled = model && model->classifies ? score->samples : NAN;
     json_double(json, "images_per_second", result->speed.mean);
     json_double(json, "uncertainty", result->speed.uncertainty);
     json_double(json, "jitter", result->speed.jitter);
@@ -105,7 +115,50 @@ static void write_result(struct json *json, const struct plan *plan,
     json_double(json, "input_wait_seconds", result->wait_seconds);
     json_double(json, "longest_wait_seconds", result->longest_wait_seconds);
     json_double(json, "compute_seconds", result->compute_seconds);
+    json_double(json, "exchange_wait_seconds", result->exchange_seconds);
+    json_double(json, "checkpoint_seconds", result->checkpoint_seconds);
     json_double(json, "utilisation", result->utilisation);
+    json_double(json, "loss", model ? score->loss / score->samples : NAN);
+    json_double(json, "top_1_accuracy", score->top_1 / labelled);
+    json_double(json, "top_5_accuracy", score->top_5 / labelled);
+}
+
+static void write_team(struct json *json, const struct plan *plan, const struct team *team)
+{
+    json_begin_array(json, "workers");
+    for (uint32_t rank = 0; rank < team->count; rank++) {
+        const struct worker_result *worker = &team->workers[rank];
+        const struct epoch *read = &worker->run.all_epochs;
+        json_begin_object(json, NULL);
+        json_uint(json, "rank", rank);
+        json_string(json, "host", worker->host);
+        json_uint(json, "files", worker->files);
+        json_uint(json, "bytes_read", read->bytes_read);
+        cell_write_json(json, "storage_bytes_read",
+                        CELL_IF(worker->run.storage_accounted, COUNT, read->storage_bytes_read));
+        write_steps(json, plan, &worker->run);
+        write_stages(json, &worker->run.totals);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    const struct straggler *straggler = &team->straggler;
+    if (straggler->cause == STRAGGLER_NONE) {
+        json_null(json, "straggler");
+        return;
+    }
+    json_begin_row(json, "straggler");
+    json_uint(json, "rank", straggler->rank);
+    json_string(json, "host", team->workers[straggler->rank].host);
+    json_string(json, "cause", STRAGGLER_CAUSE_NAMES[straggler->cause]);
+    json_double(json, "seconds", straggler->seconds);
+    json_end_object(json);
+}
+
+static void write_result(struct json *json, const struct plan *plan,
+                         const struct run_result *result)
+{
+    const struct pipeline_totals *totals = &result->totals;
+    write_steps(json, plan, result);
     cell_write_json(json, "epoch_samples",
                     CELL_IF(totals->epoch_samples > 0, COUNT, totals->epoch_samples));
     json_uint(json, "peak_sample_bytes", totals->peak_sample_bytes);
@@ -113,15 +166,20 @@ static void write_result(struct json *json, const struct plan *plan,
     json_bool(json, "fits_page_cache", result->fits_page_cache);
     write_mlperf(json, plan, result);
     write_stages(json, totals);
-    write_epochs(json, &totals->epochs, plan->fileset && plan->fileset->storage_accounted);
+    write_epochs(json, &totals->epochs, result->storage_accounted);
 }
 
-void bench_write_json(FILE *out, const struct plan *plan, const struct run_result *result)
+void bench_write_json(FILE *out, const struct bench_job *job, bool has_run)
 {
+    const struct plan *plan = &job->plan;
     struct json json = {.out = out};
     json_begin_object(&json, NULL);
     write_plan(&json, plan);
-    if (result)
-        write_result(&json, plan, result);
+    if (has_run) {
+        write_result(&json, plan, &job->team.total);
+        cell_write_json(&json, "global_step",
+                        CELL_IF(plan->settings.training.model, COUNT, job->consumer.step));
+        write_team(&json, plan, &job->team);
+    }
     json_end_object(&json);
 }

@@ -2,11 +2,11 @@
 #ifndef FEEDSCOPE_OUTPUT_BENCH_JSON_H
 #define FEEDSCOPE_OUTPUT_BENCH_JSON_H
 
-#include "bench/run.h"
+#include "bench/job.h"
 
 #include <stdio.h>
 
-/* `result` is NULL if nothing was run. */
-void bench_write_json(FILE *out, const struct plan *plan, const struct run_result *result);
+/* For rank 0. Before a run there is only the plan. */
+void bench_write_json(FILE *out, const struct bench_job *job, bool has_run);
 
 #endif

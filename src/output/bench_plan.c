@@ -32,13 +32,24 @@ void bench_write_data(FILE *out, const struct plan *plan)
 
 static void explain_data(FILE *out, const struct plan *plan)
 {
+    if (plan->settings.training.model == &TEST_MODEL) {
+        say(out, "Data", "The model's own: the numbers -1 to 14, in order. No file is read.");
+        return;
+    }
+    if (plan->settings.fake_input == FAKE_INPUT_ZEROS_AND_ONES) {
+        say(out, "Data",
+            "Fake: half a batch of %ux%u images of 0, then half of 1. No file is read.",
+            plan->image_size, plan->image_size);
+        return;
+    }
     if (!plan->fileset) {
         say(out, "Data", "Synthetic, because there is no --data_dir. No file is read.");
         say(out, "", "One batch of %ux%u noise images is made once and reused at every step.",
             plan->image_size, plan->image_size);
         return;
     }
-    fprintf(out, "%-12sReal: ", "Data");
+    fprintf(out, "%-12sReal%s: ", "Data",
+            plan->sharding == SHARD_BY_FILE ? ", rank 0's share" : "");
     bench_write_data(out, plan);
     fputs(".\n", out);
     if (plan->sample_bytes > 0)
@@ -58,13 +69,45 @@ static void explain_run(FILE *out, const struct plan *plan)
         units_plural(plan->step_samples, "sample").text,
         units_count((uint64_t)settings->batch_size).text,
         units_plural((uint64_t)settings->devices, "device").text);
-    if (settings->step_seconds > 0)
+    if (settings->training.model)
+        say(out, "Consumer", "The model %s, of %s, is %s on the CPU.",
+            settings->training.model->name, units_plural(plan->variable_count, "variable").text,
+            plan->trains ? "trained" : "evaluated");
+    else if (settings->step_seconds > 0)
         say(out, "Consumer",
             "An emulated accelerator sleeps %s a step, and so wants %.1f samples/s.",
             units_seconds(settings->step_seconds).text,
             (double)plan->step_samples / settings->step_seconds);
     else
         say(out, "Consumer", "None: batches are taken as fast as they come.");
+}
+
+static void explain_ranks(FILE *out, const struct plan *plan)
+{
+    static const char *const ROUTES[] = {
+        [ROUTE_ALL_REDUCE] = "is summed over the workers",
+        [ROUTE_IN_TURN] = "goes from each worker to all the others",
+        [ROUTE_SERVERS] = "goes to the servers, and the variables come back",
+    };
+    const struct rank_place *place = &plan->place;
+    say(out, "Ranks", "%s and %s. What follows is for each worker.",
+        units_plural(place->workers, "worker").text,
+        units_plural(place->servers, "parameter server").text);
+    if (plan->sharding == SHARD_BY_FILE)
+        say(out, "", "It reads one in %u of the %s.", place->workers,
+            units_plural(plan->all_files, "file").text);
+    else if (plan->sharding == SHARD_BY_RECORD)
+        say(out, "", "It reads every file, and keeps one record in %u.", place->workers);
+    else if (plan->fileset)
+        say(out, "", "It reads all the data.");
+    if (plan->route == ROUTE_NONE)
+        say(out, "", "No gradient is exchanged.");
+    else
+        say(out, "", "At each step a gradient of %s %s.",
+            units_bytes(plan->variable_count * sizeof(float)).text, ROUTES[plan->route]);
+    if (place->workers > 1)
+        say(out, "", "It %s for the other workers after each step.",
+            plan->lockstep ? "waits" : "does not wait");
 }
 
 static void explain_reading(FILE *out, const struct plan *plan)
@@ -157,6 +200,7 @@ static void explain_memory(FILE *out, const struct plan *plan)
         [BUFFER_CACHE] = "cache",
         [BUFFER_SHUFFLE] = "shuffle buffer",
         [BUFFER_BATCHES] = "batches",
+        [BUFFER_MODEL] = "model and gradients",
     };
     say(out, "Memory", "About %s, of the %s allowed:", units_bytes(plan->memory_bytes).text,
         units_bytes(plan->memory_limit_bytes).text);
@@ -167,6 +211,8 @@ static void explain_memory(FILE *out, const struct plan *plan)
 
 void bench_write_plan(FILE *out, const struct plan *plan)
 {
+    if (place_ranks(&plan->place) > 1)
+        explain_ranks(out, plan);
     explain_data(out, plan);
     if (plan->fileset) {
         explain_reading(out, plan);

@@ -29,7 +29,9 @@ static void write_stages(FILE *out, const struct pipeline_totals *totals)
                     time_and_share(time->busy_ns, all_ns).text,
                     units_seconds(seconds_from_ns(time->cpu_ns)).text,
                     stage == STAGE_READ ? "-" : time_and_share(time->starved_ns, all_ns).text,
-                    stage == STAGE_CONSUME ? "-" : time_and_share(time->blocked_ns, all_ns).text);
+                    stage == STAGE_CONSUME && time->blocked_ns == 0
+                        ? "-"
+                        : time_and_share(time->blocked_ns, all_ns).text);
     }
     int64_t all_ns = 0;
     for (int part = 0; part < PREPROCESS_PART_COUNT; part++)
@@ -95,17 +97,25 @@ static void write_waits(FILE *out, const struct plan *plan, const struct run_res
             100 * result->utilisation, units_plural(result->steps, "step").text,
             units_seconds(result->compute_seconds).text, units_seconds(result->wait_seconds).text);
     fprintf(out, "the longest wait was %s.\n", units_seconds(result->longest_wait_seconds).text);
+    if (result->exchange_seconds > 0)
+        fprintf(out,
+                "Those waits were for input. It also waited %s for the exchange. These are the "
+                "workers' means.\n",
+                units_seconds(result->exchange_seconds).text);
+    if (result->checkpoint_seconds > 0)
+        fprintf(out, "Checkpoints between those steps took %s.\n",
+                units_seconds(result->checkpoint_seconds * plan->place.workers).text);
 }
 
 static void write_page_cache(FILE *out, const struct plan *plan, const struct run_result *result)
 {
-    struct units data = units_bytes(plan->fileset->bytes);
+    struct units data = units_bytes(plan->host_data_bytes);
     struct units memory = units_bytes(result->host_memory_bytes);
     if (result->page_cache_share > NOTABLE_PAGE_CACHE_SHARE)
         fprintf(out,
                 "The page cache served %s of the bytes read, so this is no measure of storage.\n",
                 units_share(result->page_cache_share, 1).text);
-    else if (!plan->fileset->storage_accounted)
+    else if (!result->storage_accounted)
         fputs(
             "This file system does not tell what came from storage and what from the page cache.\n",
             out);
@@ -126,24 +136,28 @@ static void write_mlperf(FILE *out, const struct plan *plan, const struct run_re
         fprintf(out, "A valid run there needs %d times the memory in data (%s); this has %s.\n",
                 MLPERF_DATA_OVER_MEMORY,
                 units_bytes(MLPERF_DATA_OVER_MEMORY * result->host_memory_bytes).text,
-                units_bytes(plan->fileset->bytes).text);
+                units_bytes(plan->host_data_bytes).text);
     if (!result->enough_steps)
         fprintf(out, "A valid run there needs %d steps an epoch; this had %s.\n",
                 MLPERF_STEPS_AN_EPOCH, units_count(result->steps_an_epoch).text);
 }
 
-void bench_write_report(FILE *out, const struct plan *plan, const struct run_result *result)
+void bench_write_report(FILE *out, const struct plan *plan, const struct team *team)
 {
-    if (!plan->fileset) {
+    const struct run_result *result = &team->total;
+    const struct model *model = plan->settings.training.model;
+    if (plan->fileset) {
+        write_stages(out, &result->totals);
+        write_epochs(out, &result->totals.epochs, result->storage_accounted);
+        fputc('\n', out);
+    } else if (plan->settings.fake_input == FAKE_INPUT_NONE && (!model || model->classifies)) {
         fputs("The data was synthetic, so no file was read: give --data_dir for real data.\n", out);
-        write_waits(out, plan, result);
-        return;
     }
-    write_stages(out, &result->totals);
-    write_epochs(out, &result->totals.epochs, plan->fileset->storage_accounted);
-    fputc('\n', out);
     write_waits(out, plan, result);
-    write_page_cache(out, plan, result);
-    if (plan->settings.preset && !isnan(result->utilisation))
+    if (plan->fileset)
+        write_page_cache(out, plan, result);
+    if (plan->fileset && plan->settings.preset && !isnan(result->utilisation))
         write_mlperf(out, plan, result);
+    if (place_ranks(&plan->place) > 1)
+        bench_write_workers(out, team);
 }

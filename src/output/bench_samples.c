@@ -1,8 +1,10 @@
 #include "output/bench_samples.h"
 
+#include "base/path.h"
 #include "dataset/npy.h"
 
 #include <errno.h>
+#include <string.h>
 #include <xxhash.h>
 
 // clang-format off
@@ -28,10 +30,12 @@ static bool flush(FILE *file, const char *path, struct error *error)
 static bool write_npy_header(const struct sample_files *files, struct error *error)
 {
     uint32_t size = files->plan->image_size;
+    size_t channels = files->plan->image_floats / size / size;
     struct buffer header = {0};
-    npy_put_header(&header, &(struct npy_header){.dtype = "<f4",
-                                                 .rank = 4,
-                                                 .shape = {files->image_count, size, size, 3}});
+    npy_put_header(&header,
+                   &(struct npy_header){.dtype = "<f4",
+                                        .rank = 4,
+                                        .shape = {files->image_count, size, size, channels}});
     bool ok = !header.failed && fseek(files->images, 0, SEEK_SET) == 0 &&
               fwrite(header.bytes, header.size, 1, files->images) == 1 &&
               fseek(files->images, 0, SEEK_END) == 0;
@@ -45,11 +49,31 @@ static bool create(const char *path, FILE **file, struct error *error)
            error_system(error, errno, "cannot write %s", path);
 }
 
+/* Points `*path` at a name of this worker's own, which `*own` holds. */
+static bool name_for_worker(const struct rank_place *place, const char **path, char **own,
+                            struct error *error)
+{
+    if (!*path || place->workers == 1)
+        return true;
+    const char *name = path_name(*path), *suffix = strrchr(name, '.');
+    if (!suffix || suffix == name)
+        suffix = strchr(name, '\0');
+    if (asprintf(own, "%.*s.rank%u%s", (int)(suffix - *path), *path, place->rank, suffix) < 0) {
+        *own = NULL;
+        return error_no_memory(error);
+    }
+    *path = *own;
+    return true;
+}
+
 bool sample_files_open(struct sample_files *files, struct error *error)
 {
     if (files->images_path && files->plan->image_size == 0)
         return error_set(error, "there are no images for --save_images: nothing is decoded");
-    if (!create(files->list_path, &files->list, error) ||
+    const struct rank_place *place = &files->plan->place;
+    if (!name_for_worker(place, &files->list_path, &files->own_list_path, error) ||
+        !name_for_worker(place, &files->images_path, &files->own_images_path, error) ||
+        !create(files->list_path, &files->list, error) ||
         !create(files->images_path, &files->images, error))
         return false;
     files->table = (struct table){files->list, FORMAT_CSV, COLUMNS, COUNT_OF(COLUMNS)};
@@ -90,4 +114,6 @@ void sample_files_close(struct sample_files *files)
         fclose(files->list);
     if (files->images)
         fclose(files->images);
+    free(files->own_list_path);
+    free(files->own_images_path);
 }

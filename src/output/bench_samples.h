@@ -6,11 +6,13 @@
 #include "bench/batch.h"
 #include "output/table.h"
 
-/* Zero it and set the plan and the paths, of which either may be NULL. All are borrowed. */
+/* Zero it and set the plan and the paths, of which either may be NULL. All are borrowed. Among
+ * several workers, each puts its rank in the names: samples.csv becomes samples.rank3.csv. */
 struct sample_files {
     const struct plan *plan;
     const char *list_path;
     const char *images_path;
+    char *own_list_path, *own_images_path;
     FILE *list;
     struct table table;
     FILE *images;

@@ -2,13 +2,15 @@
 #ifndef FEEDSCOPE_OUTPUT_BENCH_TEXT_H
 #define FEEDSCOPE_OUTPUT_BENCH_TEXT_H
 
-#include "bench/run.h"
+#include "bench/cluster/team.h"
 
 #include <stdio.h>
 
 /* "1,024 TFRecord files in DIR, 138 GiB in all", with no line end. */
 void bench_write_data(FILE *out, const struct plan *plan);
 void bench_write_plan(FILE *out, const struct plan *plan);
-void bench_write_report(FILE *out, const struct plan *plan, const struct run_result *result);
+void bench_write_report(FILE *out, const struct plan *plan, const struct team *team);
+/* The report's last part, for a run of several ranks. */
+void bench_write_workers(FILE *out, const struct team *team);
 
 #endif

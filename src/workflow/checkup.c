@@ -4,6 +4,8 @@
 #include "base/machine.h"
 #include "base/storage.h"
 #include "base/units.h"
+#include "bench/cluster/cluster.h"
+#include "bench/train/blas.h"
 #include "capture/recorder.h"
 #include "capture/ticks.h"
 #include "content/fingerprint.h"
@@ -127,6 +129,23 @@ static bool check_hdf5(const char *data_path, struct error *finding)
            found(finding, "libhdf5 %s, for the dataset commands", plugin->library_version);
 }
 
+static bool check_mpi(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    const struct mpi_plugin *plugin = cluster_load_mpi(finding);
+    if (!plugin)
+        return false;
+    char library[128];
+    plugin->describe(library, sizeof library);
+    return found(finding, "%s, for bench under that MPI's launcher", library);
+}
+
+static bool check_blas(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return blas_load(finding) && found(finding, "bench can train --model=trivial");
+}
+
 static bool check_monitors(const char *data_path, struct error *finding)
 {
     static const char *const SOURCES[][2] = {{"/proc/self/stat", "CPU time and memory"},
@@ -162,5 +181,7 @@ const struct check CHECKS[] = {
     {"monitors", false, check_monitors},
     {"gpus", false, check_gpus},
     {"hdf5", false, check_hdf5},
+    {"mpi", false, check_mpi},
+    {"cblas", false, check_blas},
     {0},
 };

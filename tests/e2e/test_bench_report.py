@@ -222,9 +222,10 @@ def test_upstream_flags_that_mean_nothing_here_are_named_and_ignored():
 @pytest.mark.parametrize(
     ("flag", "words"),
     [
-        ("--variable_update=horovod", "this version has no distributed modes"),
-        ("--train_dir=out", "this version does not train"),
-        ("--model=trivial", "this version does not train"),
+        ("--variable_update=ring", "horovod|replicated|independent, not 'ring'"),
+        ("--fake_input=twos", "--fake_input takes none|zeros_and_ones, not 'twos'"),
+        ("--train_dir=out", "needs a model that trains"),
+        ("--num_ps=2", "mpirun -n 3"),
         ("--model=vgg16", "--step_time emulates"),
         ("--batch_sise=3", "did you mean --batch_size"),
         ("--preset=unet3d", "dataset mlperf unet3d"),

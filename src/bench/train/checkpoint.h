@@ -1,0 +1,17 @@
+/* One checkpoint file. docs/distributed-bench.md gives its format. */
+#ifndef FEEDSCOPE_BENCH_TRAIN_CHECKPOINT_H
+#define FEEDSCOPE_BENCH_TRAIN_CHECKPOINT_H
+
+#include "bench/plan.h"
+#include "bench/train/variables.h"
+
+/* The file appears whole or not at all. `step` counts the steps taken since training began. */
+bool checkpoint_write(const char *path, const struct plan *plan, const struct variables *variables,
+                      uint64_t step, struct error *error);
+
+/* Fills in variables that have the plan's shape. A velocity that only one side has is left alone.
+ * Fails, naming the file, if it is damaged or of another model. */
+bool checkpoint_read(const char *path, const struct plan *plan, struct variables *variables,
+                     uint64_t *step, struct error *error);
+
+#endif
