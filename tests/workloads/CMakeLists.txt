@@ -13,6 +13,9 @@ set_target_properties(early_and_late PROPERTIES
 add_executable(api_reader api_reader.c)
 target_link_libraries(api_reader PRIVATE feedscope_api sanitizers)
 
+add_executable(api_asker api_asker.c)
+target_link_libraries(api_asker PRIVATE feedscope_api sanitizers)
+
 add_library(mock_nvml MODULE mock_nvml.c)
 set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
   C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mock_nvml)
