@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import itertools
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -36,13 +37,14 @@ def _write_parts(batches: Any, folder: Path, keys: Sequence[str], rows_per_part:
         field.with_type(pa.string()) if pa.types.is_dictionary(field.type) else field
         for field in batches.schema
     )
-    for number, part in enumerate(_parts(batches, rows_per_part)):
+    numbers = itertools.count()
+    for part in _parts(batches, rows_per_part):
         datasets.write_dataset(
             pa.RecordBatchReader.from_batches(plain, (b.cast(plain) for b in part.to_batches())),
             folder,
             format="parquet",
             file_options=datasets.ParquetFileFormat().make_write_options(compression="zstd"),
-            basename_template=f"part-{number:06}-{{i}}.parquet",
+            basename_template=f"part-{next(numbers):06}-{{i}}.parquet",
             partitioning=list(keys) or None,
             partitioning_flavor="hive" if keys else None,
             max_partitions=rows_per_part,
@@ -50,6 +52,7 @@ def _write_parts(batches: Any, folder: Path, keys: Sequence[str], rows_per_part:
             existing_data_behavior="overwrite_or_ignore",
             use_threads=False,
         )
+        del part  # Or two would be in memory while the next is read.
     if not any(folder.iterdir()):
         parquet.write_table(plain.empty_table(), folder / "part-000000-0.parquet")
 
