@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -37,25 +38,53 @@ def read_table(capsule: object) -> Any:
     return require("pyarrow", "pandas").Table.from_batches(list(batches), batches.schema)
 
 
+def _values(chunk: Any, dtype: Any) -> Any:
+    """The chunk's own memory. pyarrow would copy it or lock it, but nothing else holds ours."""
+    import numpy as np
+
+    buffer = chunk.buffers()[1]
+    memory: Any = (ctypes.c_char * buffer.size).from_address(buffer.address)
+    memory.owner = buffer
+    return np.frombuffer(memory, dtype, len(chunk))
+
+
+def _missing(chunk: Any) -> Any:
+    import numpy as np
+
+    if chunk.null_count in (0, len(chunk)):
+        return (np.ones if chunk.null_count else np.zeros)(len(chunk), bool)
+    bits = ~np.frombuffer(chunk.buffers()[0], np.uint8)
+    return np.unpackbits(bits, count=len(chunk), bitorder="little").view(bool)
+
+
 def _convert(field: Any, column: Any, categorical: bool) -> Any:
     import numpy as np
     import pandas as pd
     import pyarrow as pa
 
-    if pa.types.is_dictionary(field.type):
-        return (column if categorical else column.cast(pa.string())).to_pandas().array
-    if field.nullable and not pa.types.is_floating(field.type):
-        masked: dict[Any, Any] = {
-            pa.int64(): pd.Int64Dtype(),
-            pa.uint64(): pd.UInt64Dtype(),
-            pa.bool_(): pd.BooleanDtype(),
-        }
-        return masked[field.type].__from_arrow__(column)
-    return np.require(column.to_numpy(), requirements="W")
+    is_text = pa.types.is_dictionary(field.type)
+    if is_text and not categorical:
+        return column.cast(pa.string()).to_pandas().array
+    if pa.types.is_boolean(field.type):
+        return column.to_pandas().astype("boolean" if field.nullable else bool).array
+    chunk = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    values = _values(chunk, "int32" if is_text else field.type.to_pandas_dtype())
+    if is_text:
+        texts = pd.Index(chunk.dictionary.to_pandas())
+        codes = values.astype(np.min_scalar_type(-2 - len(texts)))
+        codes[_missing(chunk)] = -1
+        return pd.Categorical.from_codes(codes, texts)
+    if pa.types.is_floating(field.type):
+        values[_missing(chunk)] = float("nan")
+        return values
+    return pd.arrays.IntegerArray(values, _missing(chunk)) if field.nullable else values
 
 
 def to_frame(table: Any, categorical: bool = False) -> pd.DataFrame:
-    """A column's dtype follows from its declaration, and not from whether it holds a null."""
+    """Take over a table that the library just made.
+
+    A column's dtype follows from its declaration, and not from whether it holds a null.
+    """
     pandas = require("pandas", "pandas")
     columns = {
         field.name: _convert(field, column, categorical)

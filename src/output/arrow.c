@@ -56,7 +56,7 @@ bool arrow_batch_grow(struct arrow_batch *batch)
         column->values =
             enlarge(column->values, batch->capacity * width, capacity * width, &batch->failed);
         column->validity =
-            enlarge(column->validity, batch->capacity / 8 + 1, capacity / 8 + 1, &batch->failed);
+            enlarge(column->validity, batch->capacity / 8 + 8, capacity / 8 + 8, &batch->failed);
     }
     batch->capacity = capacity;
     return !batch->failed;

@@ -17,7 +17,7 @@ struct arrow_column {
     struct column declared; /* the key is the batch's own copy */
     bool is_wanted;
     void *values;
-    uint8_t *validity;
+    uint8_t *validity; /* in whole 64-bit words */
     struct names texts;
     struct map known_addresses; /* a text's index plus one */
     const char *last_text;

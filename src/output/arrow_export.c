@@ -168,8 +168,8 @@ static bool take_column(struct arrow_column *column, size_t rows, struct ArrowAr
     if (!make_array(array, rows, 2, 0))
         return error_no_memory(error);
     array->null_count = array->length;
-    for (size_t i = 0; i < (rows + 7) / 8; i++)
-        array->null_count -= __builtin_popcount(column->validity[i]);
+    for (size_t i = 0; i < (rows + 63) / 64; i++)
+        array->null_count -= __builtin_popcountll(((uint64_t *)column->validity)[i]);
     array->buffers[0] = column->validity;
     array->buffers[1] = column->values;
     bool ok = true;
