@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 
 from measure import BUILD, ROOT, SCRATCH, Run, estimate, interleave, ratio, report, run
@@ -43,7 +44,7 @@ def with_darshan() -> tuple[int, int]:
     return len(frame), int(frame["length"].sum())
 
 
-READERS = {
+READERS: dict[str, Callable[[], tuple[int, int]]] = {
     "darshan": with_darshan,
     "all columns": partial(with_feedscope, None),
     "darshan's 8 columns": partial(with_feedscope, SEGMENT_COLUMNS),
@@ -63,7 +64,9 @@ def segments_as_a_frame() -> None:
     if not LOG.exists():
         report("cosmic-tagger to a pandas frame", f"not run: {LOG.name} is absent")
         return
-    variants = {name: partial(run, [sys.executable, __file__, name], ENVIRONMENT) for name in READERS}
+    variants = {
+        name: partial(run, [sys.executable, __file__, name], ENVIRONMENT) for name in READERS
+    }
     outputs = {
         name: [result.output.split() for result in results]
         for name, results in interleave(variants, 9).items()

@@ -9,17 +9,18 @@ if TYPE_CHECKING:
     from ._library import Error, JobWarning
     from .events import Events
     from .job import Job, compare, open
-    from .options import Filters
+    from .options import Filters, Scope
 
     __version__: str
 
-__all__ = ["Error", "Events", "Filters", "Job", "JobWarning", "compare", "open"]
+__all__ = ["Error", "Events", "Filters", "Job", "JobWarning", "Scope", "compare", "open"]
 
 _HOMES = {
     "Error": "_library",
     "JobWarning": "_library",
     "Events": "events",
     "Filters": "options",
+    "Scope": "options",
     "Job": "job",
     "compare": "job",
     "open": "job",

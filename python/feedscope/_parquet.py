@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import errno
-import itertools
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from ._frames import require
+
+_ROW_GROUP_ROWS = 1 << 17
 
 
 def _parts(batches: Any, rows_per_part: int) -> Iterator[Any]:
@@ -27,34 +29,50 @@ def _parts(batches: Any, rows_per_part: int) -> Iterator[Any]:
         yield waiting
 
 
-def _write_parts(batches: Any, folder: Path, keys: Sequence[str], rows_per_part: int) -> None:
+def _hive_name(key: str, value: object) -> str:
+    return f"{key}={'__HIVE_DEFAULT_PARTITION__' if value is None else quote(str(value), safe='')}"
+
+
+def _split(part: Any, keys: Sequence[str]) -> Iterator[tuple[Path, Any]]:
+    """Each Hive folder with its rows, still in order, which pyarrow.dataset does not keep."""
     import pyarrow as pa
 
-    datasets, parquet = require("pyarrow.dataset", "pandas"), require("pyarrow.parquet", "pandas")
+    if not keys:
+        yield Path(), part
+        return
+    part = part.combine_chunks()
+    numbered = part.select(keys).append_column("row", pa.array(range(part.num_rows), pa.int64()))
+    groups = numbered.group_by(keys, use_threads=False).aggregate([("row", "list")])
+    for values, rows in zip(groups.select(keys).to_pylist(), groups["row_list"]):
+        folder = Path(*(_hive_name(key, values[key]) for key in keys))
+        yield folder, part.drop_columns(keys).take(rows.values)
+
+
+def _write_file(table: Any, path: Path) -> None:
+    import pyarrow as pa
+
     # Parquet encodes text as a dictionary anyway. Told of ours, Dask would make categories of it
     # that differ from part to part.
     plain = pa.schema(
         field.with_type(pa.string()) if pa.types.is_dictionary(field.type) else field
-        for field in batches.schema
+        for field in table.schema
     )
-    numbers = itertools.count()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    parquet = require("pyarrow.parquet", "pandas")
+    with path.open("xb") as file, parquet.ParquetWriter(file, plain, compression="zstd") as writer:
+        for start in range(0, table.num_rows, _ROW_GROUP_ROWS):
+            writer.write_table(table.slice(start, _ROW_GROUP_ROWS).cast(plain))
+
+
+def _write_parts(batches: Any, root: Path, keys: Sequence[str], rows_per_part: int) -> None:
+    count = 0
     for part in _parts(batches, rows_per_part):
-        datasets.write_dataset(
-            pa.RecordBatchReader.from_batches(plain, (b.cast(plain) for b in part.to_batches())),
-            folder,
-            format="parquet",
-            file_options=datasets.ParquetFileFormat().make_write_options(compression="zstd"),
-            basename_template=f"part-{next(numbers):06}-{{i}}.parquet",
-            partitioning=list(keys) or None,
-            partitioning_flavor="hive" if keys else None,
-            max_partitions=rows_per_part,
-            max_open_files=512,
-            existing_data_behavior="overwrite_or_ignore",
-            use_threads=False,
-        )
-        del part  # Or two would be in memory while the next is read.
-    if not any(folder.iterdir()):
-        parquet.write_table(plain.empty_table(), folder / "part-000000-0.parquet")
+        for folder, rows in _split(part, keys):
+            _write_file(rows, root / folder / f"part-{count:06}.parquet")
+        count += 1  # noqa: SIM113 - enumerate would hold this part while the next is read.
+        del part, rows
+    if count == 0:
+        _write_file(batches.schema.empty_table(), root / "part-000000.parquet")
 
 
 def write_dataset(batches: Any, folder: Path, keys: Sequence[str], rows_per_part: int) -> None:
@@ -64,6 +82,8 @@ def write_dataset(batches: Any, folder: Path, keys: Sequence[str], rows_per_part
     for key in keys:
         if key not in batches.schema.names:
             raise ValueError(f"cannot partition by {key!r}, which is not among the columns")
+    if set(keys) >= set(batches.schema.names):
+        raise ValueError("cannot partition by every column")
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(errno.EEXIST, "the dataset needs a new or empty folder", str(folder))

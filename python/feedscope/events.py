@@ -77,7 +77,7 @@ class Events:
         from ._parquet import write_dataset
 
         path = Path(os.fsdecode(folder))
-        keys = [partition_by] if isinstance(partition_by, str) else partition_by
+        keys = [partition_by] if isinstance(partition_by, str) else list(partition_by)
         write_dataset(_frames.reader(self._stream(warn=False)), path, keys, rows_per_part)
         self._job.check()
         return path

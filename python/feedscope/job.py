@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _frames, options
 from ._library import Handle
 from .events import Events
-from .options import Filters, PathLike, Paths
+from .options import Filters, PathLike, Paths, Scope
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +86,9 @@ class Job:
     def paths(self, **filters: Unpack[Filters]) -> list[str]:
         """The paths of `files` as `os.listdir` would give them: exact even where not UTF-8."""
         return [
-            os.fsdecode(bytes.fromhex(row["path_hex"]) if "path_hex" in row else row["path"].encode())
+            os.fsdecode(
+                bytes.fromhex(row["path_hex"]) if "path_hex" in row else row["path"].encode()
+            )
             for row in self._document("files", filters)["files"]
         ]
 
@@ -99,6 +101,37 @@ class Job:
     ) -> Events:
         """Every call, or those of one `op` such as read. Fewer `columns` take less memory."""
         return Events(self._with(filters), op, columns)
+
+    def timeline(
+        self, *, step: float | None = None, bins: int | None = None, **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """A row for each interval of `step` seconds, or for each of `bins` intervals.
+
+        A call counts where it starts and its bytes are spread, so every column adds up.
+        """
+        filters, own = options.split(scope)
+        return self._frame("timeline", filters, step=step, bins=bins, **own)
+
+    def requests(
+        self,
+        by: Literal["op", "size", "latency", "rank", "file", "job"] = "op",
+        *,
+        bins: int | None = None,
+        min_share: float | None = None,
+        **scope: Unpack[Scope],
+    ) -> pd.DataFrame:
+        """Sizes, times, bandwidth and access patterns of requests, with a row for each `by`.
+
+        Sizes are counted by powers of two, or in `bins` equal bins. `min_share` keeps the bins
+        with more than that share of requests. The one row of "job" has the ranks' balance.
+        """
+        filters, own = options.split(scope)
+        return self._frame("requests", filters, by=by, bins=bins, min_share=min_share, **own)
+
+    def describe(self, *, limit: int = 10, **scope: Unpack[Scope]) -> list[Document]:
+        """How the `limit` busiest files (0 for all) were used, and their structure if present."""
+        filters, own = options.split(scope)
+        return list(self._document("describe", filters, limit=limit, **own)["files"])
 
     def epochs(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         """A row for each epoch: what it read, from where, and in what order."""

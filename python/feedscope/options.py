@@ -28,6 +28,28 @@ class Filters(TypedDict, total=False):
     """posix, stdio or mpiio."""
 
 
+class Scope(Filters, total=False):
+    """The filters of questions about single calls."""
+
+    op: str | None
+    """read, write, open and so on."""
+    start: float | None
+    """Only calls that start at this second of the job or later."""
+    end: float | None
+    """Only calls that start before this second."""
+
+
+def split(scope: Scope) -> tuple[Filters, dict[str, object]]:
+    """The filters, and the rest under the library's names."""
+    filters = scope.copy()
+    own = {
+        "op": filters.pop("op", None),
+        "from": filters.pop("start", None),
+        "to": filters.pop("end", None),
+    }
+    return filters, dict(own)
+
+
 def as_list(value: object) -> list[object]:
     is_one = isinstance(value, (str, bytes, os.PathLike)) or not isinstance(value, Iterable)
     return list(value) if isinstance(value, Iterable) and not is_one else [value]
@@ -39,7 +61,7 @@ def settle(filters: Mapping[str, object]) -> dict[str, object]:
     for name, value in filters.items():
         if name not in Filters.__annotations__:
             known = ", ".join(Filters.__annotations__)
-            raise TypeError(f"there is no filter {name!r}; there are {known}")
+            raise TypeError(f"{name!r} is not an argument here; the filters are {known}")
         values = as_list(value)
         takes_many = "Paths" in str(Filters.__annotations__[name])
         if not takes_many and len(values) != 1:

@@ -185,10 +185,18 @@ def test_dask_reads_the_parquet_dataset(trace, tmp_path):
     by_path = parts.groupby("path")["bytes"].sum().compute().to_dict()
     assert by_path == job.files().set_index("path")["bytes_read"].to_dict()
 
-    folder = job.events().to_parquet(tmp_path / "by rank", partition_by="rank")
-    assert sorted(path.name for path in folder.iterdir()) == ["rank=0", "rank=1"]
-    pids = dd.read_parquet(folder, filters=[("rank", "==", 1)])["pid"].compute()
-    assert pids.tolist() == [101] * (READS // 2)
+    folder = job.events().to_parquet(tmp_path / "by rank", partition_by=["op", "rank"])
+    assert sorted(path.name for path in (folder / "op=read").iterdir()) == ["rank=0", "rank=1"]
+    rows = dd.read_parquet(folder, filters=[("rank", "==", 1)])[["pid", "start"]].compute()
+    assert rows["pid"].tolist() == [101] * (READS // 2)
+    assert rows["start"].is_monotonic_increasing
+
+
+def test_a_path_is_one_hive_folder(trace, tmp_path):
+    events = package.open(trace).events(exact_path="/data/train/1.jpg", columns=["path", "end"])
+    folder = events.to_parquet(tmp_path / "by path", partition_by="path")
+    assert [path.name for path in folder.iterdir()] == ["path=%2Fdata%2Ftrain%2F1.jpg"]
+    assert pd.read_parquet(folder)["path"].tolist() == ["/data/train/1.jpg"] * 150
 
 
 def test_parquet_replaces_nothing_and_leaves_no_part_of_a_dataset(trace, vanished, tmp_path):

@@ -5,6 +5,7 @@
 #include <feedscope/job.h>
 
 #include "output/arrow.h"
+#include "workflow/analyses.h"
 #include "workflow/input.h"
 #include "workflow/query_options.h"
 
@@ -55,6 +56,9 @@ struct asking {
         int op;
         const char *output;
         struct files_options files;
+        struct timeline_query timeline;
+        struct requests_query requests;
+        struct describe_query describe;
     } own;
     struct selection selection;
     struct table table;

@@ -64,6 +64,24 @@ static bool more_events(struct asking *asking, struct error *error)
     return true;
 }
 
+#define SINK_OF(asking) \
+    (&(struct answer_sink){&(asking)->table, (asking)->asked.warn, (asking)->asked.context})
+
+static bool answer_timeline(struct asking *asking, struct error *error)
+{
+    return timeline_answer(&asking->selection, &asking->own.timeline, SINK_OF(asking), error);
+}
+
+static bool answer_requests(struct asking *asking, struct error *error)
+{
+    return requests_answer(&asking->selection, &asking->own.requests, SINK_OF(asking), error);
+}
+
+static bool answer_describe(struct asking *asking, struct error *error)
+{
+    return describe_answer(&asking->selection, &asking->own.describe, SINK_OF(asking), error);
+}
+
 static bool answer_epochs(struct asking *asking, struct error *error)
 {
     struct explanation explanation;
@@ -109,6 +127,9 @@ const struct question QUESTIONS[] = {
     {"summary", AS_DOCUMENT, answer_summary},
     {"files", AS_TABLE | AS_DOCUMENT, answer_files, FILES_OPTIONS},
     {"events", AS_TABLE, begin_events, EVENTS_OPTIONS, more_events},
+    {"timeline", AS_TABLE | AS_DOCUMENT, answer_timeline, TIMELINE_OPTIONS},
+    {"requests", AS_TABLE | AS_DOCUMENT, answer_requests, REQUESTS_OPTIONS},
+    {"describe", AS_TABLE | AS_DOCUMENT, answer_describe, DESCRIBE_OPTIONS},
     {"epochs", AS_TABLE | AS_DOCUMENT, answer_epochs},
     {"diagnose", AS_TABLE | AS_DOCUMENT, answer_diagnose},
     {"monitors", AS_TABLE | AS_DOCUMENT, answer_monitors},
