@@ -114,6 +114,10 @@ static int end_as_job_did(const struct end_record *end)
     sigemptyset(&signals);
     sigaddset(&signals, number);
     fflush(NULL);
+    /* Open MPI's mpirun follows its SIGTERM with SIGKILL after a second, or as soon as one rank has
+     * ended. Waiting leaves the whole second to the other ranks' recorders. */
+    if (number == SIGTERM && getenv("OMPI_COMM_WORLD_SIZE"))
+        sleep(1);
     prctl(PR_SET_DUMPABLE, 0); /* our core must not replace the job's */
     signal(number, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &signals, NULL);
