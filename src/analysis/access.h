@@ -13,6 +13,9 @@ struct access_place {
 
 struct access {
     struct counters counters;
+    /* The figures are from a log's counters. Its small requests and jumps are then those that the
+     * counters prove, and its concurrency is that of processes. */
+    bool is_counted;
     int64_t first_ns, last_ns;
     /* Reads that reach the kernel and give something. stdio's do not, as a rule. */
     uint64_t requests, request_bytes;

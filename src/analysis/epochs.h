@@ -28,6 +28,7 @@ struct epoch {
 struct epochs {
     enum epoch_basis basis;
     bool began_mid_run; /* so only marks could show them */
+    bool lacks_events;  /* a log has only counters for some of the reads */
     ARRAY(struct epoch) list;
 };
 

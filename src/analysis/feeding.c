@@ -1,5 +1,6 @@
 #include "analysis/feeding.h"
 
+#include "analysis/counted_feeding.h"
 #include "analysis/ordered.h"
 #include "analysis/schedule.h"
 
@@ -170,7 +171,7 @@ static uint64_t survey_files(struct pass *pass)
         if (is_in_both_splits(pass, file))
             add_pair(&feeding->shared_files, file, file);
         feeding->training_files++;
-        feeding->training_bytes += (uint64_t)MAX(catalog->files.items[file].size_bytes, 0);
+        feeding->training_bytes += catalog_file_bytes(&catalog->files.items[file]);
         for (size_t point = pass->points.first[file]; point < pass->points.first[file + 1];
              point++, points++)
             points_read += pass->uses[point] & POINT_READ;
@@ -291,12 +292,18 @@ bool feeding_compute(struct feeding *feeding, struct epochs *epochs,
     *feeding = (struct feeding){.saving = {.selection = selection, .loop = &summary->loop}};
     struct pass pass = {
         .feeding = feeding, .epochs = epochs, .selection = selection, .loop = &summary->loop};
-    bool ok = (points_place(&pass.points, selection, summary, indexer) || error_no_memory(error)) &&
-              schedule_make(&pass.schedule, selection, &summary->loop, &pass.points, deadline_ns,
-                            error) &&
-              (allocate(&pass) || error_no_memory(error)) &&
-              selection_visit_in_order(selection, visit, &pass, deadline_ns, error) &&
-              conclude(&pass, &summary->loop, error);
+    bool lacks_events = summary->categories[CATEGORY_DATASET].lacks_events;
+    bool ok =
+        (points_place(&pass.points, selection, summary, indexer) || error_no_memory(error)) &&
+        schedule_make(&pass.schedule, selection, &summary->loop, &pass.points, deadline_ns,
+                      error) &&
+        (allocate(&pass) || error_no_memory(error)) &&
+        (lacks_events || selection_visit_in_order(selection, visit, &pass, deadline_ns, error)) &&
+        conclude(&pass, &summary->loop, error);
+    feeding->access.is_counted = epochs->lacks_events = lacks_events;
+    if (ok && catalog_is_log(selection->catalog))
+        ok = feeding_add_counters(feeding, selection, pass.schedule.is_named_for_evaluation) ||
+             error_no_memory(error);
     points_free(&pass.points);
     schedule_free(&pass.schedule);
     free((void *)pass.visits);

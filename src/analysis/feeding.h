@@ -16,12 +16,19 @@ struct file_pair {
     uint32_t file, other; /* the first such */
 };
 
+/* What the job asked HDF5 or MPI-IO for, and what was read from the same files. */
+struct library_reads {
+    uint64_t bytes_wanted, bytes_read;
+    bool is_hdf5;
+};
+
 struct feeding {
     struct access access; /* of the reads that were not for evaluation */
     struct pace pace;
     struct contents contents;
     struct saving saving;
     struct neighbours neighbours;
+    struct library_reads library_reads; /* only from a log */
     enum sample_layout layout;
 
     uint64_t training_files, training_bytes; /* read in some epoch; their sizes */

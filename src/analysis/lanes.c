@@ -40,7 +40,7 @@ static uint64_t unit_key(const struct lanes *lanes, const struct catalog *catalo
     case LANE_SUCCESSION:
         return lanes->readers[thread].forerunner;
     case LANE_PROCESS:
-        return catalog_process_key(process->recording, process->pid);
+        return catalog_key_of(process);
     default:
         return (uint64_t)process->rank;
     }

@@ -42,6 +42,11 @@ static int64_t work_ns_of(const struct pace_reader *reader)
     return MAX((int64_t)(exp(beat->log_gaps / gaps) * gaps), reader->call_ns);
 }
 
+bool pace_lags(int64_t own_ns, int64_t others_ns, int64_t span_ns)
+{
+    return own_ns >= span_ns / 2 && own_ns / LAG_FACTOR >= others_ns;
+}
+
 static void add_lag(struct pace_lag *lag, const struct pace_reader *team, size_t size,
                     int64_t span_ns, int64_t (*measure)(const struct pace_reader *reader))
 {
@@ -55,10 +60,10 @@ static void add_lag(struct pace_lag *lag, const struct pace_reader *team, size_t
     }
     int64_t own_ns = measure(slowest);
     /* Beside one that reads nearly everything, the others are helpers and no workers. */
-    if (size < 2 || own_ns < span_ns / 2 || slowest->bytes_read > bytes - bytes / 20)
+    if (size < 2 || slowest->bytes_read > bytes - bytes / 20)
         return;
     int64_t others_ns = (sum_ns - own_ns) / (int64_t)(size - 1);
-    if (own_ns / LAG_FACTOR >= others_ns)
+    if (pace_lags(own_ns, others_ns, span_ns))
         *lag = (struct pace_lag){lag->own_ns + own_ns, lag->others_ns + others_ns, *slowest};
 }
 

@@ -17,6 +17,8 @@ struct pace_beat {
 /* One process. A zeroed one has read nothing. */
 struct pace_reader {
     uint32_t thread; /* one of its own */
+    bool is_sharer;  /* a rank that shares its counters, so it has no thread and no bytes */
+    int64_t rank;    /* only for such a one */
     uint64_t bytes_read;
     int64_t first_ns, last_ns;
     int64_t call_ns;
@@ -36,6 +38,9 @@ struct pace {
 
 /* Operations must come in order of time. */
 void pace_add(struct pace_reader *reader, const struct operation *operation);
+
+/* Whether one reader held a team up that was at work for `span_ns`. */
+bool pace_lags(int64_t own_ns, int64_t others_ns, int64_t span_ns);
 
 /* Reorders the readers. */
 struct pace pace_conclude(struct pace_reader *readers, size_t count);

@@ -11,8 +11,9 @@ enum { SINGLES_TO_TRUST = 16, VISITS_BUDGET = 1 << 23, SAMPLES_BUDGET = 1 << 22 
 static int64_t size_of(const struct selection *selection, uint32_t file)
 {
     const struct catalog_file *entry = &selection->catalog->files.items[file];
-    return is_dataset_file(selection, file) && entry->flags & FILE_READ ? MAX(entry->size_bytes, 0)
-                                                                        : 0;
+    return is_dataset_file(selection, file) && entry->flags & FILE_READ
+               ? (int64_t)catalog_file_bytes(entry)
+               : 0;
 }
 
 static const char *extension(const char *path)
@@ -108,6 +109,8 @@ bool points_place(struct points *points, const struct selection *selection,
     *points = (struct points){.first = calloc(file_count + 1, sizeof *points->first)};
     if (!points->first)
         return false;
+    if (summary->categories[CATEGORY_DATASET].lacks_events)
+        return true;
     uint64_t total_bytes = 0;
     for (uint32_t file = 0; file < file_count; file++)
         total_bytes += (uint64_t)size_of(selection, file);

@@ -20,7 +20,8 @@ struct points {
     unsigned spacing_bits;      /* without one */
 };
 
-/* `indexer` may be NULL. False when out of memory. */
+/* A log that lacks some of the reads gets no points. `indexer` may be NULL. False when out of
+ * memory. */
 bool points_place(struct points *points, const struct selection *selection,
                   const struct summary *summary, sample_indexer *indexer);
 

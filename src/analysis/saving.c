@@ -36,7 +36,7 @@ static enum saver saver_of(const struct saving *saving, uint32_t thread)
     const struct catalog_process *process = catalog_process_of(catalog, thread);
     int64_t tid = catalog->threads.items[thread].tid;
     if (!saving->loop->lead)
-        return tid == process->pid ? SAVER_LOOP : SAVER_OTHER;
+        return tid != NOT_KNOWN && tid == process->pid ? SAVER_LOOP : SAVER_OTHER;
     for (size_t i = 0; i < saving->loop->loaders.count; i++) {
         const struct loop_loader *loader = &saving->loop->loaders.items[i];
         if (!loader->is_training || loader->recording != process->recording ||

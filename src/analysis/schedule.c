@@ -113,7 +113,7 @@ static bool add_timetable(struct schedule *schedule, const struct loop *loop,
 static uint32_t timetable_of(const struct catalog_process *process, struct map *parents,
                              struct map *trainers)
 {
-    uint64_t key = catalog_process_key(process->recording, process->pid);
+    uint64_t key = catalog_key_of(process);
     for (int generation = 0; generation < MOST_GENERATIONS; generation++) {
         const uint64_t *timetable = map_find(trainers, key);
         const uint64_t *parent = map_find(parents, key);
@@ -150,14 +150,13 @@ static bool assign_threads(struct schedule *schedule, const struct loop *loop)
     }
     for (size_t i = 0; ok && i < catalog->processes.count; i++) {
         const struct catalog_process *process = &catalog->processes.items[i];
-        uint64_t key = catalog_process_key(process->recording, process->pid);
+        uint64_t key = catalog_key_of(process);
         ok = put(&parents, key, catalog_process_key(process->recording, process->parent_pid)) &&
              put(&workers, key, workers.count);
     }
     for (uint32_t thread = 0; ok && thread < catalog->threads.count; thread++) {
         const struct catalog_process *process = catalog_process_of(catalog, thread);
-        const uint64_t *worker =
-            map_find(&workers, catalog_process_key(process->recording, process->pid));
+        const uint64_t *worker = map_find(&workers, catalog_key_of(process));
         schedule->workers[thread] = worker ? (uint32_t)*worker : 0;
         schedule->thread_timetables[thread] = timetable_of(process, &parents, &trainers);
     }

@@ -36,6 +36,7 @@ struct summary {
     int64_t job_ns;
     int64_t bin_ns;
     uint64_t hosts, processes, ranks; /* no hosts, or no ranks, means that they are not known */
+    uint64_t traced_requests;         /* a log's POSIX operations, whatever is selected */
     bool times_are_binned;            /* `all` has its times from activity bins */
     struct summary_group all;
     struct summary_group categories[CATEGORY_COUNT];

@@ -21,6 +21,9 @@ static void add_accesses(struct summary *summary, const struct selection *select
     double untraced_bytes[CATEGORY_COUNT] = {0}, all_untraced_bytes = 0;
     for (size_t i = 0; i < catalog->accesses.count; i++) {
         const struct access_counters *access = &catalog->accesses.items[i];
+        if (access->layer == LAYER_POSIX)
+            summary->traced_requests +=
+                access->read.traced_requests + access->write.traced_requests;
         bool is_selected = selection->threads[access->thread];
         if (!selection->files[access->file] || !selection->layers[access->layer] ||
             !selection_adds_layer(selection, access->layer) || (!is_selected && access->ranks == 1))

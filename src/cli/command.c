@@ -3,6 +3,7 @@
 #include "output/text.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 static PRINTF_LIKE(2, 0) void say(const char *label, const char *format, va_list arguments)
 {
@@ -50,6 +51,8 @@ int command_misuse(const struct command *command, const char *format, ...)
 static void write_help(const struct command *command, const struct option_group *groups)
 {
     printf("Usage: feedscope %s %s\n\n%s.\n", command->name, command->usage, command->purpose);
+    if (strstr(command->usage, "INPUT"))
+        puts("INPUT is a trace, a Darshan log, a directory of Darshan logs or a CaT trace.");
     if (groups->options) {
         puts("\nOptions:");
         options_write_help(stdout, groups);

@@ -45,7 +45,7 @@ static int run(const struct command *command, char **arguments)
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
     if (parsed.operands.count != RUN_SIDES)
-        status = command_misuse(command, "name two traces, the earlier first");
+        status = command_misuse(command, "name two traces or logs, the earlier first");
     else if (!compare(parsed.operands.items, &selection, json, &error))
         status = command_fail(&error);
     options_free(groups, &parsed);

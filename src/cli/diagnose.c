@@ -35,7 +35,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command DIAGNOSE_COMMAND = {
     .name = "diagnose",
-    .usage = "[OPTIONS] TRACE...",
+    .usage = "[OPTIONS] INPUT...",
     .purpose = "Say what training waited for, and what to change",
     .examples = "  feedscope diagnose train.trace\n"
                 "  feedscope diagnose train.trace --fail-on warning\n",

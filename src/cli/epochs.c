@@ -19,7 +19,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command EPOCHS_COMMAND = {
     .name = "epochs",
-    .usage = "[OPTIONS] TRACE...",
+    .usage = "[OPTIONS] INPUT...",
     .purpose = "Show what each epoch read, and in what order",
     .examples = "  feedscope epochs train.trace\n"
                 "  feedscope epochs train.trace --include /data/train --json\n",

@@ -32,7 +32,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command EVENTS_COMMAND = {
     .name = "events",
-    .usage = "[OPTIONS] TRACE...",
+    .usage = "[OPTIONS] INPUT...",
     .purpose = "List every recorded call, in order of time",
     .examples = "  feedscope events train.trace --category dataset --op read | less\n"
                 "  feedscope events train.trace --csv > events.csv\n",

@@ -32,7 +32,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command FILES_COMMAND = {
     .name = "files",
-    .usage = "[OPTIONS] TRACE...",
+    .usage = "[OPTIONS] INPUT...",
     .purpose = "List the files that a job used, with their totals",
     .examples = "  feedscope files train.trace --category dataset --sort time\n"
                 "  feedscope files train.trace --csv > files.csv\n",

@@ -31,7 +31,7 @@ static int run(const struct command *command, char **arguments)
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
     if (parsed.operands.count == 0)
-        status = command_misuse(command, "name a trace");
+        status = command_misuse(command, "name a trace or a log");
     else if (options.json && options.csv)
         status = command_misuse(command, "give --json or --csv, not both");
     else
@@ -44,7 +44,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command MONITORS_COMMAND = {
     .name = "monitors",
-    .usage = "[--json | --csv] TRACE...",
+    .usage = "[--json | --csv] INPUT...",
     .purpose = "List the samples of CPU, memory, disks, network and GPUs",
     .examples = "  feedscope monitors train.trace | grep gpu_busy\n"
                 "  feedscope monitors train.trace --csv > samples.csv\n",

@@ -36,7 +36,7 @@ int query_run(const struct command *command, char **arguments, struct option_gro
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
     if (parsed.operands.count == 0) {
-        status = command_misuse(command, "name a trace");
+        status = command_misuse(command, "name a trace or a log");
     } else if (formats.json && formats.csv) {
         status = command_misuse(command, "give --json or --csv, not both");
     } else {

@@ -32,7 +32,7 @@ static int run(const struct command *command, char **arguments)
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
     if (parsed.operands.count == 0)
-        status = command_misuse(command, "name a trace");
+        status = command_misuse(command, "name a trace or a log");
     else if (!output || !*output)
         status = command_misuse(command, "name the page to write, as in -o report.html");
     else
@@ -43,7 +43,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command REPORT_COMMAND = {
     .name = "report",
-    .usage = "[OPTIONS] TRACE... -o FILE.html",
+    .usage = "[OPTIONS] INPUT... -o FILE.html",
     .purpose = "Write the verdict, findings and charts as one page to share",
     .examples = "  feedscope report train.trace -o report.html\n"
                 "  feedscope report train.trace --include /data/train --rank 3 -o rank3.html\n",

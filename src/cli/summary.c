@@ -26,9 +26,10 @@ static int run(const struct command *command, char **arguments)
 
 const struct command SUMMARY_COMMAND = {
     .name = "summary",
-    .usage = "[OPTIONS] TRACE...",
+    .usage = "[OPTIONS] INPUT...",
     .purpose = "Say on one screen what a job read, how, and from where",
     .examples = "  feedscope summary train.trace\n"
+                "  feedscope summary job.darshan\n"
                 "  feedscope summary train.trace --include /data/imagenet/train --json\n",
     .run = run,
 };

@@ -27,6 +27,8 @@ static bool has_parallel_map(const struct facts *facts)
 static bool is_serial(const struct facts *facts)
 {
     bool reads_serially = facts->access->peak_concurrency <= MAX(facts->loop->trainers, 1);
+    if (facts->access->is_counted) /* counters do not tell threads apart */
+        return false;
     if (facts->framework == FRAMEWORK_PYTORCH)
         return loop_number(facts->lead, "workers") <= 1;
     if (!facts->wait_is_known || facts->storage_ns > facts->preprocessing_ns)
@@ -217,6 +219,12 @@ static bool find_slow_worker(const struct facts *facts, struct finding *finding)
         return false;
     finding_cost(facts, finding, lost_ns);
     const struct catalog_process *process = catalog_process_of(facts->catalog, lag->example.thread);
+    if (process->pid == NOT_KNOWN) {
+        EVIDENCE(finding, "Rank %" PRId64 " spent %s in calls, and the others %s on average.",
+                 lag->example.is_sharer ? lag->example.rank : process->rank, TIME(lag->own_ns),
+                 TIME(lag->others_ns));
+        return true;
+    }
     EVIDENCE(finding,
              "One reader spent %s %s, and the others %s on average. It was process %" PRId64
              " on %.200s, which read %s.",

@@ -8,6 +8,10 @@ enum {
     SMALL_FILE_BYTES = 256 * 1024,
 };
 
+static const char CHUNK_FIX[] =
+    "A whole chunk or buffer is read for each sample. Store one sample to a chunk (in h5py, "
+    "chunks=(1, ...)), or use all of a chunk's samples together.";
+
 bool rule_small_reads(const struct facts *facts, struct finding *finding)
 {
     const struct access *access = facts->access;
@@ -37,8 +41,9 @@ bool rule_many_small_files(const struct facts *facts, struct finding *finding)
         return false;
     finding_cost_of_calls(facts, finding, 1);
     EVIDENCE(
-        finding, "%s of %s on average were opened %s in all. Each open, with its reads, took %s.",
+        finding, "%s %s %s on average were opened %s in all. Each open, with its reads, took %s.",
         COUNT(feeding->training_files, "file"),
+        catalog_is_log(facts->catalog) ? "with reads in their first" : "of",
         BYTES(feeding->training_bytes / feeding->training_files), COUNT(counters->opens, "time"),
         TIME((double)counters_time_ns(counters) / (double)MAX(counters->opens, 1)));
     finding_fix(facts, finding, "",
@@ -59,10 +64,11 @@ bool rule_random_reads(const struct facts *facts, struct finding *finding)
     finding_cost_of_calls(facts, finding,
                           (double)access->jump_ns /
                               (double)MAX(counters_time_ns(&access->counters), 1));
-    EVIDENCE(finding,
-             "%s of %s jumped to another place in their file, one every %s read. Those took %s.",
-             SHARE(access->jumps, access->requests), COUNT(access->requests, "request"),
-             BYTES(access->request_bytes / access->jumps), TIME(access->jump_ns));
+    EVIDENCE(
+        finding, "%s of %s jumped to %s place in their file, one every %s read. Those took %s%s.",
+        SHARE(access->jumps, access->requests), COUNT(access->requests, "request"),
+        access->is_counted ? "an earlier" : "another", BYTES(access->request_bytes / access->jumps),
+        access->is_counted ? "about " : "", TIME(access->jump_ns));
     finding_fix(facts, finding, facts_site(facts),
                 "Shuffle blocks of neighbouring samples, read each block in one piece, and shuffle "
                 "within a buffer, as an IterableDataset or a batch_sampler can.",
@@ -78,6 +84,24 @@ static bool may_repeat(const struct facts *facts)
 {
     return (facts->epochs->basis == EPOCHS_MARKED && loop_stage(facts->lead, "repeat", NULL)) ||
            strstr(loop_setting(facts->lead, "sampler"), "Weighted");
+}
+
+static bool find_greedy_library(const struct facts *facts, struct finding *finding)
+{
+    const struct library_reads *reads = &facts->feeding->library_reads;
+    if (reads->bytes_read < 8 * MIB || reads->bytes_read / 2 < reads->bytes_wanted)
+        return false;
+    finding_cost_of_calls(facts, finding,
+                          (double)(reads->bytes_read - reads->bytes_wanted) /
+                              (double)MAX(facts->access->counters.bytes_read, reads->bytes_read));
+    EVIDENCE(finding, "The job asked %s for %s, and %s were read from those files.",
+             reads->is_hdf5 ? "HDF5" : "MPI-IO", BYTES(reads->bytes_wanted),
+             BYTES(reads->bytes_read));
+    const char *fix = reads->is_hdf5 ? CHUNK_FIX
+                                     : "MPI-IO reads the gaps between the pieces too. Read larger "
+                                       "runs, read collectively, or set romio_ds_read=disable.";
+    finding_fix(facts, finding, "", fix, fix, fix);
+    return true;
 }
 
 bool rule_read_amplification(const struct facts *facts, struct finding *finding)
@@ -103,14 +127,11 @@ bool rule_read_amplification(const struct facts *facts, struct finding *finding)
                  reread, BYTES(counters->bytes_read),
                  BYTES(counters->bytes_read / MAX(counters->reads, 1)),
                  BYTES(facts->feeding->training_bytes));
-        const char *fix =
-            "A whole chunk or buffer is read for each sample. Store one sample to a chunk (in "
-            "h5py, chunks=(1, ...)), or use all of a chunk's samples together.";
-        finding_fix(facts, finding, facts_site(facts), fix, fix, fix);
+        finding_fix(facts, finding, facts_site(facts), CHUNK_FIX, CHUNK_FIX, CHUNK_FIX);
         return true;
     }
     if (fetched < 2 || counters->storage_bytes_read < 8 * MIB)
-        return false;
+        return find_greedy_library(facts, finding);
     finding_cost_of_calls(facts, finding, 1 - 1 / fetched);
     EVIDENCE(finding, "Storage sent %s for reads of %s, because of readahead.",
              BYTES(counters->storage_bytes_read), BYTES(counters->bytes_read));

@@ -9,8 +9,9 @@
 
 static void explain_unknown(const struct facts *facts, struct diagnosis *diagnosis)
 {
-    const char *why = facts->loop->notes.count > 0 ? facts->loop->notes.items[0]
-                      : facts->lead                ? "its steps were marked without their waits"
+    const char *why = facts->loop->notes.count > 0     ? facts->loop->notes.items[0]
+                      : facts->lead                    ? "its steps were marked without their waits"
+                      : catalog_is_log(facts->catalog) ? "a Darshan log has no steps or waits"
                       : facts->epochs->began_mid_run
                           ? "the probe cannot join a job that runs already"
                           : "no DataLoader, tf.data loop, Keras fit or marked step was seen";

@@ -73,6 +73,9 @@ void epochs_write(FILE *out, enum format format, const struct epochs *epochs)
         epochs_list(&(struct table){out, format}, epochs);
     if (format == FORMAT_TEXT && epochs->basis == EPOCHS_NONE && epochs->began_mid_run)
         fputs("No epochs: recording began mid-run, so reads cannot show where they begin.\n", out);
+    else if (format == FORMAT_TEXT && epochs->lacks_events)
+        fputs("No epochs: only single reads show them, and the log lacks some or all of those.\n",
+              out);
     else if (format == FORMAT_TEXT)
         fprintf(out, "%s\n", BASES[epochs->basis]);
 }
@@ -138,4 +141,6 @@ void diagnosis_write(FILE *out, enum format format, const struct explanation *ex
         write_json(&(struct json){.out = out}, explanation);
     else
         findings_list(&(struct table){out, format}, &explanation->diagnosis);
+    if (format == FORMAT_TEXT && explanation->epochs.lacks_events)
+        fputs("\nThis rests on counters, which show no epochs, order or repeats.\n", out);
 }

@@ -47,9 +47,10 @@ void summary_write_ending(FILE *out, const struct summary *summary)
     else if (ending.exit_code >= 0)
         fprintf(out, "Exited with status %d after %s", (int)ending.exit_code, duration.text);
     else
-        fprintf(out, "Recorded for %s", duration.text);
+        fprintf(out, "%s for %s",
+                catalog_is_log(summary->catalog) ? "Logged by Darshan" : "Recorded", duration.text);
     fprintf(out, ", with %s", units_plural(summary->processes, "process").text);
-    if (summary->ranks > 0)
+    if (summary->ranks > 0 && !catalog_is_log(summary->catalog))
         fprintf(out, " in %s", units_plural(summary->ranks, "rank").text);
     if (summary->hosts > 1)
         fprintf(out, " on %s", units_plural(summary->hosts, "host").text);
@@ -61,6 +62,12 @@ static void write_ending(FILE *out, const struct summary *summary)
     summary_write_ending(out, summary);
     fputc('\n', out);
     const struct loop *loop = &summary->loop;
+    const struct counters *all = &summary->all.counters;
+    if (catalog_is_log(summary->catalog) && summary->ranks > 1 && all->reads + all->writes > 0)
+        fprintf(out, "On average each spent %s in reads and writes, and %s in other calls.\n",
+                units_seconds((double)(all->read_ns + all->write_ns) / 1e9 / (double)summary->ranks)
+                    .text,
+                units_seconds((double)all->other_ns / 1e9 / (double)summary->ranks).text);
     if (loop->wait_ns != NOT_KNOWN)
         fprintf(out, "Its %s waited %s for data, %s of the loop's time.\n",
                 units_plural((uint64_t)loop->steps, "step").text,
@@ -105,41 +112,55 @@ static void write_label(FILE *out, const char *label)
 
 static void write_sizes(FILE *out, const struct summary_group *group)
 {
-    static const struct {
+    enum { RANGE_COUNT = 5 };
+    static const struct size_range {
         size_t end_bucket;
         const char *name;
-    } RANGES[] = {{1, "empty"},
-                  {13, "under 4 KiB"},
-                  {17, "4 to 64 KiB"},
-                  {21, "64 KiB to 1 MiB"},
-                  {SIZE_BUCKETS, "1 MiB or more"}};
-    uint64_t counts[COUNT_OF(RANGES)] = {0};
+    } TRACED[RANGE_COUNT] = {{1, "empty"},
+                             {13, "under 4 KiB"},
+                             {17, "4 to 64 KiB"},
+                             {21, "64 KiB to 1 MiB"},
+                             {SIZE_BUCKETS, "1 MiB or more"}},
+      COUNTED[RANGE_COUNT] = {{2, "up to 1 KiB"},
+                              {3, "1 to 10 KiB"},
+                              {4, "10 to 100 KiB"},
+                              {5, "0.1 to 1 MiB"},
+                              {TRANSFER_SIZE_BINS, "over 1 MiB"}};
+    const struct size_range *ranges = group->lacks_events ? COUNTED : TRACED;
+    const uint64_t *sizes = group->lacks_events ? group->counted_read_sizes : group->read_sizes;
+    uint64_t counts[RANGE_COUNT] = {0};
     uint64_t total = 0;
-    for (size_t bucket = 0, range = 0; bucket < SIZE_BUCKETS; bucket++) {
-        range += bucket == RANGES[range].end_bucket;
-        counts[range] += group->read_sizes[bucket];
-        total += group->read_sizes[bucket];
+    for (size_t bucket = 0, range = 0; bucket < ranges[RANGE_COUNT - 1].end_bucket; bucket++) {
+        range += bucket == ranges[range].end_bucket;
+        counts[range] += sizes[bucket];
+        total += sizes[bucket];
     }
     const char *label = "Request sizes";
-    for (size_t range = 0; range < COUNT_OF(RANGES); range++) {
+    for (size_t range = 0; range < RANGE_COUNT; range++) {
         if (counts[range] == 0)
             continue;
         write_label(out, label);
         label = "";
-        fprintf(out, "%-16s%4s  ", RANGES[range].name,
+        fprintf(out, "%-16s%4s  ", ranges[range].name,
                 units_share((double)counts[range], (double)total).text);
         chart_write_bar(out, (double)counts[range] / (double)total, TIME_BINS - 22);
         fputc('\n', out);
     }
 }
 
-static void write_workers(FILE *out, const struct summary_group *group)
+static void write_workers(FILE *out, const struct summary *summary,
+                          const struct summary_group *group)
 {
     if (group->reading_threads == 0)
         return;
     write_label(out, "Workers");
-    fprintf(out, "%s in %s", units_plural(group->reading_threads, "thread").text,
-            units_plural(group->reading_processes, "process").text);
+    if (group->has_unknown_workers) {
+        fputs("unknown: Darshan counted reads for all ranks together\n", out);
+        return;
+    }
+    if (!catalog_is_log(summary->catalog))
+        fprintf(out, "%s in ", units_plural(group->reading_threads, "thread").text);
+    fputs(units_plural(group->reading_processes, "process").text, out);
     if (group->reading_threads > 1)
         fprintf(
             out, "; the busiest read %s",
@@ -151,12 +172,17 @@ static void write_workers(FILE *out, const struct summary_group *group)
 static void write_over_time(FILE *out, const struct summary *summary,
                             const struct summary_group *group)
 {
+    const char *label = group->lacks_events ? "DXT's part" : "Over time";
+    if (group->lacks_events && summary->times_are_binned) {
+        group = &summary->all;
+        label = "All over time";
+    }
     uint64_t peak = 0;
     for (size_t i = 0; i < TIME_BINS; i++)
         peak = MAX(peak, MAX(group->bytes_read_at[i], group->storage_bytes_read_at[i]));
     if (peak == 0)
         return;
-    write_label(out, "Over time");
+    write_label(out, label);
     chart_write_line(out, group->bytes_read_at, TIME_BINS, peak);
     fprintf(out, " %s/s\n",
             units_bytes((uint64_t)MIN((double)peak / seconds_from_ns(summary->bin_ns), 1e19)).text);
@@ -208,8 +234,9 @@ static void write_reads(FILE *out, const struct summary *summary)
                 units_bytes((uint64_t)summary->dataset_bytes).text);
     fputc('\n', out);
     write_sizes(out, group);
-    write_workers(out, group);
-    write_storage(out, group);
+    write_workers(out, summary, group);
+    if (!catalog_is_log(summary->catalog))
+        write_storage(out, group);
     write_over_time(out, summary, group);
 }
 
@@ -220,6 +247,18 @@ static void write_network(FILE *out, const struct counters *network)
                 units_bytes(network->bytes_written).text, units_bytes(network->bytes_read).text);
 }
 
+static void write_log_state(FILE *out, const struct summary *summary)
+{
+    if (summary->completeness.gaps.count > 0)
+        fputs("The log is incomplete:\n", out);
+    else if (summary->traced_requests > 0)
+        fprintf(out, "The log is complete. DXT has all %s POSIX reads and writes.\n",
+                units_count(summary->traced_requests).text);
+    else
+        fputs("The log is complete. It has counters, and no single POSIX reads or writes (DXT).\n",
+              out);
+}
+
 static void write_completeness(FILE *out, const struct summary *summary)
 {
     const struct completeness *completeness = &summary->completeness;
@@ -228,13 +267,14 @@ static void write_completeness(FILE *out, const struct summary *summary)
         fprintf(out, "Another %s came from storage outside any read: page faults and metadata.\n",
                 units_bytes((uint64_t)completeness->unattributed_storage_bytes).text);
     struct units events = units_plural(summary->all.counters.events, "event");
-    if (completeness->gaps.count == 0) {
+    if (catalog_is_log(summary->catalog))
+        write_log_state(out, summary);
+    else if (completeness->gaps.count == 0)
         fprintf(out, "The trace is complete: %s, none lost%s.\n", events.text,
                 completeness->unseen_bytes_read == NOT_KNOWN ? ""
                                                              : ", and the kernel's counts agree");
-        return;
-    }
-    fprintf(out, "The trace is incomplete. It has %s, but:\n", events.text);
+    else
+        fprintf(out, "The trace is incomplete. It has %s, but:\n", events.text);
     for (size_t i = 0; i < MIN(completeness->gaps.count, GAPS_SHOWN); i++) {
         fputs("  - ", out);
         text_write_wrapped(out, gap_describe(&completeness->gaps.items[i]).text, 4, COLUMNS);

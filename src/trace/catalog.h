@@ -41,8 +41,9 @@ struct catalog_thread {
 struct catalog_file {
     int64_t size_bytes; /* or NOT_KNOWN */
     uint32_t flags;     /* enum file_flag */
-    int64_t
-        extent_bytes; /* from a log, which has no sizes: just past the highest byte used, or 0 */
+    /* Only a log has these, and it has no size. */
+    int64_t extent_bytes;     /* just past the highest byte that the job used */
+    uint64_t hdf5_bytes_read; /* what the job asked HDF5 for */
 };
 
 struct catalog_alias {
@@ -120,6 +121,12 @@ static inline uint64_t catalog_key_of(const struct catalog_process *process)
 static inline bool catalog_is_log(const struct catalog *catalog)
 {
     return catalog->rank_count > 0;
+}
+
+/* The file's size where that is known, and otherwise the least that it can be. */
+static inline uint64_t catalog_file_bytes(const struct catalog_file *file)
+{
+    return (uint64_t)(file->size_bytes >= 0 ? file->size_bytes : file->extent_bytes);
 }
 
 static inline const char *catalog_path(const struct catalog *catalog, uint32_t file)

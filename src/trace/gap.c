@@ -57,7 +57,7 @@ static const struct cause {
                             "Darshan's module @ is partial: it ran out of memory and left records "
                             "out"},
     [GAP_PARTIAL_EVENTS] = {"partial-events", "",
-                            "the events are partial: @; the totals come from the counters and "
+                            "@, so the events are partial; the totals come from the counters and "
                             "have them all"},
     [GAP_UNKNOWN_COUNTERS] = {"unknown-counters", "record",
                               "Darshan's module @ does not know the requests or bytes of #, so "

@@ -68,7 +68,8 @@ void job_warn(const struct selection *selection, bool told_gaps,
     if (!completeness_judge(&completeness, selection))
         warn(context, "there was no memory to judge the trace");
     for (size_t i = 0; i < MIN(completeness.gaps.count, GAPS_TOLD); i++) {
-        snprintf(text, sizeof text, "the trace is incomplete: %s",
+        snprintf(text, sizeof text, "the %s is incomplete: %s",
+                 catalog_is_log(catalog) ? "log" : "trace",
                  gap_describe(&completeness.gaps.items[i]).text);
         warn(context, text);
     }

@@ -31,6 +31,11 @@ const struct option EVENTS_OPTIONS[] = {
     {0},
 };
 
+const struct option COUNTERS_OPTIONS[] = {
+    {"module", OPTION_TEXT, 0, "NAME", "Take only this module, such as POSIX, H5D or LUSTRE"},
+    {0},
+};
+
 const struct option REPORT_OPTIONS[] = {
     {"output", OPTION_TEXT, 0, "FILE", "The page to write", 'o'},
     {0},

@@ -18,6 +18,8 @@ struct files_options {
 extern const struct option FILES_OPTIONS[];
 /* Fills an int with an `enum op`. */
 extern const struct option EVENTS_OPTIONS[];
+/* Fills a text with a module's name. */
+extern const struct option COUNTERS_OPTIONS[];
 /* Fills a text with the page's path. */
 extern const struct option REPORT_OPTIONS[];
 

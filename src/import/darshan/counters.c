@@ -224,7 +224,7 @@ static bool add_access(struct darshan_job *job, const struct darshan_record *rec
 }
 
 /* A dataset's name is its file's, a colon, and its path in the file. Both may hold colons. */
-static uint32_t file_of_dataset(struct darshan_job *job, const struct darshan_record *record)
+static bool add_dataset(struct darshan_job *job, const struct darshan_record *record)
 {
     const struct darshan_subject *subject =
         darshan_subject_of(&job->subjects, job->catalog, record->id);
@@ -232,7 +232,10 @@ static uint32_t file_of_dataset(struct darshan_job *job, const struct darshan_re
     for (const char *colon = subject ? strchr(subject->name, ':') : NULL;
          colon && file == NAME_NONE; colon = strchr(colon + 1, ':'))
         file = names_find(&job->catalog->paths, subject->name, (size_t)(colon - subject->name));
-    return file == NAME_NONE ? NO_FILE : file;
+    if (file != NAME_NONE)
+        job->catalog->files.items[file].hdf5_bytes_read +=
+            (uint64_t)MAX(count_in(record, H5D_BYTES_READ), 0);
+    return darshan_job_add_row(job, record, file == NAME_NONE ? NO_FILE : file);
 }
 
 bool darshan_read_counters(struct darshan_job *job, struct darshan_record *record,
@@ -249,8 +252,7 @@ bool darshan_read_counters(struct darshan_job *job, struct darshan_record *recor
     if (words->bytes.failed)
         return true;
     if (record->module == MODULE_H5D)
-        return darshan_job_add_row(job, record, file_of_dataset(job, record)) ||
-               error_no_memory(error);
+        return add_dataset(job, record) || error_no_memory(error);
     uint32_t file = darshan_job_file(job, record->id);
     return (file != NO_FILE && darshan_job_add_row(job, record, file) &&
             (module->layer < 0 || add_access(job, record, file))) ||

@@ -55,6 +55,7 @@ struct asking {
     union {
         int op;
         const char *output;
+        const char *module;
         struct files_options files;
         struct timeline_query timeline;
         struct requests_query requests;

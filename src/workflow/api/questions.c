@@ -2,6 +2,7 @@
 #include "output/explanation_output.h"
 #include "output/listings.h"
 #include "output/monitor_samples.h"
+#include "output/raw_listing.h"
 #include "output/summary_output.h"
 #include "trace/merge.h"
 #include "workflow/api/asking.h"
@@ -109,6 +110,11 @@ static bool answer_monitors(struct asking *asking, struct error *error)
     return monitor_samples_list(&asking->table, &asking->job->source, error);
 }
 
+static bool answer_counters(struct asking *asking, struct error *error)
+{
+    return raw_tables_list(&asking->table, &asking->selection, asking->own.module, error);
+}
+
 static bool answer_report(struct asking *asking, struct error *error)
 {
     const char *output = asking->own.output;
@@ -133,6 +139,7 @@ const struct question QUESTIONS[] = {
     {"epochs", AS_TABLE | AS_DOCUMENT, answer_epochs},
     {"diagnose", AS_TABLE | AS_DOCUMENT, answer_diagnose},
     {"monitors", AS_TABLE | AS_DOCUMENT, answer_monitors},
+    {"counters", AS_TABLE | AS_DOCUMENT, answer_counters, COUNTERS_OPTIONS},
     {"report", AS_ACTION, answer_report, REPORT_OPTIONS},
     {"check", AS_ACTION},
     {"compare", AS_COMPARISON},

@@ -1,0 +1,14 @@
+/* A log's raw tables: Darshan's own counters for each record. */
+#ifndef FEEDSCOPE_OUTPUT_RAW_LISTING_H
+#define FEEDSCOPE_OUTPUT_RAW_LISTING_H
+
+#include "analysis/selection.h"
+#include "output/table.h"
+
+/* Lists the selected records of the module, whose name may be in any case and lack its hyphen or
+ * underscore, or of all modules for NULL. CSV and Arrow hold one table, so they need a module.
+ * The table has only been told where to write, and in what format. */
+bool raw_tables_list(struct table *table, const struct selection *selection, const char *module,
+                     struct error *error);
+
+#endif
