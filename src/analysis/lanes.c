@@ -181,7 +181,7 @@ void lanes_fill(struct lanes *lanes, const struct focus *focus, const struct ope
                 size_t count)
 {
     for (const struct operation *read = operations; read < operations + count; read++)
-        if (focus_has_read(focus, read))
+        if (focus_has_read(focus, read) && lanes->readers[read->thread].totals.reads > 0)
             time_axis_spread(&lanes->axis, read->start_ns, read->end_ns, (uint64_t)read->result,
                              lanes->list.items[lanes->readers[read->thread].lane].bytes_read);
 }

@@ -1,5 +1,7 @@
 #include "analysis/overview.h"
 
+#include "analysis/overview_of_log.h"
+
 /* Together these keep the page under 5 MB. docs/report.md lists them. */
 enum {
     MOST_TIMELINE_BINS = 8000,
@@ -41,9 +43,12 @@ bool overview_compute(struct overview *overview, const struct selection *selecti
 {
     const struct catalog *catalog = selection->catalog;
     bool has_dataset = summary->categories[CATEGORY_DATASET].counters.bytes_read > 0;
+    bool lacks_events =
+        (has_dataset ? &summary->categories[CATEGORY_DATASET] : &summary->all)->lacks_events;
     struct time_axis axis = time_axis_fit(summary->job_ns, MOST_TIMELINE_BINS);
     *overview = (struct overview){
         .focus = {selection, has_dataset ? CATEGORY_DATASET : ANY_VALUE},
+        .is_binned = lacks_events && summary->times_are_binned,
         .requests = calloc(1, sizeof *overview->requests),
         .places.sample.limit = MOST_PLACES,
         .contents = {.most_contents = MOST_CONTENTS, .repeats.limit = MOST_REPEATS},
@@ -55,14 +60,19 @@ bool overview_compute(struct overview *overview, const struct selection *selecti
     if (!focus_visit(&overview->focus, deadline_ns, visit_first, overview, error))
         return false;
     file_totals_finish(&overview->files, ORDER_BYTES, MOST_FILES);
+    if (lacks_events)
+        overview_weigh_counted_lanes(overview);
     bool is_rough; /* two passes are close enough for a chart */
     if (!request_profile_end_pass(overview->requests, &is_rough) ||
         !lanes_arrange(&overview->lanes, catalog, MOST_LANES) ||
         !read_places_finish(&overview->places, catalog) ||
         !read_contents_finish(&overview->contents))
         return error_no_memory(error);
-    return focus_visit(&overview->focus, deadline_ns, visit_again, overview, error) &&
-           (request_profile_end_pass(overview->requests, &is_rough) || error_no_memory(error)) &&
+    if (!focus_visit(&overview->focus, deadline_ns, visit_again, overview, error))
+        return false;
+    if (overview->is_binned)
+        overview_fill_from_bins(overview, summary->job_ns);
+    return (request_profile_end_pass(overview->requests, &is_rough) || error_no_memory(error)) &&
            utilisation_compute(&overview->utilisation, selection, loop, axis, deadline_ns, error);
 }
 

@@ -14,6 +14,7 @@
 
 struct overview {
     struct focus focus; /* the dataset if any of it was read, and otherwise every file */
+    bool is_binned; /* the next and the lanes are from a log's activity bins, and of all files */
     struct throughput throughput;
     struct utilisation utilisation;
     struct lanes lanes;

@@ -120,15 +120,33 @@ static void write_diagnosis(struct report_data *data, const struct diagnosis *di
 #define FILE_ROW(X) \
     X(NULL, TEXT_CELL(CATEGORY_NAMES[selection->categories[id]])) \
     X(NULL, KNOWN_CELL(BYTES, file->size_bytes)) \
-    X(NULL, CELL(COUNT, counters->opens)) \
-    X(NULL, CELL(COUNT, counters->reads)) \
-    X(NULL, CELL(BYTES, counters->bytes_read)) \
+    X(NULL, COUNTER_CELL(COUNT, counters, opens)) \
+    X(NULL, COUNTER_CELL(COUNT, counters, reads)) \
+    X(NULL, COUNTER_CELL(BYTES, counters, bytes_read)) \
     X(NULL, CELL_IF(file->flags & FILE_STORAGE_KNOWN, BYTES, counters->storage_bytes_read)) \
-    X(NULL, CELL(BYTES, counters->bytes_written)) \
+    X(NULL, COUNTER_CELL(BYTES, counters, bytes_written)) \
     X(NULL, CELL(DURATION, counters_time_ns(counters)))
 // clang-format on
 
 #define AS_FIELD(key, cell) cell_write_json(json, key, cell);
+
+static void write_log(struct report_data *data, const struct summary *summary,
+                      const struct summary_group *group, const struct overview *overview)
+{
+    struct json *json = &data->json;
+    if (!catalog_is_log(summary->catalog)) {
+        json_null(json, "log");
+        return;
+    }
+    json_begin_object(json, "log");
+    json_bool(json, "lacks_events", group->lacks_events);
+    json_bool(json, "is_binned", overview->is_binned);
+    cell_write_json(json, "readers",
+                    CELL_IF(!group->has_unknown_workers, COUNT, group->reading_processes));
+    report_series(data, "size_limits", TRANSFER_SIZE_LIMITS, TRANSFER_SIZE_BINS - 1);
+    report_series(data, "read_sizes", group->counted_read_sizes, TRANSFER_SIZE_BINS);
+    json_end_object(json);
+}
 
 static void write_totals(struct report_data *data, const struct summary *summary,
                          const struct overview *overview)
@@ -141,6 +159,7 @@ static void write_totals(struct report_data *data, const struct summary *summary
     const struct loop *loop = &summary->loop;
     uint64_t timed_bytes =
         time_axis_total(&overview->throughput.axis, overview->throughput.bytes[THROUGHPUT_READ]);
+    write_log(data, summary, group, overview);
     json_begin_object(json, "totals");
     json_bool(json, "is_dataset", is_dataset);
     report_path(data, "directory", summary->dataset_directory, PATH_COLUMNS);

@@ -3,10 +3,14 @@
 const lanes = data.lanes;
 const isByThread = lanes.unit === "thread" || lanes.unit === "succession";
 const isOneProcess = lanes.list.every((lane) => lane.pid === lanes.list[0].pid);
-const laneNoun = isByThread ? "thread" : lanes.unit;
+const laneNoun = data.log ? "rank" : isByThread ? "thread" : lanes.unit;
 
 function laneName(lane) {
   if (lane.members > 1) return plural(lane.members, `other ${laneNoun}`);
+  if (data.log)
+    return lane.rank === null
+      ? "all ranks together"
+      : [lane.host, `rank ${lane.rank}`].filter(Boolean).join(", ");
   const namesThread = isByThread && lane.tid !== lane.pid;
   const parts = [
     lane.host,
@@ -64,16 +68,30 @@ function describeLanes(plot, time, y) {
   return { text: lines.join("\n") };
 }
 
+function lanesTable() {
+  const columns = [
+    { heading: "Worker", kind: "words", value: laneName },
+    { heading: "Reads", value: (lane) => lane.reads, format: count },
+    { heading: "Read", value: (lane) => lane.bytes_read, format: bytes },
+    { heading: "Time in reads", value: (lane) => lane.read_seconds, format: seconds },
+  ].filter(({ heading }) => !data.log?.is_binned || ["Worker", "Read"].includes(heading));
+  return new Table("Workers", columns, lanes.list, lanes.list.length).element;
+}
+
 function showLanes() {
   const section = byId("lanes");
   if (lanes.list.length === 0) {
-    section.append(note("The trace has no reads to show."));
+    section.append(note(`The ${INPUT} has no reads to show.`));
+    return;
+  }
+  if (!lanes.list.some((lane) => lane.read.some((value) => value > 0))) {
+    section.append(note(`Read from ${SUBJECT}. The ${INPUT} does not say when.`), lanesTable());
     return;
   }
   const scaleNote = element("span");
   new TimePlot(section, {
     height: LANES_HEIGHT,
-    title: `Read from ${SUBJECT} by each ${laneNoun}`,
+    title: `Read from ${TIMED_SUBJECT} by each ${laneNoun}`,
     summary: `${plural(lanes.list.length, "lane")}; a table of their totals follows`,
     paint: (plot) => paintLanes(plot, scaleNote),
     describe: describeLanes,
@@ -83,17 +101,11 @@ function showLanes() {
     note(
       scaleNote,
       lanes.unit !== "thread" &&
+        !data.log &&
         `${plural(lanes.threads, "thread")} read, too many to show, so ` +
           (isByThread ? "successive threads share a lane. " : `a lane is a ${laneNoun}. `),
       shared > 1 && `The last lane is the mean of the ${count(shared)} that read least.`,
     ),
   );
-  const columns = [
-    { heading: "Worker", kind: "words", value: laneName },
-    { heading: "Reads", value: (lane) => lane.reads, format: count },
-    { heading: "Read", value: (lane) => lane.bytes_read, format: bytes },
-    { heading: "Time in reads", value: (lane) => lane.read_seconds, format: seconds },
-  ];
-  const table = new Table("Workers", columns, lanes.list, lanes.list.length);
-  section.append(element("details", {}, element("summary", {}, "Totals by worker"), table.element));
+  section.append(element("details", {}, element("summary", {}, "Totals by worker"), lanesTable()));
 }

@@ -46,7 +46,7 @@ function showPlaces() {
   const section = byId("places");
   const places = data.places;
   if (places.reads === 0) {
-    section.append(note("The trace has no reads to show."));
+    section.append(note(NO_SINGLE_READS));
     return;
   }
   const reads = timesFrom(places.gaps_us).map((time, i) => ({
@@ -170,7 +170,8 @@ function showContents() {
   const section = byId("contents");
   const contents = data.contents;
   if (contents.reads === 0) {
-    section.append(note("Unknown: no read has a fingerprint. Record with --content hash."));
+    const remedy = data.log ? "Darshan keeps none." : "Record with --content hash.";
+    section.append(note(`Unknown: no read has a fingerprint. ${remedy}`));
     return;
   }
   const reads = contentReads();

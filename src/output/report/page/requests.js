@@ -73,17 +73,55 @@ function histogramPlot(parent, histogram, measure) {
   return plot;
 }
 
+/** Darshan's own histogram, whose bins have all the reads that DXT lacks. */
+function showCountedSizes(section) {
+  const { size_limits: limits, read_sizes: sizes } = data.log;
+  const edge = (bin) => bytesText(limits[bin], true);
+  const name = (bin) => (bin < limits.length ? `up to ${edge(bin)}` : `over ${edge(bin - 1)}`);
+  const peak = Math.max(...sizes);
+  const summary = `From Darshan's counters, for ${plural(sizes.reduce((a, b) => a + b), "read")}.`;
+  const plot = new Plot(section, {
+    title: `Number of reads of ${SUBJECT} by size`,
+    summary,
+    height: 190,
+    margins: { left: 84, right: 8, top: 10, bottom: 24 },
+    paint(self) {
+      const width = (self.right - self.left) / sizes.length;
+      const y = self.valueAxis(peak, Math.max(roundUp(peak / 4), 1), count);
+      sizes.forEach((reads, bin) => {
+        const [left, height] = [self.left + bin * width, Math.max(self.bottom - y(reads), 1.5)];
+        self.pen.fillStyle = colour("blue");
+        if (reads > 0) self.pen.fillRect(left + 1, self.bottom - height, width - 2, height);
+        if (bin < limits.length && (width > 56 || bin % 2 === 0))
+          self.labelBelow(edge(bin), left + width);
+      });
+    },
+  });
+  const columns = [
+    { heading: "Size", kind: "words", value: ([bin]) => bin, format: name },
+    { heading: "Requests", value: ([, reads]) => reads, format: count },
+  ];
+  const rows = [...sizes.entries()].filter(([, reads]) => reads > 0);
+  const table = new Table("Counted sizes", columns, rows, rows.length).element;
+  const details = element("details", {}, element("summary", {}, "As a table"), table);
+  plot.figure.append(note(summary), details);
+}
+
 function showRequests() {
   const section = byId("requests");
+  const isCounted = data.log?.lacks_events && data.log.read_sizes.some((reads) => reads > 0);
+  if (isCounted) showCountedSizes(section);
   const choices = [
     ["read", `reads of ${SUBJECT}`],
     ["open", `opens of ${SUBJECT}`],
     ["write", "writes to any file"],
   ].filter(([kind]) => data.requests[kind].latency.count > 0);
   if (choices.length === 0) {
-    section.append(note("The trace has no requests to show."));
+    const lack = isCounted ? "single requests, so no latencies" : "requests to show";
+    section.append(note(`The ${INPUT} has no ${lack}.`));
     return;
   }
+  if (isCounted) section.append(note("These have only the requests that DXT kept."));
   const pair = element("div", { class: "pair" });
   let shown = [];
   const choose = (kind) => {

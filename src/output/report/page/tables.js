@@ -67,7 +67,10 @@ function showEpochs() {
   const section = byId("epochs");
   const epochs = data.epochs;
   if (epochs.count === 0) {
-    section.append(note("Unknown: the trace has no marks, and its reads show no epochs."));
+    const lack = data.log?.lacks_events
+      ? "only single reads show epochs, and the log lacks some or all of those"
+      : `the ${INPUT} has no marks, and its reads show no epochs`;
+    section.append(note(`Unknown: ${lack}.`));
     return;
   }
   const name = (number, epoch) => (epoch.whole ? `${number}` : `${number} (cut short)`);
@@ -122,7 +125,7 @@ const FILE_FIELDS = [
 function showFiles() {
   const section = byId("files");
   if (data.files.length === 0) {
-    section.append(note("The trace has no files to show."));
+    section.append(note(`The ${INPUT} has no files to show.`));
     return;
   }
   const columns = FILE_FIELDS.map(([heading, format, kind], i) => field(heading, i, format, kind));

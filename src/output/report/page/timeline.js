@@ -108,8 +108,10 @@ function epochStrip() {
 
 function throughputRow() {
   const isUsed = (series) => series.some((value) => value > 0);
+  if (data.log?.lacks_events && ![timeline.read, timeline.other, timeline.written].some(isUsed))
+    return { title: "Throughput", lack: "it needs DXT, or for all files together a heatmap" };
   const series = [
-    [timeline.read, { name: `read from ${SUBJECT}`, colour: "pale" }],
+    [timeline.read, { name: `read from ${TIMED_SUBJECT}`, colour: "pale" }],
     [timeline.other, { name: "other reads", colour: "grey", line: { width: 1.5 } }],
     [timeline.written, { name: "written", colour: "text", line: { dash: [4, 2] } }],
     [timeline.fetched, { name: "fetched from storage", colour: "orange", line: { width: 1.5 } }],
@@ -127,6 +129,7 @@ function throughputRow() {
 
 function storageRow() {
   const title = "Share from storage";
+  if (data.log) return { title, lack: NO_FETCHES };
   if (!timeline.measured.some((value) => value > 0)) {
     const hasReads = timeline.read.some((value) => value > 0);
     return { title, lack: hasReads ? "this file system does not count its fetches" : "no reads" };
@@ -143,7 +146,7 @@ function storageRow() {
 function waitRow() {
   const title = "Training waits for data";
   if (!timeline.wait)
-    return { title, lack: data.probe_notes.join("; ") || "the trace has no measured waits" };
+    return { title, lack: data.probe_notes.join("; ") || `the ${INPUT} has no measured waits` };
   const value = (column) => {
     const total = timeShare(timeline.wait, column);
     return total === null ? null : Math.min(total / timeline.trainers, 1);
@@ -156,7 +159,7 @@ function waitRow() {
 
 function cpuRow() {
   const title = "CPU";
-  if (!timeline.cpu) return { title, lack: "the trace has no samples of it" };
+  if (!timeline.cpu) return { title, lack: `the ${INPUT} has no samples of it` };
   const series = [{ name: "used", colour: "grey", value: (c) => timeShare(timeline.cpu, c) }];
   const limit = timeline.cpu_limit;
   if (limit !== null)
@@ -165,7 +168,7 @@ function cpuRow() {
 }
 
 function gpuRow() {
-  if (!timeline.gpu_busy) return { title: "GPU", lack: "the trace has no samples of one" };
+  if (!timeline.gpu_busy) return { title: "GPU", lack: `the ${INPUT} has no samples of one` };
   const value = shareOf(timeline.gpu_busy.ns, timeline.gpu_looked.ns);
   return {
     title: timeline.gpus > 1 ? `GPU busy, mean of ${count(timeline.gpus)}` : "GPU busy",
@@ -183,13 +186,16 @@ function showTimeline() {
   for (const row of known) timelineRow({ ...row, hasAxis: row === known.at(-1) });
   for (const { title, lack } of rows.filter((row) => row.lack))
     section.append(note(element("b", {}, `${title}: unknown`), ` (${lack}).`));
-  const finest = secondsText(timeline.bin_seconds, true);
-  section.append(note(`Time counts from the job's start. The finest step is ${finest}.`));
-  if (data.totals.untimed_bytes_read > 0)
+  if (known.length === 0) return;
+  const step = data.log?.is_binned
+    ? "The steps are those of Darshan's heatmap."
+    : `The finest step is ${secondsText(timeline.bin_seconds, true)}.`;
+  section.append(note(`Time counts from the job's start. ${step}`));
+  if (data.totals.untimed_bytes_read > 0 && !data.log?.is_binned)
     section.append(
       note(
         `The charts leave out ${bytes(data.totals.untimed_bytes_read)} of reads, of which the ` +
-          "trace has totals but no times.",
+          `${INPUT} has totals but no times.`,
       ),
     );
   if (data.epochs.count > data.epochs.list.length)

@@ -11,6 +11,13 @@ const SEVERITIES = { info: "Note", warning: "Warning", error: "Error" };
 
 /** What the charts are about. */
 const SUBJECT = data.totals.is_dataset ? "the dataset" : "all files";
+/** A heatmap does not tell files apart. */
+const TIMED_SUBJECT = data.log?.is_binned ? "all files" : SUBJECT;
+const INPUT = data.log ? "log" : "trace";
+const NO_SINGLE_READS = data.log?.lacks_events
+  ? "Unknown: the log has counters, and not the single reads that DXT would add."
+  : `The ${INPUT} has no reads to show.`;
+const NO_FETCHES = data.log ? "Darshan does not tell" : "this file system does not tell";
 
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -22,6 +29,18 @@ function showHeader() {
   const recorded = data.started === null ? "" : `Recorded ${started} UTC. `;
   byId("footer").textContent =
     `${recorded}Made by feedscope ${data.version} from ${plural(data.totals.events, "event")}.`;
+}
+
+function readers() {
+  if (!data.log) return plural(data.lanes.threads, "thread");
+  return data.log.readers === null ? UNKNOWN : plural(data.log.readers, "process");
+}
+
+function typicalRequest() {
+  const { reads, bytes_read: amount } = data.totals;
+  if (data.log?.lacks_events && reads > 0) return `mean request ${bytes(amount / reads)}`;
+  const size = data.requests.read.size;
+  return size.count > 0 ? `median request ${bytes(size.median)}` : "no requests";
 }
 
 function showTotals() {
@@ -43,16 +62,10 @@ function showTotals() {
       "From storage",
       share(totals.storage_share),
       totals.storage_bytes_read === null
-        ? "this file system does not tell"
+        ? NO_FETCHES
         : `${bytes(totals.storage_bytes_read)} fetched`,
     ],
-    [
-      "Readers",
-      plural(data.lanes.threads, "thread"),
-      data.requests.read.size.count > 0
-        ? `median request ${bytes(data.requests.read.size.median)}`
-        : "no requests",
-    ],
+    ["Readers", readers(), typicalRequest()],
     [
       data.epochs.inferred ? "Epochs, inferred" : "Epochs",
       count(data.epochs.count || null),
@@ -72,16 +85,22 @@ function showCaveats() {
     byId("verdict").append(element("div", { class: "notice" }, ...children));
   if (data.selection)
     notice("This is a part of the job: ", element("code", {}, data.selection.join("  ")));
-  for (const warning of data.warnings) notice(`While recording: ${warning}.`);
+  for (const warning of data.warnings)
+    notice(data.log ? `${capitalised(warning)}.` : `While recording: ${warning}.`);
+  if (data.log?.lacks_events)
+    notice(
+      "This rests on Darshan's counters, which show no epochs, order or repeats. " +
+        "DXT_ENABLE_IO_TRACE=1 makes Darshan keep single POSIX reads too.",
+    );
   if (data.gap_count === 0) return;
   const others = data.gap_count - data.gaps.length;
   const gaps = [...data.gaps];
   if (others > 0) gaps.push(`and ${count(others)} more, which feedscope summary --json lists`);
   if (gaps.length === 1) {
-    notice(`The trace is incomplete: ${gaps[0]}.`);
+    notice(`The ${INPUT} is incomplete: ${gaps[0]}.`);
     return;
   }
-  const heading = `The trace is incomplete in ${plural(data.gap_count, "way")}`;
+  const heading = `The ${INPUT} is incomplete in ${plural(data.gap_count, "way")}`;
   const list = element("ul", {}, ...gaps.map((gap) => element("li", {}, gap)));
   notice(element("details", {}, element("summary", {}, heading), list));
 }
