@@ -1,3 +1,3 @@
-pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
-feedscope_layer(capture feedscope_trace feedscope_monitor PkgConfig::SECCOMP)
+feedscope_layer(capture feedscope_trace feedscope_monitor)
 add_subdirectory(preload)
+add_subdirectory(ptrace)

@@ -2,11 +2,9 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
+#include "capture/companion.h"
 
 #include <errno.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,27 +12,11 @@
 /* A scheduler signals a job's processes one by one, so the witness's copy may come a little late.
  */
 #define WITNESS_PATIENCE_NS (50 * NS_PER_MS)
-enum { WITNESS_CLOSES_BELOW = 1024 };
-
-/* Or `pkill feedscope` would reach the witness too, and look like a signal for the whole group. */
-static void disguise(void)
-{
-    static const char NAME[] = "signal-witness";
-    struct buffer words = {0};
-    struct error error;
-    if (file_read_whole("/proc/self/cmdline", SIZE_MAX / 2, &words, &error) &&
-        strcmp((char *)words.bytes, program_invocation_name) == 0 && words.size >= sizeof NAME)
-        memcpy(memset(program_invocation_name, 0, words.size), NAME, sizeof NAME);
-    buffer_free(&words);
-    prctl(PR_SET_NAME, NAME);
-}
 
 static _Noreturn void witness(int channel)
 {
-    disguise();
-    for (int descriptor = 0; descriptor < WITNESS_CLOSES_BELOW; descriptor++)
-        if (descriptor != channel)
-            close(descriptor);
+    /* If `pkill feedscope` reached it too, that would look like a signal for the whole group. */
+    companion_begin("signal-witness", channel);
     for (int number = 0; read(channel, &number, sizeof number) == sizeof number;) {
         sigset_t wanted;
         sigemptyset(&wanted);

@@ -49,7 +49,8 @@ struct tracer_kind {
 /* Name for --tracer, and kind. The first is the default, and an alias is one more row. */
 // clang-format off
 #define EVERY_TRACER(X) \
-    X("preload", PRELOAD_TRACER)
+    X("preload", PRELOAD_TRACER) \
+    X("ptrace", PTRACE_TRACER) X("catstrace", PTRACE_TRACER)
 // clang-format on
 
 #define X(name, kind) extern const struct tracer_kind kind;

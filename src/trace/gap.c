@@ -21,28 +21,27 @@ static const struct cause {
                         "the events, sizes or workers"},
     [GAP_STATIC] = {"static-program", "process",
                     "nothing was seen of @ (#): it is statically linked, so it loads no preload "
-                    "library; only a ptrace or eBPF tracer would see it"},
+                    "library; --tracer ptrace or --tracer bpf would see it"},
     [GAP_NOT_ATTACHED] = {"not-attached", "process",
                           "nothing was seen of @ (#): it is setuid, ran as another user or in "
-                          "another container, or ended as it started; only an eBPF tracer would "
-                          "see it"},
+                          "another container, or ended as it started; --tracer bpf would see it"},
     [GAP_SURVIVOR] = {"survivor", "", "@ (pid #) outlived the command and runs on untraced"},
     [GAP_ASYNC_IO] = {"async-io", "",
-                      "the job set up @, whose reads and writes bypass libc; only an eBPF tracer "
-                      "would see them"},
+                      "the job set up @, whose reads and writes are no calls of their own; "
+                      "--tracer bpf would see those of io_uring"},
     [GAP_UNFINISHED] = {"unfinished", "",
                         "@ has no end: its recorder is still running, was killed or ran out of "
                         "disk, or the file was cut off"},
     [GAP_DAMAGED] = {"damaged", NULL, "@ is damaged or cut off: # skipped, whole chunks kept"},
     [GAP_MAPPED] = {"mapped", "data file",
                     "the job mapped # into memory, such as @; reads through a mapping are page "
-                    "faults, which only an eBPF tracer would see"},
+                    "faults, which only --tracer bpf would see"},
     [GAP_UNSEEN_READS] = {"unseen-reads", NULL,
                           "the kernel counted # of reads that did not pass through libc's entry "
-                          "points; a ptrace or eBPF tracer would see them"},
+                          "points; --tracer ptrace or --tracer bpf would see them"},
     [GAP_UNSEEN_WRITES] = {"unseen-writes", NULL,
                            "the kernel counted # of writes that did not pass through libc's entry "
-                           "points; a ptrace or eBPF tracer would see them"},
+                           "points; --tracer ptrace or --tracer bpf would see them"},
     [GAP_MARKS_DROPPED] = {"marks-dropped", "mark",
                            "# lost, because the job made them faster than the recorder took them; "
                            "steps and waits are too low"},
@@ -67,6 +66,10 @@ static const struct cause {
                              "them is left out"},
     [GAP_UNFINISHED_LOG] = {"unfinished-log", "",
                             "@ has no end: its job was killed, or is still running"},
+    [GAP_UNREADABLE] = {"unreadable-process", "process",
+                        "the calls of @ (#) were not seen: it is a 32-bit program, forbids "
+                        "inspection, or has another tracer"},
+    [GAP_TRACER_KILLED] = {"tracer-killed", "", "the tracer's own process was killed, and @"},
 };
 
 static const struct cause *cause_of(const struct gap_record *gap)

@@ -27,6 +27,8 @@ enum gap_cause {
     GAP_UNKNOWN_COUNTERS, /* count: records; subject: their module */
     GAP_SHARED_COUNTERS,  /* count: requests */
     GAP_UNFINISHED_LOG,   /* subject: the log */
+    GAP_UNREADABLE,       /* count: processes; subject: the program */
+    GAP_TRACER_KILLED,    /* subject: what became of the job */
     GAP_CAUSE_COUNT
 };
 

@@ -70,6 +70,12 @@ static bool check_preload(const char *data_path, struct error *finding)
     return records_with("preload", finding);
 }
 
+static bool check_ptrace(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return records_with("ptrace", finding);
+}
+
 static bool check_fingerprints(const char *data_path, struct error *finding)
 {
     (void)data_path;
@@ -174,6 +180,7 @@ static bool check_gpus(const char *data_path, struct error *finding)
 
 const struct check CHECKS[] = {
     {"preload", true, check_preload},
+    {"ptrace", false, check_ptrace},
     {"fingerprints", false, check_fingerprints},
     {"clock", false, check_clock},
     {"counters", false, check_kernel_counters},

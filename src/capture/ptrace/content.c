@@ -1,0 +1,92 @@
+#include "capture/ptrace/content.h"
+
+#include "base/units.h"
+#include "capture/ptrace/inspect.h"
+
+/* A longer buffer is hashed in parts, so that a read of gigabytes costs the keeper no memory. A
+ * sketch needs it whole. */
+#define PART_BYTES MIB
+#define KEPT_BYTES (16 * MIB)
+
+void job_pieces_of_buffer(struct job_pieces *pieces, uint64_t address, uint64_t size)
+{
+    pieces->count = 1;
+    pieces->size_bytes = size;
+    pieces->items[0] = (struct iovec){(void *)address, size};
+}
+
+void job_pieces_read(struct job_pieces *pieces, const struct tracee *tracee, uint64_t address,
+                     uint64_t count)
+{
+    bool ok = count <= IOV_MAX &&
+              inspect_memory(tracee, address, pieces->items, count * sizeof *pieces->items);
+    pieces->count = ok ? count : 0;
+    pieces->size_bytes = 0;
+    for (size_t i = 0; i < pieces->count; i++)
+        pieces->size_bytes += pieces->items[i].iov_len;
+}
+
+/* Copies the next `size` bytes into the keeper's buffer. */
+static bool take(struct job_pieces *pieces, struct keeper *keeper, pid_t tid, size_t size)
+{
+    keeper->content.size = 0;
+    struct iovec local = {buffer_grow(&keeper->content, size), size};
+    if (!local.iov_base ||
+        process_vm_readv(tid, &local, 1, pieces->items, pieces->count, 0) != (ssize_t)size)
+        return false;
+    for (struct iovec *piece = pieces->items; size > 0; piece++) {
+        size_t used = MIN(size, piece->iov_len);
+        *piece = (struct iovec){(void *)((uintptr_t)piece->iov_base + used), piece->iov_len - used};
+        size -= used;
+    }
+    return true;
+}
+
+static bool hash_in_parts(struct job_pieces *pieces, struct keeper *keeper, pid_t tid, size_t size,
+                          uint64_t *fingerprint)
+{
+    XXH3_state_t *state = XXH3_createState();
+    bool ok = state && XXH3_64bits_reset(state) == XXH_OK;
+    for (size_t done = 0; ok && done < size; done += PART_BYTES)
+        ok = take(pieces, keeper, tid, MIN(size - done, PART_BYTES)) &&
+             XXH3_64bits_update(state, keeper->content.bytes, keeper->content.size) == XXH_OK;
+    if (ok)
+        *fingerprint = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    return ok;
+}
+
+static bool hash_whole(struct job_pieces *pieces, struct keeper *keeper, pid_t tid, size_t size,
+                       uint64_t *fingerprint)
+{
+    if (!take(pieces, keeper, tid, size))
+        return false;
+    uint8_t *bytes = keeper->content.bytes;
+    *fingerprint = keeper->fingerprinter->of_bytes(bytes, size);
+    if (keeper->settings.content < CONTENT_SIMILAR)
+        return true;
+    struct keeper_report report = {REPORT_CONTENT, .content.fingerprint = *fingerprint};
+    if (keeper->settings.content == CONTENT_TEXT)
+        report.text_bytes = (uint32_t)MIN(size, CONTENT_TEXT_BYTES);
+    keeper->fingerprinter->sketch(&(struct iovec){bytes, size}, size, *fingerprint,
+                                  &report.content.sketch);
+    keeper_send(keeper, &report, bytes);
+    return true;
+}
+
+void job_pieces_digest(struct job_pieces *pieces, struct keeper *keeper,
+                       const struct tracee *tracee, struct operation *operation)
+{
+    if (keeper->settings.content == CONTENT_NONE || operation->result <= 0 || pieces->count == 0)
+        return;
+    uint64_t moved = (uint64_t)operation->result;
+    size_t size = MIN(moved, keeper->settings.content_bytes);
+    bool in_parts = size > PART_BYTES && keeper->settings.content < CONTENT_SIMILAR;
+    if ((in_parts ? hash_in_parts : hash_whole)(pieces, keeper, tracee->tid, size,
+                                                &operation->fingerprint)) {
+        operation->flags |= OPERATION_FINGERPRINTED;
+        operation->detail = size < moved ? (uint32_t)size : 0;
+    }
+    if (keeper->content.failed || keeper->content.capacity > KEPT_BYTES)
+        buffer_free(&keeper->content);
+}

@@ -1,0 +1,120 @@
+#include "capture/ptrace/permission.h"
+
+#include "base/file.h"
+#include "capture/family.h"
+#include "capture/ptrace/filter.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define YAMA "kernel.yama.ptrace_scope"
+
+static long yama_scope(void)
+{
+    struct buffer text = {0};
+    struct error ignored;
+    long scope = 0;
+    if (file_read_whole("/proc/sys/kernel/yama/ptrace_scope", 64, &text, &ignored))
+        scope = strtol((const char *)text.bytes, NULL, 10);
+    buffer_free(&text);
+    return scope;
+}
+
+bool ptrace_explain_refusal(pid_t pid, int code, struct error *error)
+{
+    struct relative target = {0};
+    struct relative tracer = {0};
+    if (!family_describe(pid, &target) || target.has_ended)
+        return error_set(error, "process %d has ended", pid);
+    if (target.tracer_pid && family_describe(target.tracer_pid, &tracer))
+        return error_set(error,
+                         "%s (pid %d) is traced already, by %s (pid %d), and there can be "
+                         "only one tracer",
+                         target.name, pid, tracer.name, tracer.pid);
+    char path[32];
+    struct stat owner;
+    snprintf(path, sizeof path, "/proc/%d/fd", pid);
+    long scope = yama_scope();
+    if (scope >= 3)
+        return error_set(error, "Yama forbids all use of ptrace until the next boot (" YAMA
+                                " is 3); use --tracer preload or --tracer bpf");
+    if (geteuid() != 0 && stat(path, &owner) == 0 && owner.st_uid != geteuid())
+        return error_set(error,
+                         "%s (pid %d) belongs to another user or forbids inspection; "
+                         "tracing it needs sudo",
+                         target.name, pid);
+    if (geteuid() != 0 && scope == 2)
+        return error_set(error, "Yama allows ptrace only with CAP_SYS_PTRACE (" YAMA
+                                " is 2); use sudo, or --tracer preload");
+    if (geteuid() != 0 && scope == 1 && target.parent_pid != getpid())
+        return error_set(error, "Yama lets a user trace only the tracer's own descendants (" YAMA
+                                " is 1); use sudo, set it to 0, or let feedscope start the job");
+    return error_system(error, code,
+                        "the kernel refuses ptrace (a container may need "
+                        "--cap-add SYS_PTRACE)");
+}
+
+/* The child stops once it has the filter, or exits with the errno. */
+static _Noreturn void be_tried(int go)
+{
+    char byte;
+    if (read(go, &byte, 1) != 0 || !ptrace_filter_install(true))
+        _exit(errno);
+    _exit(close(go));
+}
+
+static bool try_on(pid_t child, int go, struct error *error)
+{
+    long seized = ptrace(PTRACE_SEIZE, child, 0, PTRACE_O_TRACESECCOMP);
+    bool ok = seized == 0 || ptrace_explain_refusal(child, errno, error);
+    close(go);
+    int status = 0;
+    if (!ok)
+        return false;
+    if (waitpid(child, &status, 0) != child || !WIFSTOPPED(status))
+        return error_system(error, WEXITSTATUS(status), "the kernel refuses a seccomp filter");
+    struct __ptrace_syscall_info info;
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof info, &info) < 0)
+        return error_set(error, "it needs Linux 5.3 or later, for PTRACE_GET_SYSCALL_INFO");
+    struct iovec piece = {&status, sizeof status};
+    return process_vm_readv(child, &piece, 1, &piece, 1, 0) > 0 ||
+           error_system(error, errno,
+                        "the kernel refuses process_vm_readv (a container may need "
+                        "--cap-add SYS_PTRACE)");
+}
+
+bool ptrace_is_permitted(struct error *error)
+{
+    char own_pid[16] = "";
+    if (readlink("/proc/self", own_pid, sizeof own_pid - 1) < 0 ||
+        strtol(own_pid, NULL, 10) != getpid())
+        return error_set(error, "the ptrace tracer cannot run: it needs a /proc of this pid "
+                                "namespace");
+    int go[2];
+    if (pipe(go) != 0)
+        return error_system(error, errno, "cannot make a pipe");
+    pid_t child = fork();
+    if (child == 0) {
+        sigset_t all;
+        sigfillset(&all);
+        sigprocmask(SIG_BLOCK, &all, NULL);
+        close(go[1]);
+        be_tried(go[0]);
+    }
+    bool ok = child > 0 || error_system(error, errno, "cannot start a process");
+    close(go[0]);
+    if (!ok) {
+        close(go[1]);
+        return false;
+    }
+    ok = try_on(child, go[1], error);
+    if (waitpid(child, NULL, WNOHANG) == 0 && kill(child, SIGKILL) == 0)
+        waitpid(child, NULL, 0);
+    return ok || error_wrap(error, "the ptrace tracer cannot run");
+}

@@ -1,0 +1,80 @@
+#include "capture/ptrace/seize.h"
+
+#include "capture/ptrace/permission.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+enum {
+    FOLLOWING = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC
+};
+
+/* Without the keeper the job could not read, write or close any more, and might spin on that. */
+bool seize_command(pid_t pid, struct error *error)
+{
+    return ptrace(PTRACE_SEIZE, pid, 0, FOLLOWING | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL) ==
+               0 ||
+           error_system(error, errno, "cannot trace the command");
+}
+
+struct seizure {
+    struct map tried; /* threads */
+    size_t new_threads;
+    thread_list threads;
+};
+
+/* Gives 0, or the errno with which the process refused. A first thread that has left refuses, while
+ * the others do not. */
+static int seize_threads(struct seizure *seizure, pid_t pid)
+{
+    if (!family_list_threads(pid, &seizure->threads))
+        return ENOMEM;
+    int refusal = 0;
+    bool holds_one = false;
+    for (size_t i = 0; i < seizure->threads.count; i++) {
+        pid_t tid = seizure->threads.items[i];
+        uint64_t *tried = map_insert(&seizure->tried, (uint64_t)tid);
+        if (!tried)
+            return ENOMEM;
+        if ((*tried)++)
+            continue;
+        if (ptrace(PTRACE_SEIZE, tid, 0, FOLLOWING) == 0) {
+            ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+            seizure->new_threads++;
+            holds_one = true;
+            continue;
+        }
+        int code = errno;
+        struct relative thread;
+        if (family_describe(tid, &thread) && !thread.has_ended && thread.tracer_pid != getpid())
+            refusal = code;
+    }
+    return holds_one ? 0 : refusal;
+}
+
+/* A thread that is not yet held can start others, so this goes on until a round finds no new one.
+ * The children of those that are held come by themselves. */
+bool seize_family(struct keeper *keeper, pid_t root, relative_list *refused, struct error *error)
+{
+    struct seizure seizure = {0};
+    relative_list family = {0};
+    int refusal = seize_threads(&seizure, root);
+    bool ok = seizure.new_threads > 0 || ptrace_explain_refusal(root, refusal, error);
+    while (ok && seizure.new_threads > 0) {
+        seizure.new_threads = 0;
+        ok = family_list(root, keeper->recorder, &family) || error_no_memory(error);
+        for (size_t i = 0; ok && i < family.count; i++) {
+            if (seize_threads(&seizure, family.items[i].pid) == 0)
+                continue;
+            ok = ARRAY_EXTEND(refused, refused->count + 1) || error_no_memory(error);
+            if (ok)
+                refused->items[refused->count - 1] = family.items[i];
+        }
+    }
+    map_free(&seizure.tried);
+    ARRAY_FREE(&seizure.threads);
+    ARRAY_FREE(&family);
+    return ok;
+}

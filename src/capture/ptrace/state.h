@@ -1,0 +1,112 @@
+/* What the keeper knows of the job, and how it reports. */
+#ifndef FEEDSCOPE_CAPTURE_PTRACE_STATE_H
+#define FEEDSCOPE_CAPTURE_PTRACE_STATE_H
+
+#include "base/clock.h"
+#include "capture/family.h"
+#include "capture/ptrace/reports.h"
+#include "capture/syscalls.h"
+#include "capture/tracer.h"
+#include "content/fingerprint.h"
+
+enum held_kind { HELD_UNKNOWN, HELD_FILE, HELD_DIRECTORY, HELD_SOCKET, HELD_OTHER };
+
+/* What a descriptor stands for. A socket is one of TCP or UDP. */
+struct held {
+    enum held_kind kind;
+    bool is_memory; /* a file that is shared memory */
+    uint64_t key;   /* a hash of a file's path, or a socket's inode */
+    struct socket_ends ends;
+    uint64_t connects_at_ends; /* the keeper's count when the ends were learnt */
+};
+
+struct traced_process {
+    struct relative identity;
+    int32_t rank;
+    size_t thread_count;
+    bool is_job;        /* the command's own process is not, until it has executed the command */
+    bool is_unreadable; /* and a gap says so */
+    /* Its threads and its descriptors do not go together, so nothing is remembered of those. */
+    bool shares_oddly;
+    ARRAY(struct held) descriptors;
+};
+
+enum offset_source { OFFSET_GIVEN, OFFSET_POSITION, OFFSET_FILE_END };
+
+/* A descriptor as it was when a call began. */
+struct call_side {
+    int number;
+    struct held held;
+    enum offset_source source;
+    int64_t offset;
+};
+
+/* A thread, and the call that it is in. */
+struct tracee {
+    pid_t tid;
+    struct traced_process *process;
+    bool has_run;                    /* since we took hold of it */
+    const struct syscall_kind *kind; /* or NULL */
+    bool awaits_result;
+    uint64_t arguments[6];
+    int64_t start_ns;
+    struct call_side side, second_side;
+    /* The sectors that its whole process has fetched: at this stop, and when `fetched_bytes`, which
+     * are the thread's own, were read. */
+    long sectors, sectors_at_fetched;
+    int64_t fetched_bytes;
+};
+
+enum { KEEPER_PROC_FILES = 251 };
+
+struct keeper {
+    struct tracer_settings settings;
+    bool with_sockets;
+    bool is_attached; /* there is no filter, so every call stops */
+    struct report_ring *ring;
+    int channel;
+    pid_t recorder;
+    pid_t command;                 /* the process that is about to execute it, or 0 */
+    bool is_alone;                 /* nobody takes reports any more */
+    struct map tracees, processes; /* addresses, by id */
+    struct map statuses;           /* of processes that ended and were not yet waited for */
+    uint64_t connects;
+    const struct fingerprinter *fingerprinter;
+    struct buffer content;
+    struct proc_file {
+        pid_t tid; /* 0 if it is free */
+        int number, descriptor;
+    } proc_files[KEEPER_PROC_FILES];
+};
+
+static inline int64_t keeper_now_ns(const struct keeper *keeper)
+{
+    return clock_monotonic_ns() - keeper->settings.origin_ns;
+}
+
+/* The argument at a place that a syscall_kind gives, or `otherwise` if the call has none. */
+static inline uint64_t tracee_argument(const struct tracee *tracee, unsigned place,
+                                       uint64_t otherwise)
+{
+    return place ? tracee->arguments[place - 1] : otherwise;
+}
+
+#define TRACEE_ARGUMENT(tracee, role) tracee_argument(tracee, (tracee)->kind->role, 0)
+
+/* Sets `is_alone` if the recorder has closed the ring or died. */
+void keeper_look_for_recorder(struct keeper *keeper);
+
+/* Waits for room, and so loses nothing, for as long as the recorder lives. */
+void keeper_send(struct keeper *keeper, const struct keeper_report *report, const void *texts);
+void keeper_send_text(struct keeper *keeper, struct keeper_report report, const char *text);
+void keeper_send_gap(struct keeper *keeper, enum gap_cause cause, uint64_t count,
+                     const char *subject);
+
+/* Adds a gap, once for each program. */
+void keeper_note_unreadable(struct keeper *keeper, struct traced_process *process);
+
+/* A report of the thread's call, which has ended now. */
+struct keeper_report keeper_report_of(const struct keeper *keeper, const struct tracee *tracee,
+                                      enum report_kind kind, int64_t result);
+
+#endif

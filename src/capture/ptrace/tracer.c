@@ -1,0 +1,202 @@
+/* The ptrace tracer, as the recorder sees it. The tracing itself is the keeper's. */
+#include "base/clock.h"
+#include "base/units.h"
+#include "capture/ptrace/filter.h"
+#include "capture/ptrace/keeper.h"
+#include "capture/ptrace/permission.h"
+#include "capture/ptrace/receiver.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Helpers such as multiprocessing's resource tracker end just after their parent. */
+#define GRACE_NS NS_PER_SECOND
+#define INSPECT_NS NS_PER_SECOND
+/* About a second of the most calls that the keeper can take. */
+#define MOST_RING_BYTES (16 * MIB)
+enum { POLL_MS = 20, HURRIED_POLL_MS = 5 };
+
+struct tracer {
+    struct report_receiver receiver;
+    int64_t origin_ns, next_inspection_ns;
+    pid_t keeper;
+    int channel; /* -1 once the keeper has ended */
+    int alarm;
+    bool is_attached;
+};
+
+static bool check(const struct tracer_settings *settings, struct error *error)
+{
+    (void)settings;
+    return ptrace_is_permitted(error);
+}
+
+/* A keeper that still has survivors to serve stays behind. */
+static void close_tracer(struct tracer *tracer)
+{
+    if (tracer->channel >= 0)
+        close(tracer->channel);
+    if (tracer->alarm >= 0)
+        close(tracer->alarm);
+    report_ring_destroy(tracer->receiver.ring);
+    receiver_free(&tracer->receiver);
+    free(tracer);
+}
+
+static bool start_keeper(struct tracer *tracer, const struct tracer_settings *settings,
+                         struct error *error)
+{
+    int ends[2];
+    if ((tracer->alarm = eventfd(0, EFD_CLOEXEC)) < 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_system(error, errno, "cannot start the tracer");
+    pid_t recorder = getpid();
+    tracer->channel = ends[0];
+    tracer->keeper = fork();
+    if (tracer->keeper == 0)
+        keeper_run(settings, tracer->receiver.ring, ends[1], recorder);
+    bool ok = tracer->keeper > 0 || error_system(error, errno, "cannot start a process");
+    close(ends[1]);
+    return ok;
+}
+
+static struct tracer *open_tracer(const struct tracer_settings *settings, struct error *error)
+{
+    struct tracer *tracer = calloc(1, sizeof *tracer);
+    if (!tracer) {
+        error_format(error, ENOMEM, "cannot start the tracer");
+        return NULL;
+    }
+    tracer->channel = tracer->alarm = -1;
+    tracer->origin_ns = settings->origin_ns;
+    tracer->receiver.intake = settings->intake;
+    tracer->receiver.ring = report_ring_create(MIN(settings->buffer_bytes, MOST_RING_BYTES), error);
+    if (tracer->receiver.ring && start_keeper(tracer, settings, error))
+        return tracer;
+    close_tracer(tracer);
+    return NULL;
+}
+
+static bool ask_keeper(struct tracer *tracer, struct keeper_request request, struct error *error)
+{
+    struct keeper_reply reply;
+    if (send(tracer->channel, &request, sizeof request, MSG_NOSIGNAL) != sizeof request ||
+        TEMP_FAILURE_RETRY(recv(tracer->channel, &reply, sizeof reply, 0)) != sizeof reply)
+        return error_system(error, ESRCH, "the tracer's own process ended early");
+    *error = reply.error;
+    return reply.ok;
+}
+
+static bool enter(struct tracer *tracer)
+{
+    /* Under Yama only an ancestor could trace us otherwise. Without Yama this fails. */
+    prctl(PR_SET_PTRACER, tracer->keeper);
+    struct error error;
+    if (ask_keeper(tracer, (struct keeper_request){getpid(), false}, &error))
+        return ptrace_filter_install(!tracer->receiver.intake->no_network);
+    errno = error.code ?: EPERM;
+    return false;
+}
+
+static void started(struct tracer *tracer, pid_t pid, const char *program)
+{
+    (void)tracer;
+    (void)pid;
+    (void)program;
+}
+
+static bool attach(struct tracer *tracer, pid_t pid, struct error *error)
+{
+    tracer->is_attached = true;
+    return ask_keeper(tracer, (struct keeper_request){pid, true}, error) ||
+           error_wrap(error, "cannot attach to %d", pid);
+}
+
+static void reap_keeper(struct tracer *tracer)
+{
+    close(tracer->channel);
+    tracer->channel = -1;
+    int status = 0;
+    if (waitpid(tracer->keeper, &status, 0) != tracer->keeper || status == 0)
+        return;
+    intake_add_gap(tracer->receiver.intake, GAP_TRACER_KILLED, 0,
+                   tracer->is_attached ? "the job ran on unseen"
+                                       : "the job with it, since its calls would have failed");
+    if (tracer->is_attached)
+        kill(getpid(), SIGTERM); /* ends the recording */
+}
+
+static void wait_and_drain(struct tracer *tracer, int alarm, int timeout_ms)
+{
+    struct pollfd awaited[] = {{tracer->channel, POLLIN}, {alarm, POLLIN}};
+    char byte;
+    if (poll(awaited, COUNT_OF(awaited), timeout_ms) > 0 && awaited[0].revents &&
+        recv(tracer->channel, &byte, 1, MSG_DONTWAIT) == 0)
+        reap_keeper(tracer);
+    int64_t now_ns = clock_monotonic_ns() - tracer->origin_ns;
+    receiver_drain(&tracer->receiver);
+    intake_advance(tracer->receiver.intake, now_ns);
+}
+
+static void collect(struct tracer *tracer)
+{
+    wait_and_drain(tracer, tracer->alarm, POLL_MS);
+    /* A job that ran before we came may have set up a ring unseen. */
+    struct report_receiver *receiver = &tracer->receiver;
+    int64_t now_ns = clock_monotonic_ns();
+    if (tracer->is_attached && !receiver->saw_io_uring && now_ns >= tracer->next_inspection_ns) {
+        tracer->next_inspection_ns = now_ns + INSPECT_NS;
+        if (roster_finds_io_uring(&receiver->roster))
+            receiver_note_io_uring(receiver);
+    }
+}
+
+static void wake(struct tracer *tracer)
+{
+    eventfd_write(tracer->alarm, 1);
+}
+
+static void stop_reports(struct tracer *tracer)
+{
+    struct report_ring *ring = tracer->receiver.ring;
+    ring->is_closed = true;
+    /* A nudge is missed if it comes just before the keeper goes to sleep. */
+    int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
+    while (tracer->is_attached && tracer->channel >= 0 && clock_monotonic_ns() < deadline_ns) {
+        kill(tracer->keeper, KEEPER_NUDGE);
+        wait_and_drain(tracer, -1, HURRIED_POLL_MS);
+    }
+    wait_and_drain(tracer, -1, 0);
+    tracer->receiver.intake->seen.bytes_read += ring->other_bytes_read;
+    tracer->receiver.intake->seen.bytes_written += ring->other_bytes_written;
+}
+
+/* The keeper ends with the last of the job's processes. */
+static void finish(struct tracer *tracer)
+{
+    int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
+    while (tracer->channel >= 0 && clock_monotonic_ns() < deadline_ns)
+        wait_and_drain(tracer, -1, POLL_MS);
+    stop_reports(tracer);
+    roster_report(&tracer->receiver.roster, tracer->receiver.intake);
+}
+
+const struct tracer_kind PTRACE_TRACER = {
+    .name = "ptrace",
+    .default_content_bytes = CONTENT_ALL_BYTES,
+    .check = check,
+    .open = open_tracer,
+    .enter = enter,
+    .started = started,
+    .attach = attach,
+    .collect = collect,
+    .wake = wake,
+    .finish = finish,
+    .detach = stop_reports,
+    .close = close_tracer,
+};
