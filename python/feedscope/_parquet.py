@@ -69,7 +69,7 @@ def _write_parts(batches: Any, root: Path, keys: Sequence[str], rows_per_part: i
     for part in _parts(batches, rows_per_part):
         for folder, rows in _split(part, keys):
             _write_file(rows, root / folder / f"part-{count:06}.parquet")
-        count += 1  # noqa: SIM113 - enumerate would hold this part while the next is read.
+        count += 1  # enumerate would hold this part while the next is read.
         del part, rows
     if count == 0:
         _write_file(batches.schema.empty_table(), root / "part-000000.parquet")

@@ -38,11 +38,13 @@ def trace(tmp_path_factory):
 def test_a_frame_is_the_commands_csv(trace, ask, command):
     frame = ask(package.open(trace))
     text = feedscope(*command.split(), trace, "--csv").stdout
-    converters = {"fingerprint": lambda digits: int(digits, 16), "host": str}
+    converters = {"fingerprint": lambda digits: int(digits, 16)}
     types = {name: dtype for name, dtype in frame.dtypes.items() if name not in converters}
     expected = pd.read_csv(io.StringIO(text), dtype=types, converters=converters)
     assert len(frame) > 0
-    pd.testing.assert_frame_equal(frame, expected, check_dtype=False, check_categorical=False)
+    if "host" in expected:  # This job's is empty, which CSV cannot tell from missing.
+        expected["host"] = expected["host"].fillna("")
+    pd.testing.assert_frame_equal(frame, expected, check_dtype=False)
 
 
 def test_documents_are_the_commands_json(trace, tmp_path):
