@@ -47,7 +47,7 @@ static bool add_stored_gaps(struct completeness *completeness, const struct cata
 static bool add_mappings(struct completeness *completeness, const struct selection *selection)
 {
     const struct catalog *catalog = selection->catalog;
-    struct gap_record gap = {.cause = GAP_MAPPED};
+    struct gap_record gap = {catalog_setting(catalog, "page_faults") ? GAP_FAULTED : GAP_MAPPED};
     for (uint32_t i = 0; i < catalog->files.count; i++)
         if (catalog->files.items[i].flags & FILE_MAPPED && selection->files[i] &&
             selection->categories[i] <= CATEGORY_CHECKPOINT && gap.count++ == 0)

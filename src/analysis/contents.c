@@ -54,30 +54,33 @@ bool contents_start(struct contents *contents, const struct catalog *catalog)
 bool contents_add(struct contents *contents, const struct catalog *catalog,
                   const struct operation *read)
 {
+    struct file_content *file = &contents->files[read->file];
+    file->has_unknown_bytes |= operation_bytes_covered(read) < operation_bytes_moved(read);
     if (!(read->flags & OPERATION_FINGERPRINTED) || read->offset < 0)
         return true;
-    struct file_content *file = &contents->files[read->file];
     uint64_t offset = (uint64_t)read->offset;
     /* A file that is read whole may have changed its size too. */
     bool is_whole = offset == 0 && (uint64_t)read->result < read->bytes_asked;
+    /* A fingerprint of a prefix compares only with one of as long a prefix. */
+    uint64_t extent = (is_whole ? 0 : (uint64_t)read->result) ^ (uint64_t)read->detail << 32;
+    uint64_t content = (read->fingerprint ^ (uint64_t)read->result << 1) | 1;
     uint64_t *last;
     uint64_t *original_plus_one;
-    if (!look_up(&contents->places, mix(read->file, offset, is_whole ? 0 : (uint64_t)read->result),
-                 &last) ||
+    if (!look_up(&contents->places, mix(read->file, offset, extent), &last) ||
         !look_up(
             &contents->originals,
             mix(read->fingerprint, offset, (uint64_t)catalog->files.items[read->file].size_bytes),
             &original_plus_one))
         return false;
-    if (last && *last && *last != (read->fingerprint | 1)) {
+    if (last && *last && *last != content) {
         if (contents->changed_reads++ == 0)
             contents->first_change = *read;
         contents->changed_files += !file->has_changed;
         file->has_changed = true;
     }
     if (last)
-        *last = read->fingerprint | 1;
-    if (!original_plus_one || file->reads == UINT32_MAX)
+        *last = content;
+    if (!original_plus_one || read->detail || file->reads == UINT32_MAX)
         return true;
     *original_plus_one = *original_plus_one ? *original_plus_one : (uint64_t)read->file + 1;
     file->reads++;
@@ -88,12 +91,12 @@ bool contents_add(struct contents *contents, const struct catalog *catalog,
     return true;
 }
 
-/* Files of one format can share a header or padding, so every read must have been a copy. */
+/* Files of one format can share a header or padding, so every byte read must have been a copy. */
 uint32_t contents_original(const struct contents *contents, uint32_t file)
 {
     const struct file_content *content = &contents->files[file];
-    return content->reads > 0 && content->copied_reads == content->reads ? content->original
-                                                                         : NO_FILE;
+    bool is_copy = content->reads > 0 && content->copied_reads == content->reads;
+    return is_copy && !content->has_unknown_bytes ? content->original : NO_FILE;
 }
 
 void contents_free(struct contents *contents)

@@ -15,6 +15,7 @@ struct file_content {
     uint32_t reads, copied_reads;
     uint32_t original; /* the file in which the last of those was first seen */
     bool has_changed;
+    bool has_unknown_bytes; /* that were read, and that no fingerprint covers */
 };
 
 struct contents {

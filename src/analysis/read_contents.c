@@ -68,6 +68,16 @@ static bool add_read(struct read_contents *contents, struct sampled_read read)
     return index_firsts(contents);
 }
 
+/* Reads that only begin alike are taken for the same if they are also of the same place. */
+static uint64_t identity_of(const struct operation *read)
+{
+    if (!read->detail)
+        return read->fingerprint;
+    struct random random = {(uint64_t)read->file << 32 ^ (uint64_t)read->result};
+    random.state = random_next(&random) ^ (uint64_t)read->offset;
+    return random_next(&random) ^ read->fingerprint;
+}
+
 bool read_contents_add(struct read_contents *contents, const struct focus *focus,
                        const struct operation *operations, size_t count)
 {
@@ -75,7 +85,10 @@ bool read_contents_add(struct read_contents *contents, const struct focus *focus
         if (!focus_has_read(focus, read) || !(read->flags & OPERATION_FINGERPRINTED))
             continue;
         contents->reads++;
-        if (is_followed(contents, read->fingerprint) && !add_read(contents, sampled_read_of(read)))
+        contents->partial_reads += read->detail != 0;
+        struct sampled_read sampled = sampled_read_of(read);
+        sampled.fingerprint = identity_of(read);
+        if (is_followed(contents, sampled.fingerprint) && !add_read(contents, sampled))
             return false;
     }
     return true;

@@ -11,8 +11,9 @@
 /* Zeroed, with `most_contents` and the limit of `repeats` set, it is empty. */
 struct read_contents {
     size_t most_contents;
-    uint64_t reads;    /* all that have a fingerprint, from the files in focus */
-    unsigned halvings; /* one content in 2^halvings is followed */
+    uint64_t reads;         /* all that have a fingerprint, from the files in focus */
+    uint64_t partial_reads; /* of those, the ones whose fingerprint covers only their start */
+    unsigned halvings;      /* one content in 2^halvings is followed */
     /* Each is in order of time, once finished. */
     ARRAY(struct sampled_read) firsts;
     struct read_sample repeats;

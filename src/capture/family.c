@@ -57,11 +57,15 @@ static const char *find_variable(const void *context, const char *name)
     return NULL;
 }
 
+int32_t family_rank_in(const struct buffer *environment)
+{
+    return attach_rank_in(find_variable, environment);
+}
+
 int32_t family_rank(pid_t pid)
 {
     struct buffer environment = {0};
-    int32_t rank =
-        read_entry(pid, "environ", &environment) ? attach_rank_in(find_variable, &environment) : -1;
+    int32_t rank = read_entry(pid, "environ", &environment) ? family_rank_in(&environment) : -1;
     buffer_free(&environment);
     return rank;
 }

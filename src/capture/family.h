@@ -3,6 +3,7 @@
 #define FEEDSCOPE_CAPTURE_FAMILY_H
 
 #include "base/array.h"
+#include "base/buffer.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -23,6 +24,8 @@ bool family_describe(pid_t id, struct relative *relative);
 
 /* The rank that the process's environment gave when its program started, or -1. */
 int32_t family_rank(pid_t pid);
+/* The same from an environment's texts, the last of which is followed by a NUL. */
+int32_t family_rank_in(const struct buffer *environment);
 
 /* Replaces the list with `root` and its descendants, parents first. `outsider`, which is the
  * recorder, is left out with all below it. False when out of memory. */

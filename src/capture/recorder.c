@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/units.h"
+#include "capture/caller.h"
 #include "capture/cold.h"
 #include "capture/job.h"
 #include "capture/listener.h"
@@ -233,8 +234,9 @@ static bool choose_tracer(struct recorder *recorder, struct error *error)
         .content = options->content,
         .content_bytes = options->content_bytes ?: kind->default_content_bytes,
         .buffer_bytes = options->buffer_bytes,
+        .attaches = options->pid != 0,
     };
-    if (options->pid && !kind->attach)
+    if (options->pid && !kind->attach && !kind->is_privileged)
         return error_set(error,
                          "the %s tracer cannot attach to a running process; with --pid, use "
                          "--tracer ptrace or --tracer bpf",
@@ -254,6 +256,11 @@ static bool hold_signals_and_trace(struct recorder *recorder, struct error *erro
     else
         relay_stop(&recorder->relay);
     return ok;
+}
+
+bool recorder_prepare(const struct recorder_options *options, struct error *error)
+{
+    return !TRACER_KINDS[options->tracer]->is_privileged || caller_become(options->pid != 0, error);
 }
 
 bool recorder_run(const struct recorder_options *options, struct recorder_result *result,

@@ -38,6 +38,10 @@ struct recorder_result {
     struct counters totals;
 };
 
+/* Under sudo, and for a tracer that needs it, makes this process the calling user's for good. Call
+ * it before making any file. */
+bool recorder_prepare(const struct recorder_options *options, struct error *error);
+
 /* The process must have one thread. Until this returns, signals are passed on to a command; with
  * `pid`, SIGINT, SIGTERM and SIGHUP end the recording instead. */
 bool recorder_run(const struct recorder_options *options, struct recorder_result *result,

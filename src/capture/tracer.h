@@ -12,6 +12,7 @@ struct tracer_settings {
     enum content_mode content;
     uint64_t content_bytes; /* how much of each buffer to look at, or CONTENT_ALL_BYTES */
     uint64_t buffer_bytes;
+    bool attaches;     /* to a running job */
     int64_t origin_ns; /* on the monotonic clock */
     struct intake *intake;
 };
@@ -24,6 +25,7 @@ struct tracer;
 struct tracer_kind {
     const char *name;
     uint64_t default_content_bytes;
+    bool is_privileged; /* users run it under sudo, and expect the job to be theirs */
     /* Whether it can run here with these settings, which have no intake yet. The error says what is
      * missing, and what to do. */
     bool (*check)(const struct tracer_settings *settings, struct error *error);
@@ -50,6 +52,7 @@ struct tracer_kind {
 // clang-format off
 #define EVERY_TRACER(X) \
     X("preload", PRELOAD_TRACER) \
+    X("bpf", BPF_TRACER) X("catbpf", BPF_TRACER) \
     X("ptrace", PTRACE_TRACER) X("catstrace", PTRACE_TRACER)
 // clang-format on
 

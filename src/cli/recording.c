@@ -128,6 +128,11 @@ static int end_as_job_did(const struct end_record *end)
 static int record(struct recorder_options *options, void *own_options,
                   void (*tell)(const struct finished_recording *recording))
 {
+    struct error error;
+    if (!recorder_prepare(options, &error)) {
+        command_fail(&error);
+        return STATUS_OWN_FAILURE;
+    }
     char default_name[64];
     bool is_named = options->output != NULL;
     if (!is_named) {
@@ -139,7 +144,6 @@ static int record(struct recorder_options *options, void *own_options,
                      "sends and receives, so guard it as you would the data",
                      CONTENT_TEXT_BYTES);
     struct recorder_result result;
-    struct error error;
     bool ok = recorder_run(options, &result, &error);
     /* The job's status is what counts, even if nobody reads our messages or they fill a file. */
     signal(SIGPIPE, SIG_IGN);

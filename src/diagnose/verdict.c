@@ -27,6 +27,11 @@ static void explain_storage(const struct facts *facts, char *cause, size_t size)
 {
     const struct counters *counters = &facts->access->counters;
     const char *source = "";
+    if (counters->reads == 0 && counters->storage_bytes_read > 0) {
+        snprintf(cause, size, "%s fetched %s from storage through mapped files",
+                 COUNT(facts->readers, "worker"), BYTES(counters->storage_bytes_read));
+        return;
+    }
     if (facts->job->summary.categories[CATEGORY_DATASET].storage_is_known)
         source = counters->storage_bytes_read * 2 > counters->bytes_read ? ", mostly from storage"
                  : counters->storage_bytes_read > 0                      ? ", partly from storage"
@@ -36,7 +41,7 @@ static void explain_storage(const struct facts *facts, char *cause, size_t size)
              BYTES(counters->bytes_read / MAX(counters->reads, 1)), source);
 }
 
-/* Page faults are not seen, so their time looks like preprocessing. */
+/* Where page faults are not seen, their time looks like preprocessing. */
 static bool may_be_faulting(const struct facts *facts)
 {
     const struct summary *summary = &facts->job->summary;

@@ -70,6 +70,18 @@ static const struct cause {
                         "the calls of @ (#) were not seen: it is a 32-bit program, forbids "
                         "inspection, or has another tracer"},
     [GAP_TRACER_KILLED] = {"tracer-killed", "", "the tracer's own process was killed, and @"},
+    [GAP_CONTENT_DROPPED] = {"content-dropped", "transfer",
+                             "for # the content could not be copied in full, so the fingerprint "
+                             "covers less or is missing; a larger --buffer-size or a smaller "
+                             "--content-bytes helps"},
+    [GAP_THREADS_DROPPED] = {"threads-dropped", "thread",
+                             "nothing was seen of #, or of what they started: the kernel had no "
+                             "memory to follow them"},
+    [GAP_UNDECODED] = {"undecoded", "",
+                       "@ that the bpf tracer does not decode, so what they moved is missing"},
+    [GAP_FAULTED] = {"mapped", "data file",
+                     "the job mapped # into memory, such as @; the page faults are recorded, with "
+                     "what they fetched, but are not counted as bytes read"},
 };
 
 static const struct cause *cause_of(const struct gap_record *gap)

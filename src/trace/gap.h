@@ -29,6 +29,10 @@ enum gap_cause {
     GAP_UNFINISHED_LOG,   /* subject: the log */
     GAP_UNREADABLE,       /* count: processes; subject: the program */
     GAP_TRACER_KILLED,    /* subject: what became of the job */
+    GAP_CONTENT_DROPPED,  /* count: transfers */
+    GAP_THREADS_DROPPED,  /* count: threads */
+    GAP_UNDECODED,        /* subject: a program, and what it used */
+    GAP_FAULTED,          /* as GAP_MAPPED, where page faults were recorded */
     GAP_CAUSE_COUNT
 };
 

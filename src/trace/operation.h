@@ -11,7 +11,8 @@
     X(SEEK, "seek") X(STAT, "stat") X(LIST, "list") X(SYNC, "sync") X(FLUSH, "flush") \
     X(RENAME, "rename") X(UNLINK, "unlink") X(MAP, "map") X(ADVISE, "advise") \
     X(CONNECT, "connect") X(ACCEPT, "accept") X(SEND, "send") X(RECEIVE, "receive") \
-    X(SHUTDOWN, "shutdown") X(FORK, "fork") X(EXEC, "exec") X(EXIT, "exit") X(WAIT, "wait")
+    X(SHUTDOWN, "shutdown") X(FORK, "fork") X(EXEC, "exec") X(EXIT, "exit") X(WAIT, "wait") \
+    X(FAULT, "fault")
 
 #define EVERY_LAYER(X) \
     X(POSIX, "posix") X(STDIO, "stdio") X(MPIIO, "mpiio") \
@@ -65,6 +66,10 @@
     X(71, EXEC,         "exec",            EXEC,   PROCESS) \
     X(72, EXIT,         "exit",            EXIT,   PROCESS) \
     X(73, WAIT,         "wait",            WAIT,   PROCESS) \
+    X(80, URING_READ,   "io_uring",        READ,   POSIX) \
+    X(81, URING_WRITE,  "io_uring",        WRITE,  POSIX) \
+    X(82, URING_SYNC,   "io_uring",        SYNC,   POSIX) \
+    X(83, FAULT,        "fault",           FAULT,  POSIX) \
     X(33, FOPEN,        "fopen",           OPEN,   STDIO) \
     X(34, FCLOSE,       "fclose",          CLOSE,  STDIO) \
     X(35, FREAD,        "fread",           READ,   STDIO) \
@@ -153,7 +158,8 @@ _Static_assert(OP_COUNT <= 32, "an op is a bit of a mask");
 /* Whether it names a range of bytes, by `offset` and `bytes_asked`. */
 static inline bool operation_has_range(const struct operation *operation)
 {
-    return operation_transfers(operation) || operation->op == OP_MAP || operation->op == OP_ADVISE;
+    return operation_transfers(operation) || operation->op == OP_MAP ||
+           operation->op == OP_ADVISE || operation->op == OP_FAULT;
 }
 
 static inline uint64_t operation_bytes_moved(const struct operation *operation)

@@ -76,6 +76,12 @@ static bool check_ptrace(const char *data_path, struct error *finding)
     return records_with("ptrace", finding);
 }
 
+static bool check_bpf(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return records_with("bpf", finding);
+}
+
 static bool check_fingerprints(const char *data_path, struct error *finding)
 {
     (void)data_path;
@@ -181,6 +187,7 @@ static bool check_gpus(const char *data_path, struct error *finding)
 const struct check CHECKS[] = {
     {"preload", true, check_preload},
     {"ptrace", false, check_ptrace},
+    {"bpf", false, check_bpf},
     {"fingerprints", false, check_fingerprints},
     {"clock", false, check_clock},
     {"counters", false, check_kernel_counters},

@@ -200,6 +200,7 @@ static void write_contents(struct report_data *data, const struct overview *over
     size_t repeat_count = contents->repeats.reads.count;
     json_begin_object(json, "contents");
     json_uint(json, "reads", contents->reads);
+    json_uint(json, "partial_reads", contents->partial_reads);
     json_double(json, "one_content_in", ldexp(1, (int)contents->halvings));
     json_double(json, "one_repeat_in", ldexp(1, (int)contents->repeats.halvings));
 

@@ -194,6 +194,14 @@ function showContents() {
     element("div", { class: "controls" }, chooser("Colour by", choices, choose)),
     holder,
   );
+  if (contents.partial_reads > 0)
+    section.append(
+      note(
+        `For ${plural(contents.partial_reads, "read")} only the start was fingerprinted. These ` +
+          "match only reads of the same place in the same file; record with --content-bytes all " +
+          "to find copies.",
+      ),
+    );
   if (contents.one_content_in > 1 || contents.one_repeat_in > 1)
     section.append(
       note(

@@ -1,0 +1,12 @@
+/* Stands for the bpf tracer in a build that could not make it. */
+#include "capture/tracer.h"
+
+static bool check(const struct tracer_settings *settings, struct error *error)
+{
+    (void)settings;
+    return error_set(error,
+                     "this feedscope was built without the bpf tracer, which needs clang and "
+                     "libbpf 1.0 or later at build time; --tracer ptrace needs neither");
+}
+
+const struct tracer_kind BPF_TRACER = {.name = "bpf", .is_privileged = true, .check = check};
