@@ -16,6 +16,7 @@ struct importer {
 
 // clang-format off
 #define EVERY_IMPORTER(X) \
+    X(CAT_IMPORTER) \
     X(DARSHAN_IMPORTER)
 
 // clang-format on

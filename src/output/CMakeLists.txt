@@ -1,4 +1,4 @@
-feedscope_layer(output feedscope_diagnose feedscope_dataset feedscope_bench)
+feedscope_layer(output feedscope_diagnose feedscope_dataset feedscope_bench feedscope_import)
 
 # The report's page is real files, which the assembler includes in report.c.
 file(GLOB report_sources CONFIGURE_DEPENDS report/*.c)

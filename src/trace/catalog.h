@@ -18,6 +18,7 @@ struct recording {
     int64_t end_ns;
     bool finished;
     struct end_record end; /* if it finished */
+    int64_t clock_lead_ns; /* what an importer took off its times beyond the catalog's origin */
 };
 
 struct catalog_setting {
@@ -72,8 +73,9 @@ struct catalog {
     ARRAY(struct raw_table) raw_tables;
     /* By fingerprint, the id in `texts` of a buffer's start, once source_load_starts has run. */
     struct map starts;
-    struct names paths; /* by file id */
-    struct names texts; /* owns every other text */
+    ARRAY(struct content_signature) signatures; /* from CaT's traces */
+    struct names paths;                         /* by file id */
+    struct names texts;                         /* owns every other text */
 };
 
 /* A copy of the text that lasts as long as the catalog, or NULL when out of memory. */

@@ -12,6 +12,14 @@ enum sketch_scheme {
     SKETCH_CATSTRACE,
 };
 
+enum { SIGNATURE_HASHES = 10 };
+
+/* CaT's hashes as it wrote them, which no trace stores. */
+struct content_signature {
+    uint64_t fingerprint;
+    uint64_t hashes[SIGNATURE_HASHES];
+};
+
 /* How much of a buffer `--content text` keeps. */
 enum { CONTENT_TEXT_BYTES = 256 };
 
