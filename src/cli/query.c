@@ -1,10 +1,6 @@
 #include "cli/query.h"
 
-struct formats {
-    bool json, csv;
-};
-
-static const struct option FORMAT_OPTIONS[] = {
+const struct option FORMAT_OPTIONS[] = {
     {"json", OPTION_FLAG, offsetof(struct formats, json), NULL, "Write JSON"},
     {"csv", OPTION_FLAG, offsetof(struct formats, csv), NULL, "Write CSV"},
     {0},
@@ -41,7 +37,7 @@ int query_run(const struct command *command, char **arguments, struct option_gro
         status = command_misuse(command, "give --json or --csv, not both");
     } else {
         struct query query = {.options = options.values};
-        query.format = formats.json ? FORMAT_JSON : formats.csv ? FORMAT_CSV : FORMAT_TEXT;
+        query.format = formats_choice(formats);
         struct error error;
         if (job_input_open(&query.input, parsed.operands.items, parsed.operands.count, &selection,
                            &error) &&

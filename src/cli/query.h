@@ -7,6 +7,18 @@
 #include "workflow/input.h"
 #include "workflow/query_options.h"
 
+struct formats {
+    bool json, csv;
+};
+
+/* Fills a struct formats. */
+extern const struct option FORMAT_OPTIONS[];
+
+static inline enum format formats_choice(struct formats formats)
+{
+    return formats.json ? FORMAT_JSON : formats.csv ? FORMAT_CSV : FORMAT_TEXT;
+}
+
 struct query {
     struct job_input input;
     enum format format;

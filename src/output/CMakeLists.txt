@@ -7,3 +7,7 @@ target_sources(feedscope_output PRIVATE ${report_sources})
 target_link_libraries(feedscope_output PUBLIC m)
 set_source_files_properties(report/report.c PROPERTIES OBJECT_DEPENDS "${report_page}"
   COMPILE_DEFINITIONS "REPORT_PAGE_DIRECTORY=\"${CMAKE_CURRENT_SOURCE_DIR}/report/page\"")
+
+file(GLOB chrome_sources CONFIGURE_DEPENDS chrome/*.c)
+target_sources(feedscope_output PRIVATE ${chrome_sources})
+target_link_libraries(feedscope_output PUBLIC feedscope_import)

@@ -43,7 +43,7 @@ static void begin_value(struct json *json, const char *key)
     json->needs_comma = true;
 }
 
-static void write_literal(struct json *json, const char *key, const char *literal)
+void json_literal(struct json *json, const char *key, const char *literal)
 {
     begin_value(json, key);
     fputs_unlocked(literal, json->out);
@@ -51,7 +51,7 @@ static void write_literal(struct json *json, const char *key, const char *litera
 
 static void begin_container(struct json *json, const char *key, const char *bracket)
 {
-    write_literal(json, key, bracket);
+    json_literal(json, key, bracket);
     json->depth++;
     json->needs_comma = false;
 }
@@ -124,7 +124,7 @@ void json_path(struct json *json, const char *key, const char *path)
         return;
     char hex_key[64];
     snprintf(hex_key, sizeof hex_key, "%s_hex", key);
-    write_literal(json, hex_key, "\"");
+    json_literal(json, hex_key, "\"");
     for (; *path; path++)
         fprintf(json->out, "%02x", (uint8_t)*path);
     putc_unlocked('"', json->out);
@@ -158,12 +158,23 @@ void json_seconds(struct json *json, const char *key, int64_t ns)
     number_write_seconds(json->out, ns);
 }
 
+void json_microseconds(struct json *json, const char *key, int64_t ns)
+{
+    uint64_t size = ns < 0 ? 0 - (uint64_t)ns : (uint64_t)ns;
+    json_literal(json, key, ns < 0 ? "-" : "");
+    number_write_uint(json->out, size / 1000);
+    if (size % 1000 != 0)
+        putc_unlocked('.', json->out);
+    for (size %= 1000; size > 0; size = size % 100 * 10)
+        putc_unlocked((int)('0' + size / 100), json->out);
+}
+
 void json_bool(struct json *json, const char *key, bool value)
 {
-    write_literal(json, key, value ? "true" : "false");
+    json_literal(json, key, value ? "true" : "false");
 }
 
 void json_null(struct json *json, const char *key)
 {
-    write_literal(json, key, "null");
+    json_literal(json, key, "null");
 }

@@ -33,6 +33,9 @@ void json_int(struct json *json, const char *key, int64_t value);
 void json_double(struct json *json, const char *key, double value);
 /* Nanoseconds as exact decimal seconds. */
 void json_seconds(struct json *json, const char *key, int64_t ns);
+void json_microseconds(struct json *json, const char *key, int64_t ns);
+/* Text that is JSON already. */
+void json_literal(struct json *json, const char *key, const char *literal);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 
