@@ -126,12 +126,33 @@ class Job:
         with more than that share of requests. The one row of "job" has the ranks' balance.
         """
         filters, own = options.split(scope)
-        return self._frame("requests", filters, by=by, bins=bins, min_share=min_share, **own)
+        own.update(by=by, bins=bins, min_share=min_share, files=by == "job")
+        return self._frame("requests", filters, **own)
 
     def describe(self, *, limit: int = 10, **scope: Unpack[Scope]) -> list[Document]:
         """How the `limit` busiest files (0 for all) were used, and their structure if present."""
         filters, own = options.split(scope)
         return list(self._document("describe", filters, limit=limit, **own)["files"])
+
+    def flows(
+        self,
+        *,
+        groups: int | None = None,
+        members: int | None = None,
+        memory: int | str | None = None,
+        **filters: Unpack[Filters],
+    ) -> Document:
+        """The `groups` of calls that moved the same content, and where a copy changed.
+
+        Each lists up to `members` calls, 100 by default. `memory`, such as "4GiB", bounds the work.
+        """
+        return self._document("flows", filters, groups=groups, members=members, memory=memory)
+
+    def flow_events(
+        self, *, memory: int | str | None = None, **filters: Unpack[Filters]
+    ) -> pd.DataFrame:
+        """A row for each call in causal order, with its group and what it came after."""
+        return self._frame("flows", filters, memory=memory)
 
     def epochs(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         """A row for each epoch: what it read, from where, and in what order."""

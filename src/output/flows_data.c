@@ -2,6 +2,7 @@
 
 static const char *const EVIDENCE_NAMES[] = {"intact-elsewhere", "nearly-identical", "read-back"};
 
+#define TYPE_OF_INDEX_CELL(index) CELL_ID, true
 #define INDEX_CELL(index) CELL_IF((index) != FLOW_NONE, ID, index)
 #define BOUND_CELL(ns) CELL_IF((ns) != FLOW_UNBOUNDED, INSTANT, ns)
 
@@ -178,30 +179,29 @@ static void list_event(struct table *table, const struct flows *flows,
     table_write_row(table, (struct cell[]){LISTED_COLUMNS(AS_CELL)});
 }
 
-bool flows_write_events(FILE *out, enum format format, const struct flows *flows)
+bool flows_list_events(struct table *table, const struct flows *flows)
 {
-    static const struct column COLUMNS[] = {LISTED_COLUMNS(AS_COLUMN)};
+    static const struct column COLUMNS[] = {LISTED_COLUMNS(AS_TYPED_COLUMN)};
     struct flows_name *names = calloc(names_count(&flows->hosts) + 1, sizeof *names);
     if (!names)
         return false;
     for (uint32_t i = 0; i < names_count(&flows->hosts); i++)
         names[i] = flows_short_host(flows, i);
-    struct table table = {out, format, COLUMNS, COUNT_OF(COLUMNS)};
-    table_begin(&table, "events");
+    table_begin_with(table, "events", COLUMNS, COUNT_OF(COLUMNS));
     const struct flow_divergence *divergences = flows->divergences.items;
-    for (uint32_t i = 0, next = 0; i < flows->events.count && !ferror_unlocked(out); i++) {
+    for (uint32_t i = 0, next = 0; i < flows->events.count && !table_has_failed(table); i++) {
         const struct flow_event *event = flows_at(flows, i);
         while (next < flows->divergences.count &&
                flows->events.items[divergences[next].output].place < i)
             next++;
         bool diverges =
             next < flows->divergences.count && divergences[next].output == flows->order[i];
-        list_event(&table, flows, event,
-                   format == FORMAT_TEXT ? names[flows_host(flows, event)].text
-                                         : flows_host_name(flows, event),
+        list_event(table, flows, event,
+                   table->format == FORMAT_TEXT ? names[flows_host(flows, event)].text
+                                                : flows_host_name(flows, event),
                    diverges ? next : FLOW_NONE);
     }
-    table_end(&table);
+    table_end(table);
     free(names);
     return true;
 }

@@ -15,7 +15,7 @@ bool flows_write_text(FILE *out, const struct flows *flows, struct flows_view vi
 bool flows_write_json(FILE *out, const struct flows *flows, struct flows_view view);
 
 /* Every event, in causal order. */
-bool flows_write_events(FILE *out, enum format format, const struct flows *flows);
+bool flows_list_events(struct table *table, const struct flows *flows);
 
 /* The numbers of the groups, most bytes first, for the caller to free. NULL when out of memory. */
 uint32_t *flows_rank_groups(const struct flows *flows);

@@ -51,8 +51,7 @@ void files_list(struct table *table, const struct file_totals *totals, size_t li
     static const struct column COLUMNS[] = {FILE_COLUMNS(AS_TYPED_COLUMN)};
     const struct catalog *catalog = totals->selection->catalog;
     table_begin_with(table, "files", COLUMNS, COUNT_OF(COLUMNS));
-    for (size_t i = 0; i < MIN(totals->listed.count, limit) && !(table->out && ferror(table->out));
-         i++) {
+    for (size_t i = 0; i < MIN(totals->listed.count, limit) && !table_has_failed(table); i++) {
         uint32_t id = totals->listed.items[i];
         const struct catalog_file *file = &catalog->files.items[id];
         const struct counters *counters = &totals->counters[id];

@@ -90,6 +90,12 @@ void table_begin_with(struct table *table, const char *key, const struct column 
 void table_write_row(struct table *table, const struct cell *cells);
 void table_end(struct table *table);
 
+/* Whether more rows would be lost, as when a pipe's reader has gone. */
+static inline bool table_has_failed(const struct table *table)
+{
+    return table->out && ferror_unlocked(table->out);
+}
+
 /* For a JSON object that is not a row. */
 void cell_write_json(struct json *json, const char *key, struct cell cell);
 

@@ -48,6 +48,7 @@ def as_number(text):
         ["requests"],
         ["requests", "--by=rank"],
         ["describe"],
+        ["flows"],
         ["epochs"],
         ["diagnose"],
         ["monitors"],
@@ -63,7 +64,7 @@ def test_a_table_is_the_commands_csv(trace, words):
         assert cells == pytest.approx([as_number(cell) for cell in row], rel=1e-5)
 
 
-@pytest.mark.parametrize("question", ["summary", "files", "diagnose"])
+@pytest.mark.parametrize("question", ["summary", "files", "diagnose", "flows"])
 def test_a_document_is_the_commands_json(trace, question):
     answer = json.loads(ask("json", trace, question, "--rank", "1").stdout)
     assert answer == feedscope_json(question, trace, "--rank", "1")

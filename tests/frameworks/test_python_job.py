@@ -28,8 +28,9 @@ def trace(tmp_path_factory):
         (lambda job: job.timeline(step=0.5, start=2, end=5), "timeline --step .5 --from 2 --to 5"),
         (lambda job: job.requests(), "requests"),
         (lambda job: job.requests("size", bins=3), "requests --by size --bins 3"),
-        (lambda job: job.select(rank=0).requests("job"), "requests --by job --rank 0"),
+        (lambda job: job.select(rank=0).requests("job"), "requests --by job --files --rank 0"),
         (lambda job: job.select(rank=0).requests("rank", rank=None), "requests --by rank"),
+        (lambda job: job.flow_events(), "flows"),
         (lambda job: job.epochs(), "epochs"),
         (lambda job: job.findings(), "diagnose"),
         (lambda job: job.monitors(), "monitors"),
@@ -50,6 +51,7 @@ def test_a_frame_is_the_commands_csv(trace, ask, command):
 def test_documents_are_the_commands_json(trace, tmp_path):
     job = package.open(trace)
     assert job.summary(rank=1) == feedscope_json("summary", trace, "--rank", 1)
+    assert job.flows(groups=2) == feedscope_json("flows", trace, "--groups", 2)
     assert job.diagnose() == feedscope_json("diagnose", trace)
     assert job.describe(limit=0) == feedscope_json("describe", trace, "--limit", 0)["files"]
     other = made_up_trace(tmp_path / "other.feed", reads=100)

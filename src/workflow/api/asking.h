@@ -6,6 +6,7 @@
 
 #include "output/arrow.h"
 #include "workflow/analyses.h"
+#include "workflow/flows_query.h"
 #include "workflow/input.h"
 #include "workflow/query_options.h"
 
@@ -60,6 +61,7 @@ struct asking {
         struct timeline_query timeline;
         struct requests_query requests;
         struct describe_query describe;
+        struct flows_query flows;
     } own;
     struct selection selection;
     struct table table;

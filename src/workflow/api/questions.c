@@ -83,6 +83,16 @@ static bool answer_describe(struct asking *asking, struct error *error)
     return describe_answer(&asking->selection, &asking->own.describe, SINK_OF(asking), error);
 }
 
+static bool answer_flows(struct asking *asking, struct error *error)
+{
+    struct flows_query *query = &asking->own.flows;
+    if (!options_given(&asking->parsed, "groups"))
+        query->groups = FLOWS_DEFAULTS.groups;
+    if (!options_given(&asking->parsed, "members"))
+        query->members = FLOWS_DEFAULTS.members;
+    return flows_answer(&asking->selection, query, SINK_OF(asking), error);
+}
+
 static bool answer_epochs(struct asking *asking, struct error *error)
 {
     struct explanation explanation;
@@ -136,6 +146,7 @@ const struct question QUESTIONS[] = {
     {"timeline", AS_TABLE | AS_DOCUMENT, answer_timeline, TIMELINE_OPTIONS},
     {"requests", AS_TABLE | AS_DOCUMENT, answer_requests, REQUESTS_OPTIONS},
     {"describe", AS_TABLE | AS_DOCUMENT, answer_describe, DESCRIBE_OPTIONS},
+    {"flows", AS_TABLE | AS_DOCUMENT, answer_flows, FLOWS_OPTIONS},
     {"epochs", AS_TABLE | AS_DOCUMENT, answer_epochs},
     {"diagnose", AS_TABLE | AS_DOCUMENT, answer_diagnose},
     {"monitors", AS_TABLE | AS_DOCUMENT, answer_monitors},
