@@ -21,4 +21,7 @@ target_link_libraries(slow_fs PRIVATE PkgConfig::FUSE)
 add_executable(made_up_trace made_up_trace.c)
 target_link_libraries(made_up_trace PRIVATE feedscope_trace)
 
+add_executable(damage_log damage_log.c)
+target_link_libraries(damage_log PRIVATE ${layers})
+
 add_subdirectory(workloads)

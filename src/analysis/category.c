@@ -109,11 +109,9 @@ static bool is_small_note(const char *name, const struct catalog_file *file)
 }
 
 /* In a log from a cluster, one program's output is often the next one's input. */
-static bool is_output_read_in_bulk(const char *name, const struct catalog_file *file)
+static bool is_output_read_back(const char *name, const struct catalog_file *file)
 {
-    enum { BULK_BYTES = 512 << 10 };
-    return file->extent_bytes >= BULK_BYTES && file->flags & FILE_READ &&
-           !(file->flags & FILE_WRITTEN) && has_extension(name, " out ");
+    return file->extent_bytes > 0 && !(file->flags & FILE_WRITTEN) && has_extension(name, " out ");
 }
 
 static enum category categorise(const char *path, const struct catalog_file *file)
@@ -126,7 +124,7 @@ static enum category categorise(const char *path, const struct catalog_file *fil
     if (has_extension(name, CODE_EXTENSIONS) || ANY(holds, path, CODE_PLACES) ||
         ANY(text_starts_with, path, CODE_DIRECTORIES))
         return CATEGORY_CODE;
-    if (has_extension(name, DATA_EXTENSIONS) || is_output_read_in_bulk(name, file))
+    if (has_extension(name, DATA_EXTENSIONS) || is_output_read_back(name, file))
         return written && !consumed ? CATEGORY_OTHER : CATEGORY_DATASET;
     if (has_extension(name, OTHER_EXTENSIONS) || ANY(holds, path, OTHER_PLACES))
         return CATEGORY_OTHER;

@@ -2,8 +2,10 @@
 
 #include "analysis/points.h"
 
-/* The bins that lie wholly below SMALL_READ_BYTES. */
-enum { SMALL_BINS = 2 };
+enum {
+    SMALL_BINS = 2, /* those that lie wholly below SMALL_READ_BYTES */
+    LARGE_FILE_BYTES = 1 << 20,
+};
 
 struct pass {
     struct feeding *feeding;
@@ -57,7 +59,8 @@ static void add_totals(const struct pass *pass, bool *is_read)
 }
 
 /* A read that is not sequential went back in its file, or was the first after an open. How far one
- * skipped forward is not known, so that is no jump. */
+ * skipped forward is not known, so that is no jump. Nor is going back in a small file, or in one
+ * that a few requests cover. */
 static void add_requests(struct access *access, const struct access_counters *counters)
 {
     const struct transfer_counters *read = &counters->read;
@@ -71,6 +74,8 @@ static void add_requests(struct access *access, const struct access_counters *co
         if (counters->common_sizes[i].bytes > (int64_t)TRANSFER_SIZE_LIMITS[SMALL_BINS - 1] &&
             counters->common_sizes[i].bytes < SMALL_READ_BYTES)
             access->small_requests += (uint64_t)counters->common_sizes[i].requests;
+    if (read->end_offset < LARGE_FILE_BYTES || read->bytes / read->requests > read->end_offset / 16)
+        return;
     if (read->sequential < 0 || counters->opens < 0 ||
         read->requests - read->sequential <= counters->opens)
         return;

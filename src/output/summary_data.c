@@ -178,6 +178,10 @@ void summary_write_json(FILE *out, const struct summary *summary)
     JOB_COLUMNS(AS_JSON)
     write_gaps(json, completeness);
     write_setting(json, "warnings", summary->catalog, "warning", false);
+    if (catalog_is_log(summary->catalog)) {
+        write_setting(json, "log_versions", summary->catalog, "log_version", false);
+        write_setting(json, "log_modules", summary->catalog, "module", false);
+    }
     write_loaders(json, &summary->loop);
     write_parts(json, summary);
     write_distributions(json, summary, group);

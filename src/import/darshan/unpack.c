@@ -26,18 +26,19 @@ void darshan_unpacker_free(struct darshan_unpacker *unpacker)
     libdeflate_free_decompressor(unpacker->inflater);
 }
 
-/* Room that is never written costs no memory. In small pages, faulting it in would take a third as
- * long as the inflating. */
-static bool make_room(struct buffer *out, size_t capacity)
+/* In small pages, faulting the room in would take a third as long as the inflating. */
+bool darshan_make_room(struct buffer *out, size_t capacity)
 {
-    uint8_t *bytes = realloc(out->bytes, capacity);
+    bool is_huge = capacity >= HUGE_PAGE_BYTES && capacity > out->capacity;
+    size_t whole_pages = (capacity + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
+    uint8_t *bytes = is_huge && !out->bytes ? aligned_alloc(HUGE_PAGE_BYTES, whole_pages)
+                                            : realloc(out->bytes, capacity);
     if (!bytes)
         return false;
+    if (is_huge && !out->bytes)
+        madvise(bytes, whole_pages, MADV_HUGEPAGE);
     out->bytes = bytes;
     out->capacity = capacity;
-    size_t skipped = -(uintptr_t)bytes % HUGE_PAGE_BYTES;
-    if (capacity >= skipped + 2 * HUGE_PAGE_BYTES)
-        madvise(bytes + skipped, (capacity - skipped) & -HUGE_PAGE_BYTES, MADV_HUGEPAGE);
     return true;
 }
 
@@ -86,11 +87,11 @@ static enum outcome unpack_streams(struct darshan_unpacker *unpacker, enum darsh
                                    struct cursor packed, struct buffer *out)
 {
     uint64_t allowed = unpacker->limit_bytes - unpacker->used_bytes;
-    uint64_t guess = 8 * packed.left + 16 * KIB;
+    uint64_t guess = 4 * packed.left + 16 * KIB;
     bz_stream stream = {0};
     enum outcome outcome = NEEDS_ROOM;
     while (outcome == NEEDS_ROOM ? out->capacity < allowed : outcome == WHOLE && packed.left > 0) {
-        if (outcome == NEEDS_ROOM && !make_room(out, MIN(MAX(guess, 4 * out->capacity), allowed)))
+        if (outcome == NEEDS_ROOM && !darshan_make_room(out, MIN(MAX(guess, 4 * out->capacity), allowed)))
             outcome = NO_MEMORY;
         else if (packing == PACKING_BZIP2)
             outcome = bunzip_stream(&stream, &packed, out);
@@ -122,7 +123,7 @@ bool darshan_unpack(struct darshan_unpacker *unpacker, enum darshan_packing pack
                          units_bytes(LIMIT_BASE_BYTES).text, LIMIT_RATIO);
     if (outcome == BROKEN)
         return error_set(error, "the compressed data is damaged or truncated");
-    if (outcome == NO_MEMORY || !make_room(out, out->size + 1))
+    if (outcome == NO_MEMORY || !darshan_make_room(out, out->size + 1))
         return error_no_memory(error);
     unpacker->used_bytes += out->size;
     return true;
