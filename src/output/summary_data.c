@@ -175,6 +175,7 @@ void summary_write_json(FILE *out, const struct summary *summary)
     struct json *json = &(struct json){.out = out};
     json_begin_object(json, NULL);
     write_setting(json, "command", summary->catalog, "argument", true);
+    write_setting(json, "tracers", summary->catalog, "tracer", false);
     JOB_COLUMNS(AS_JSON)
     write_gaps(json, completeness);
     write_setting(json, "warnings", summary->catalog, "warning", false);

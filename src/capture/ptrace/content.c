@@ -56,37 +56,44 @@ static bool hash_in_parts(struct job_pieces *pieces, struct keeper *keeper, pid_
     return ok;
 }
 
-static bool hash_whole(struct job_pieces *pieces, struct keeper *keeper, pid_t tid, size_t size,
-                       uint64_t *fingerprint)
+/* Gives how much of `content` is filled. */
+static uint32_t keep_content(const struct keeper *keeper, uint64_t fingerprint,
+                             struct report_content *content)
 {
-    if (!take(pieces, keeper, tid, size))
+    struct iovec whole = {keeper->content.bytes, keeper->content.size};
+    keeper->fingerprinter->sketch(&whole, whole.iov_len, fingerprint, &content->sketch);
+    size_t kept =
+        keeper->settings.content == CONTENT_TEXT ? MIN(whole.iov_len, sizeof content->start) : 0;
+    memcpy(content->start, whole.iov_base, kept);
+    return (uint32_t)(sizeof content->sketch + kept);
+}
+
+static bool add_fingerprint(struct job_pieces *pieces, struct keeper *keeper, pid_t tid,
+                            struct operation *operation)
+{
+    uint64_t moved = (uint64_t)operation->result;
+    size_t size = MIN(moved, keeper->settings.content_bytes);
+    if (size > PART_BYTES && keeper->settings.content < CONTENT_SIMILAR) {
+        if (!hash_in_parts(pieces, keeper, tid, size, &operation->fingerprint))
+            return false;
+    } else if (take(pieces, keeper, tid, size)) {
+        operation->fingerprint = keeper->fingerprinter->of_bytes(keeper->content.bytes, size);
+    } else {
         return false;
-    uint8_t *bytes = keeper->content.bytes;
-    *fingerprint = keeper->fingerprinter->of_bytes(bytes, size);
-    if (keeper->settings.content < CONTENT_SIMILAR)
-        return true;
-    struct keeper_report report = {REPORT_CONTENT, .content.fingerprint = *fingerprint};
-    if (keeper->settings.content == CONTENT_TEXT)
-        report.text_bytes = (uint32_t)MIN(size, CONTENT_TEXT_BYTES);
-    keeper->fingerprinter->sketch(&(struct iovec){bytes, size}, size, *fingerprint,
-                                  &report.content.sketch);
-    keeper_send(keeper, &report, bytes);
+    }
+    operation->flags |= OPERATION_FINGERPRINTED;
+    operation->detail = size < moved ? (uint32_t)size : 0;
     return true;
 }
 
-void job_pieces_digest(struct job_pieces *pieces, struct keeper *keeper,
-                       const struct tracee *tracee, struct operation *operation)
+void job_pieces_send(struct job_pieces *pieces, struct keeper *keeper, struct keeper_report *report)
 {
-    if (keeper->settings.content == CONTENT_NONE || operation->result <= 0 || pieces->count == 0)
-        return;
-    uint64_t moved = (uint64_t)operation->result;
-    size_t size = MIN(moved, keeper->settings.content_bytes);
-    bool in_parts = size > PART_BYTES && keeper->settings.content < CONTENT_SIMILAR;
-    if ((in_parts ? hash_in_parts : hash_whole)(pieces, keeper, tracee->tid, size,
-                                                &operation->fingerprint)) {
-        operation->flags |= OPERATION_FINGERPRINTED;
-        operation->detail = size < moved ? (uint32_t)size : 0;
-    }
+    enum content_mode mode = keeper->settings.content;
+    struct report_content content;
+    if (mode != CONTENT_NONE && report->operation.result > 0 && pieces->count > 0 &&
+        add_fingerprint(pieces, keeper, report->tid, &report->operation) && mode >= CONTENT_SIMILAR)
+        report->text_bytes = keep_content(keeper, report->operation.fingerprint, &content);
     if (keeper->content.failed || keeper->content.capacity > KEPT_BYTES)
         buffer_free(&keeper->content);
+    keeper_send(keeper, report, report->text_bytes ? &content : NULL);
 }

@@ -15,9 +15,8 @@ void job_pieces_of_buffer(struct job_pieces *pieces, uint64_t address, uint64_t 
 void job_pieces_read(struct job_pieces *pieces, const struct tracee *tracee, uint64_t address,
                      uint64_t count);
 
-/* Gives a transfer that has ended its fingerprint, and reports what else the mode keeps. The pieces
- * are used up. */
-void job_pieces_digest(struct job_pieces *pieces, struct keeper *keeper,
-                       const struct tracee *tracee, struct operation *operation);
+/* Sends a transfer's report, with what the mode keeps of its bytes. The pieces are used up. */
+void job_pieces_send(struct job_pieces *pieces, struct keeper *keeper,
+                     struct keeper_report *report);
 
 #endif

@@ -134,6 +134,7 @@ static void stand_apart(int channel)
     sigprocmask(SIG_SETMASK, &signals, NULL);
     signal(SIGCHLD, SIG_IGN); /* or one would be queued at every stop */
     setsid();
+    (void)!chdir("/"); /* it may outlive the command, and must not keep a file system busy */
     prctl(PR_SET_PDEATHSIG, KEEPER_NUDGE);
     companion_begin("ptrace-keeper", channel);
 }

@@ -87,6 +87,13 @@ static void take_operation(struct report_receiver *receiver, struct keeper_repor
     operation->target = NO_FILE;
     operation->file =
         find_thread(receiver, report) ? find_subject(receiver, report, text) : NO_FILE;
+    if (operation_transfers(operation) && report->text_bytes > 0 && operation->file != NO_FILE &&
+        intake_takes(receiver->intake, operation->file)) {
+        struct report_content content;
+        memcpy(&content, text, report->text_bytes);
+        intake_add_content(receiver->intake, operation->fingerprint, &content.sketch, content.start,
+                           report->text_bytes - sizeof content.sketch);
+    }
     intake_add_operations(receiver->intake, operation, 1);
     struct member *member =
         operation->call == CALL_EXIT ? roster_member(&receiver->roster, report->pid, false) : NULL;
@@ -112,9 +119,6 @@ void receiver_drain(struct report_receiver *receiver)
             take_process(receiver, &report, texts);
         else if (report.kind == REPORT_FILE)
             take_file(receiver, &report, texts);
-        else if (report.kind == REPORT_CONTENT)
-            intake_add_content(receiver->intake, report.content.fingerprint, &report.content.sketch,
-                               texts, report.text_bytes);
         else if (report.kind == REPORT_GAP && strcmp(texts, "io_uring") == 0)
             receiver_note_io_uring(receiver);
         else if (report.kind == REPORT_GAP)

@@ -13,11 +13,10 @@
 enum report_kind {
     REPORT_PROCESS,    /* process; its name. An exec makes a new one. */
     REPORT_FILE,       /* file; its real path, then a directory and the path as it was spelt */
-    REPORT_CONTENT,    /* content; no text, but the start of the buffer */
     REPORT_GAP,        /* gap; the subject */
-    REPORT_ON_FILE,    /* key */
+    REPORT_ON_FILE,    /* key; in place of texts, a transfer may have a report_content */
     REPORT_ON_PATHS,   /* a directory and a path, twice for a rename */
-    REPORT_ON_SOCKET,  /* ends */
+    REPORT_ON_SOCKET,  /* ends; likewise */
     REPORT_ON_PROCESS, /* other_pid */
     REPORT_ON_PROGRAM, /* the executable */
 };
@@ -40,14 +39,16 @@ struct keeper_report {
             bool is_directory;
         } file;
         struct {
-            uint64_t fingerprint;
-            struct sketch sketch;
-        } content;
-        struct {
             enum gap_cause cause;
             uint64_t count;
         } gap;
     };
+};
+
+/* What --content similar and text keep. Only as much of `start` is sent as there is to keep. */
+struct report_content {
+    struct sketch sketch;
+    char start[CONTENT_TEXT_BYTES];
 };
 
 /* Each text ends with NUL. */

@@ -65,9 +65,9 @@ static void report_transfer(struct keeper *keeper, struct tracee *tracee, struct
     report.operation.bytes_asked = pieces->size_bytes;
     if (result >= 0 && (report.ends.protocol == IPPROTO_UDP || report.ends.peer.port == 0))
         read_peer(tracee, transfer.address, transfer.address_size, &report.ends.peer);
-    if (!(flags & MSG_TRUNC))
-        job_pieces_digest(pieces, keeper, tracee, &report.operation);
-    keeper_send(keeper, &report, NULL);
+    if (flags & MSG_TRUNC)
+        pieces->count = 0;
+    job_pieces_send(pieces, keeper, &report);
 }
 
 void traced_socket_transfer(struct keeper *keeper, struct tracee *tracee, struct call_side *side,

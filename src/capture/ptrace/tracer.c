@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -19,6 +20,7 @@
 #define INSPECT_NS NS_PER_SECOND
 /* About a second of the most calls that the keeper can take. */
 #define MOST_RING_BYTES (16 * MIB)
+#define LEAST_CALL_COST_NS (20 * NS_PER_US)
 enum { POLL_MS = 20, HURRIED_POLL_MS = 5 };
 
 struct tracer {
@@ -135,7 +137,7 @@ static void wait_and_drain(struct tracer *tracer, int alarm, int timeout_ms)
 {
     struct pollfd awaited[] = {{tracer->channel, POLLIN}, {alarm, POLLIN}};
     char byte;
-    if (poll(awaited, COUNT_OF(awaited), timeout_ms) > 0 && awaited[0].revents &&
+    if (poll(awaited, COUNT_OF(awaited), timeout_ms) > 0 && tracer->channel >= 0 &&
         recv(tracer->channel, &byte, 1, MSG_DONTWAIT) == 0)
         reap_keeper(tracer);
     int64_t now_ns = clock_monotonic_ns() - tracer->origin_ns;
@@ -161,6 +163,23 @@ static void wake(struct tracer *tracer)
     eventfd_write(tracer->alarm, 1);
 }
 
+/* Findings on speed are about the job as it ran, so say when that was much slower for our sake. */
+static void warn_of_cost(struct tracer *tracer)
+{
+    enum { LEAST_CALLS = 10000, TRACING_SHARE_PERCENT = 10 };
+    struct intake *intake = tracer->receiver.intake;
+    uint64_t calls = intake->seen.events;
+    uint64_t job_ns = (uint64_t)(clock_monotonic_ns() - tracer->origin_ns);
+    if (calls < LEAST_CALLS || calls * LEAST_CALL_COST_NS < job_ns / 100 * TRACING_SHARE_PERCENT)
+        return;
+    char text[256];
+    snprintf(text, sizeof text,
+             "ptrace held up each of %s for tens of microseconds, so the job's times and waits "
+             "are longer than untraced; --tracer preload and --tracer bpf cost far less",
+             units_plural(calls, "call").text);
+    intake_add_setting(intake, "warning", text);
+}
+
 static void stop_reports(struct tracer *tracer)
 {
     struct report_ring *ring = tracer->receiver.ring;
@@ -174,6 +193,7 @@ static void stop_reports(struct tracer *tracer)
     wait_and_drain(tracer, -1, 0);
     tracer->receiver.intake->seen.bytes_read += ring->other_bytes_read;
     tracer->receiver.intake->seen.bytes_written += ring->other_bytes_written;
+    warn_of_cost(tracer);
 }
 
 /* The keeper ends with the last of the job's processes. */

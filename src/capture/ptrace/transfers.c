@@ -68,9 +68,9 @@ static void end_side(struct keeper *keeper, struct tracee *tracee, struct call_s
     operation->bytes_asked = pieces->size_bytes;
     operation->offset = confirm_offset(keeper, tracee, side, result);
     operation->storage_bytes = inspect_new_fetches(keeper, tracee);
-    if (keeper->ring->unwanted[report.key % RING_UNWANTED_KEYS] != report.key)
-        job_pieces_digest(pieces, keeper, tracee, operation);
-    keeper_send(keeper, &report, NULL);
+    if (keeper->ring->unwanted[report.key % RING_UNWANTED_KEYS] == report.key)
+        pieces->count = 0;
+    job_pieces_send(pieces, keeper, &report);
 }
 
 bool traced_transfer_begin(struct keeper *keeper, struct tracee *tracee)
