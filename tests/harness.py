@@ -10,9 +10,9 @@ BUILD = Path(os.environ.get("FEEDSCOPE_BUILD", ROOT / "build")).resolve()
 FEEDSCOPE = BUILD / "bin" / "feedscope"
 
 
-def feedscope(*arguments, status=0, timeout=120, **options):
+def feedscope(*arguments, status=0, timeout=120, under=(), **options):
     """Run the program and check its exit status, unless `status` is None."""
-    command = [FEEDSCOPE, *(a if isinstance(a, bytes) else str(a) for a in arguments)]
+    command = [*under, FEEDSCOPE, *(a if isinstance(a, bytes) else str(a) for a in arguments)]
     options.setdefault("encoding", "utf-8")
     result = subprocess.run(command, capture_output=True, timeout=timeout, check=False, **options)
     assert "Sanitizer" not in result.stderr, result.stderr

@@ -1,10 +1,15 @@
 """Recording jobs from a test, and reading their traces back."""
 
 import csv
+import functools
 import io
 import json
+import os
 import random
+import socket
 import subprocess
+import tempfile
+import time
 from collections import Counter
 
 import pytest
@@ -18,6 +23,7 @@ STATIC_READER = WORKLOADS / "static_reader"
 INPUT_BYTES = 1 << 20
 NUMBERS = {"pid", "tid", "rank", "offset", "bytes", "bytes_asked", "result", "storage_bytes"}
 COPIES = {"sendfile", "copy_file_range", "splice"}
+KERNEL_REFUSALS = ("kernel refuses", "Yama", "needs root", "needs Linux", "CONFIG_", "lockdown")
 
 
 def describe(event):
@@ -30,7 +36,9 @@ def describe(event):
 class Job:
     """A directory with the files that the workloads use, and the trace of what ran there."""
 
-    def __init__(self, root):
+    def __init__(self, root, tracer=None):
+        self.tracer = tracer
+        self.content_limit = 4096 if tracer == "bpf" else 1 << 62
         self.directory = root.resolve() / "job"
         self.directory.mkdir()
         self.trace = root / "trace"
@@ -38,7 +46,8 @@ class Job:
         (self.directory / "text").write_text("".join(f"{i:05}\n" for i in range(50_000)))
 
     def words(self, command, options=(), verb="record"):
-        return [verb, "--force", "-o", self.trace, *options, "--", *command]
+        tracer = ["--tracer", self.tracer] if self.tracer else []
+        return [verb, "--force", "-o", self.trace, *tracer, *options, "--", *command]
 
     def record(self, *command, options=(), verb="record", **keywords):
         return feedscope(*self.words(command, options, verb), cwd=self.directory, **keywords)
@@ -48,8 +57,21 @@ class Job:
         words = [str(word) for word in (FEEDSCOPE, *self.words(command, options))]
         return subprocess.Popen(words, cwd=self.directory, text=True, **{**pipes, **keywords})
 
+    def attach(self, pid, *options):
+        """Gives the recorder, once it has attached."""
+        recorder = self.start(options=["--pid", pid, *options])
+        line = recorder.stderr.readline()
+        if "Yama" in line:
+            pytest.skip(line)
+        assert "Ctrl-C stops the recording" in line
+        return recorder
+
     def summary(self, *options):
         return feedscope_json("summary", self.trace, *options, cwd=self.directory)
+
+    def cpu_seconds(self):
+        samples = feedscope_json("monitors", self.trace)["samples"]
+        return sum(row["value"] for row in samples if row["metric"] == "process_cpu_ns") / 1e9
 
     def causes(self):
         return [gap["cause"] for gap in self.summary()["gaps"]]
@@ -85,7 +107,9 @@ class Job:
             if event["bytes"] == 0 or event["call"] in COPIES:
                 assert event["fingerprint"] == "", event
             else:
-                moved = contents[event["name"]][event["offset"] : event["offset"] + event["bytes"]]
+                covered = min(event["bytes"], self.content_limit)
+                moved = contents[event["name"]][event["offset"] : event["offset"] + covered]
+                assert event["fingerprint_bytes"] == str(covered), event
                 assert event["fingerprint"] == xxhash.xxh3_64_hexdigest(moved), event
 
     def check_workload(self, *arguments, **keywords):
@@ -124,6 +148,50 @@ class Job:
         """How many of the texts that the trace keeps have this in them."""
         kept = subprocess.check_output([WORKLOADS / "list_marks", self.trace, "--contents"])
         return sum(text in start for start in json.loads(kept))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def start_running_job(job, **variables):
+    """The workload `running`, in a process group of its own, once it waits to be told to go on."""
+    running = subprocess.Popen(
+        [WORKLOAD, "running"],
+        cwd=job.directory,
+        env={**os.environ, **variables},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+    assert running.stdout.readline() == "ready\n"
+    return running
+
+
+@functools.cache
+def try_tracer(name):
+    with tempfile.TemporaryDirectory() as trace:
+        return feedscope("record", "-o", trace, "--tracer", name, "--", "true", status=None)
+
+
+def require_tracer(name):
+    """Skip if the kernel refuses it. Any other reason for it not to run is a failure."""
+    result = try_tracer(name)
+    if result.returncode == 125 and any(words in result.stderr for words in KERNEL_REFUSALS):
+        pytest.skip(result.stderr.strip())
+    assert result.returncode == 0, result.stderr
+
+
+def require_ip(version):
+    try:
+        with socket.socket(socket.AF_INET6 if version == 6 else socket.AF_INET) as probe:
+            probe.bind(("::1" if version == 6 else "127.0.0.1", 0))
+    except OSError as error:
+        pytest.skip(f"no IPv{version} on loopback: {error}")
 
 
 def require_storage_accounting(directory):

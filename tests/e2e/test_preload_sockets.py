@@ -8,15 +8,7 @@ import sys
 import pytest
 
 from harness import feedscope
-from tracing import WORKLOAD
-
-
-def require_ip(version):
-    try:
-        with socket.socket(socket.AF_INET6 if version == 6 else socket.AF_INET) as probe:
-            probe.bind(("::1" if version == 6 else "127.0.0.1", 0))
-    except OSError as error:
-        pytest.skip(f"no IPv{version} on loopback: {error}")
+from tracing import WORKLOAD, require_ip
 
 
 def listed(job, *options):

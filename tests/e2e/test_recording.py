@@ -13,7 +13,7 @@ import time
 import pytest
 
 from harness import FEEDSCOPE, feedscope, feedscope_json
-from tracing import WORKLOAD
+from tracing import WORKLOAD, wait_until
 
 # Counts one signal until its input ends.
 COUNTER = """
@@ -27,13 +27,6 @@ sys.stdin.readline()
 os.write(ends[1], b".")
 os.write(1, b"count %d\\n" % (len(os.read(ends[0], 99)) - 1))
 """
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("verb", ["run", "record"])

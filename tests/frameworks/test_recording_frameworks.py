@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from harness import feedscope
-from tracing import require_storage_accounting
+from tracing import require_storage_accounting, require_tracer
 
 TF_DATA = """
 import glob, tensorflow as tf
@@ -83,6 +83,18 @@ def test_data_loader_workers(job, images, context, persistent):
     assert (dataset["files"], dataset["bytes_read"]) == (len(images), 2 * size(images))
     assert dataset["reading_processes"] == (2 if persistent else 4)
     assert summary["gaps"] == []
+    job.check_fingerprints([e for e in job.transfers() if e["name"].startswith("images/")])
+
+
+def test_a_data_loader_and_its_probe_under_ptrace(job, images):
+    require_tracer("ptrace")
+    job.tracer = "ptrace"
+    assert int(python(job, LOADER, "fork", False).stdout) == 2 * len(images)
+    summary = job.summary()
+    dataset = summary["categories"]["dataset"]
+    assert (dataset["files"], dataset["bytes_read"]) == (len(images), 2 * size(images))
+    assert (dataset["reading_processes"], summary["gaps"]) == (4, [])
+    assert summary["steps"] == 2 * -(-len(images) // 8)
     job.check_fingerprints([e for e in job.transfers() if e["name"].startswith("images/")])
 
 

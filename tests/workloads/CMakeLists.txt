@@ -1,6 +1,6 @@
 # These are the traced jobs, so they are built as users build theirs: without sanitizers.
 add_compile_options(-O2 -U_FORTIFY_SOURCE)
-add_executable(workload workload.c descriptors.c streams.c processes.c hazards.c sockets.c)
+add_executable(workload workload.c descriptors.c streams.c processes.c hazards.c control.c sockets.c)
 target_link_libraries(workload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(static_reader static_reader.c)
@@ -22,3 +22,12 @@ set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
 
 add_executable(marker marker.c)
 target_link_libraries(marker PRIVATE feedscope_marks_client Threads::Threads)
+
+add_executable(refusing refusing.c)
+target_link_libraries(refusing PRIVATE PkgConfig::SECCOMP)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  add_executable(program32 program32.c)
+  target_compile_options(program32 PRIVATE -m32 -ffreestanding -fno-pie -fno-stack-protector)
+  target_link_options(program32 PRIVATE -m32 -nostdlib -static)
+endif()

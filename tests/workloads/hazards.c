@@ -33,12 +33,14 @@ void run_closing_everything(long number)
     CHECK(false);
 }
 
+static long reuses = 1500;
+
 /* Threads take the same few numbers for two files and for pipes. */
 static void *reuse_numbers(void *index)
 {
     const char *name = (long)index % 2 ? "input" : "text";
     char bytes[64];
-    for (long i = 0; i < 1500; i++) {
+    for (long i = 0; i < reuses; i++) {
         int ends[2];
         CHECK(pipe(ends) == 0 && write(ends[1], "x", 1) == 1 && read(ends[0], bytes, 1) == 1);
         CHECK(close(ends[0]) == 0 && close(ends[1]) == 0);
@@ -52,6 +54,12 @@ static void *reuse_numbers(void *index)
 void run_reused_numbers(long number)
 {
     run_threads(number, reuse_numbers);
+}
+
+void run_briefly_reused_numbers(long number)
+{
+    reuses = 100;
+    run_reused_numbers(number);
 }
 
 static void *read_to_end(void *unused)
@@ -89,9 +97,11 @@ static void leave_handler(int number)
     siglongjmp(way_out, 1);
 }
 
+static long interruption_period_us = 100;
+
 static void interrupt_with(void (*handler)(int))
 {
-    const struct timeval often = {.tv_usec = handler == SIG_IGN ? 0 : 100};
+    const struct timeval often = {.tv_usec = handler == SIG_IGN ? 0 : interruption_period_us};
     CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = handler}, NULL) == 0);
     CHECK(setitimer(ITIMER_REAL, &(struct itimerval){often, often}, NULL) == 0);
 }
@@ -112,6 +122,13 @@ void run_signal_handlers(long number)
         open_and_read();
     interrupt_with(SIG_IGN);
     printf("%ld %d\n", reads, interruptions);
+}
+
+/* The same, for a tracer under which the handler takes longer than that period. */
+void run_slow_handlers(long number)
+{
+    interruption_period_us = 5000;
+    run_signal_handlers(number);
 }
 
 void run_leaving_handlers(long number)
