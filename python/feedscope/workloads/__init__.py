@@ -1,0 +1,1 @@
+"""Training jobs to measure. They are ordinary scripts, and use nothing else of feedscope."""
