@@ -46,11 +46,10 @@ static bool is_told(const struct device_watch *watch, const struct watched_devic
            (watch->family == DEVICES_INTERFACES && !watch->has_hardware && strcmp(name, "lo") != 0);
 }
 
-static bool is_hardware(const struct device_watch *watch, const char *name)
+bool device_is_hardware(const char *root, enum device_family family, const char *name)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%s/%s/device", watch->root, FAMILIES[watch->family].directory,
-             name);
+    snprintf(path, sizeof path, "%s%s/%s/device", root, FAMILIES[family].directory, name);
     return access(path, F_OK) == 0;
 }
 
@@ -67,7 +66,7 @@ static void sample_line(struct device_watch *watch, char *line, const struct mon
         return;
     struct watched_device *device = &watch->devices.items[id];
     if (is_new) {
-        device->is_hardware = is_hardware(watch, name);
+        device->is_hardware = device_is_hardware(watch->root, watch->family, name);
         watch->has_hardware |= device->is_hardware;
     }
     for (size_t i = 0; i < MOST_COUNTERS && family->counters[i].unit; i++) {

@@ -25,4 +25,7 @@ void device_watch_sample(struct device_watch *watch, const struct monitor_look *
 
 void device_watch_free(struct device_watch *watch);
 
+/* False for a partition, a volume, a bond or a bridge. */
+bool device_is_hardware(const char *root, enum device_family family, const char *name);
+
 #endif

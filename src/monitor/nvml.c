@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-enum { NVML_SUCCESS = 0, UUID_BYTES = 96 };
+enum { NVML_SUCCESS = 0, UUID_BYTES = 96, NAME_BYTES = 96 };
 
 struct nvml_utilization {
     unsigned gpu_percent, memory_percent;
@@ -37,6 +37,9 @@ struct nvml {
 #define X(result, member, symbol, parameters) result(*member) parameters;
     EVERY_FUNCTION(X)
 #undef X
+    /* Sampling does without these, so they may be NULL. */
+    int (*model)(void *, char *, unsigned);
+    int (*driver)(char *, unsigned);
     ARRAY(struct nvml_gpu) gpus;
 };
 
@@ -51,6 +54,8 @@ static bool load(struct nvml *nvml, struct error *error)
         return error_set(error, "NVIDIA's library has no %s", symbol);
     EVERY_FUNCTION(X)
 #undef X
+    *(void **)&nvml->model = dlsym(library, "nvmlDeviceGetName");
+    *(void **)&nvml->driver = dlsym(library, "nvmlSystemGetDriverVersion");
     int status = nvml->start();
     return status == NVML_SUCCESS ||
            error_set(error, "NVIDIA's library did not start: %s", nvml->describe(status));
@@ -117,16 +122,47 @@ size_t nvml_gpu_count(const struct nvml *nvml)
     return nvml->gpus.count;
 }
 
+struct gpu_state nvml_read(const struct nvml *nvml, size_t gpu)
+{
+    struct gpu_state state = {NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN};
+    void *handle = nvml->gpus.items[gpu].handle;
+    struct nvml_utilization utilization;
+    struct nvml_memory memory;
+    if (nvml->utilization(handle, &utilization) == NVML_SUCCESS) {
+        state.busy_percent = utilization.gpu_percent;
+        state.memory_busy_percent = utilization.memory_percent;
+    }
+    if (nvml->memory(handle, &memory) == NVML_SUCCESS) {
+        state.total_bytes = (int64_t)memory.total_bytes;
+        state.free_bytes = (int64_t)memory.free_bytes;
+        state.used_bytes = (int64_t)memory.used_bytes;
+    }
+    return state;
+}
+
+void nvml_describe(const struct nvml *nvml, char *text, size_t size)
+{
+    char name[NAME_BYTES];
+    size_t used = 0;
+    for (size_t i = 0; i < nvml->gpus.count && used < size; i++) {
+        const struct nvml_gpu *gpu = &nvml->gpus.items[i];
+        bool is_named = nvml->model && nvml->model(gpu->handle, name, sizeof name) == NVML_SUCCESS;
+        used += (size_t)snprintf(text + used, size - used, "%s%s", i ? ", " : "",
+                                 is_named ? name : gpu->name);
+    }
+    if (used < size && nvml->driver && nvml->driver(name, sizeof name) == NVML_SUCCESS)
+        snprintf(text + used, size - used, " (driver %s)", name);
+}
+
 void nvml_sample(const struct nvml *nvml, const struct monitor_look *look)
 {
     for (size_t i = 0; i < nvml->gpus.count; i++) {
-        const struct nvml_gpu *gpu = &nvml->gpus.items[i];
-        struct nvml_utilization utilization;
-        struct nvml_memory memory;
-        if (nvml->utilization(gpu->handle, &utilization) == NVML_SUCCESS)
-            monitor_emit(look, METRIC_GPU_BUSY_PERCENT, 0, gpu->name, utilization.gpu_percent);
-        if (nvml->memory(gpu->handle, &memory) == NVML_SUCCESS)
-            monitor_emit(look, METRIC_GPU_MEMORY_BYTES, 0, gpu->name, (int64_t)memory.used_bytes);
+        const char *name = nvml->gpus.items[i].name;
+        struct gpu_state state = nvml_read(nvml, i);
+        if (state.busy_percent != NOT_KNOWN)
+            monitor_emit(look, METRIC_GPU_BUSY_PERCENT, 0, name, state.busy_percent);
+        if (state.used_bytes != NOT_KNOWN)
+            monitor_emit(look, METRIC_GPU_MEMORY_BYTES, 0, name, state.used_bytes);
     }
 }
 

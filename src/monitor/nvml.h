@@ -15,6 +15,17 @@ struct nvml *nvml_open(const char *visible, struct error *error);
 
 size_t nvml_gpu_count(const struct nvml *nvml);
 
+/* Each may be NOT_KNOWN. */
+struct gpu_state {
+    int64_t busy_percent, memory_busy_percent;
+    int64_t total_bytes, free_bytes, used_bytes;
+};
+
+struct gpu_state nvml_read(const struct nvml *nvml, size_t gpu);
+
+/* "NVIDIA A100, NVIDIA A100 (driver 550.54)", or as much of that as the library tells. */
+void nvml_describe(const struct nvml *nvml, char *text, size_t size);
+
 /* What a GPU cannot tell is left out. */
 void nvml_sample(const struct nvml *nvml, const struct monitor_look *look);
 

@@ -1,9 +1,12 @@
 #include "base/clock.h"
+#include "base/file.h"
 #include "monitor/devices.h"
+#include "monitor/host.h"
 #include "monitor/processes.h"
 #include "unit.h"
 
 #include <ftw.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -98,7 +101,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-TEST(each_byte_of_a_disk_or_interface_is_counted_once)
+static void enter_made_up_host(char *root)
 {
     static const char *const FOLDERS[] = {"proc",
                                           "proc/net",
@@ -110,14 +113,66 @@ TEST(each_byte_of_a_disk_or_interface_is_counted_once)
                                           "sys/class",
                                           "sys/class/net",
                                           "sys/class/net/eth0"};
-    char root[] = "/tmp/feedscope-test-XXXXXX";
     assert_true(mkdtemp(root) && chdir(root) == 0);
     for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
         assert_int_equal(mkdir(FOLDERS[i], 0700), 0);
+}
+
+TEST(each_byte_of_a_disk_or_interface_is_counted_once)
+{
+    char root[] = "/tmp/feedscope-test-XXXXXX";
+    enter_made_up_host(root);
     check_traffic(DEVICES_DISKS, "sda 8 5120, sda 9 10240, sda 10 30000000, ");
     check_traffic(DEVICES_INTERFACES, "bond0 11 40, bond0 12 50, eth0 11 40, eth0 12 50, ");
     assert_int_equal(mkdir("sys/class/net/eth0/device", 0700), 0);
     check_traffic(DEVICES_INTERFACES, "eth0 11 40, eth0 12 50, ");
+    assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+static void write_text(const char *path, const char *text)
+{
+    struct error error;
+    assert_true(file_replace(path, text, strlen(text), &error));
+}
+
+TEST(the_hosts_figures_are_rates_over_the_interval)
+{
+    char root[] = "/tmp/feedscope-test-XXXXXX";
+    enter_made_up_host(root);
+    struct host_watch host = {.root = "."};
+    write_tables(100);
+    write_text("proc/stat", "cpu  100 0 0 0 50 0 0 0 0 0\ncpu0 1 1 1 1 1 1 1 1\n");
+    host_watch_sample(&host, NS_PER_SECOND);
+    write_tables(110);
+    write_text("proc/stat", "cpu  150 10 20 100 49 4 6 10 7 7\n");
+    write_text("proc/diskstats", " 8 0 sda 11 1 500 31 5 1 1000 9 0 800 3001\n");
+    write_text("proc/meminfo", "MemTotal: 1000 kB\nMemFree: 100 kB\nBuffers: 20 kB\n"
+                               "SwapCached: 1 kB\nCached: 300 kB\nSwapTotal: 90 kB\n"
+                               "SwapFree: 60 kB\nShmem: 40 kB\nSReclaimable: 5 kB\n");
+    host_watch_sample(&host, 3 * NS_PER_SECOND);
+
+    assert_int_equal(host.disks.count, 1);
+    const struct host_disk *disk = host.disks.items;
+    const double PAIRS[][2] = {
+        {host.cpu_percent[HOST_CPU_USER], 25},
+        {host.cpu_percent[HOST_CPU_IOWAIT], 0},
+        {host.cpu_percent[HOST_CPU_STEAL], 5},
+        {host.received_bytes_per_second, 40},
+        {host.sent_bytes_per_second, 50},
+        {disk->reads.requests_per_second, 5},
+        {disk->reads.bytes_per_second, 200 * 512},
+        {disk->reads.await_ms, 3},
+        {disk->writes.bytes_per_second, 400 * 512},
+        {disk->writes.await_ms, 2},
+        {disk->busy_percent, 25},
+        {disk->queue_length, 1.5},
+    };
+    for (size_t i = 0; i < COUNT_OF(PAIRS); i++)
+        assert_int_equal(llround(1000 * PAIRS[i][0]), llround(1000 * PAIRS[i][1]));
+    assert_int_equal(host.used_bytes, 615 * 1024);
+    assert_int_equal(host.cached_bytes, 300 * 1024);
+    assert_int_equal(host.swap_used_bytes, 30 * 1024);
+    host_watch_free(&host);
     assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
@@ -128,6 +183,7 @@ int main(void)
         cmocka_unit_test(a_costly_source_rests_longer),
         cmocka_unit_test(only_descendants_of_the_root_are_watched),
         cmocka_unit_test(each_byte_of_a_disk_or_interface_is_counted_once),
+        cmocka_unit_test(the_hosts_figures_are_rates_over_the_interval),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,6 +54,18 @@ int nvmlDeviceGetUUID(const unsigned *gpu, char *uuid, unsigned size)
     return SUCCESS;
 }
 
+int nvmlDeviceGetName(const unsigned *gpu, char *name, unsigned size)
+{
+    snprintf(name, size, "Mock %u", *gpu);
+    return SUCCESS;
+}
+
+int nvmlSystemGetDriverVersion(char *version, unsigned size)
+{
+    snprintf(version, size, "1.2");
+    return SUCCESS;
+}
+
 int nvmlDeviceGetUtilizationRates(const unsigned *gpu, unsigned gpu_and_memory[2])
 {
     gpu_and_memory[0] = 10 * (*gpu + 1);
