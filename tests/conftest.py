@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tracing", "marking")
+pytest.register_assert_rewrite("experiments", "tracing", "marking")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -112,6 +113,19 @@ bool file_replace(const char *path, const void *bytes, size_t size, struct error
                    ? write_and_close(open(path, O_WRONLY | O_CLOEXEC), bytes, size, false)
                    : replace_by_renaming(path, bytes, size);
     return code == 0 || error_system(error, code, "cannot write %s", path);
+}
+
+void file_make_parents(const char *path)
+{
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s", path);
+    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/'));) {
+        if (slash[strspn(slash, "/")] == '\0')
+            break;
+        *slash = '\0';
+        mkdir(parent, 0777);
+        *slash = '/';
+    }
 }
 
 bool file_evict(const char *path, struct error *error)

@@ -22,6 +22,9 @@ bool file_read_whole(const char *path, size_t limit_bytes, struct buffer *conten
  * old file stays. A link is followed, and a pipe or a device is written to and not replaced. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *error);
 
+/* Makes the folders that lead to `path`. A failure shows when `path` itself is made. */
+void file_make_parents(const char *path);
+
 /* Drops one file's pages from the page cache, writing dirty ones back first. */
 bool file_evict(const char *path, struct error *error);
 

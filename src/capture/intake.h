@@ -11,6 +11,8 @@
 #include "trace/gap.h"
 #include "trace/writer.h"
 
+#include <sys/resource.h>
+
 struct intake_file;
 struct fingerprinter;
 
@@ -29,7 +31,8 @@ struct intake {
      * sockets, though not recv and send. */
     struct counters seen;
     uint64_t lost_events;
-    const char *own_directory; /* the probe's, whose files are no part of the job; or NULL */
+    struct rusage tracer_usage; /* of a process of the tracer's own, once that has ended */
+    const char *own_directory;  /* the probe's, whose files are no part of the job; or NULL */
     struct pythons pythons;
 
     uint32_t process_count, thread_count, stored_file_count;

@@ -12,7 +12,7 @@
 
 enum { HEAD_BYTES = 4096, MOST_INTERPRETERS = 4 };
 
-static void search(const char *name, char path[PATH_MAX])
+void program_search(const char *name, char path[PATH_MAX])
 {
     for (const char *next = getenv("PATH"); next && *next && !strchr(name, '/');) {
         int length = (int)strcspn(next, ":");
@@ -43,7 +43,7 @@ static bool lacks_interpreter(const char *head, size_t size)
 bool program_is_static(const char *program)
 {
     char path[PATH_MAX];
-    search(program, path);
+    program_search(program, path);
     for (int depth = 0; depth <= MOST_INTERPRETERS; depth++) {
         char head[HEAD_BYTES] = "";
         int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -178,6 +178,7 @@ static void conclude(struct recorder *recorder)
     end->seen_bytes_written = (int64_t)intake->seen.bytes_written;
     end->seen_storage_bytes_read = (int64_t)intake->seen.storage_bytes_read;
     recorder->result->totals = intake->taken;
+    recorder->result->tracer_usage = intake->tracer_usage;
     recorder->result->job_ran = true;
 }
 

@@ -36,6 +36,7 @@ struct recorder_result {
     struct trace_place place;
     struct end_record end;
     struct counters totals;
+    struct rusage tracer_usage; /* of a process that the tracer had beside this one, or zeros */
 };
 
 /* Under sudo, and for a tracer that needs it, makes this process the calling user's for good. Call

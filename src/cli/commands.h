@@ -31,6 +31,7 @@
     X(DATASET_MLPERF_COMMAND) \
     X(BENCH_COMMAND) \
     X(TUNE_COMMAND) \
+    X(EXPERIMENT_COMMAND) \
     X(DOCTOR_COMMAND)
 // clang-format on
 

@@ -1,9 +1,19 @@
 #include "cli/commands.h"
 #include "cli/query.h"
 #include "output/comparison_output.h"
+#include "output/experiment/evaluation.h"
+#include "workflow/experiment/results.h"
+
+struct outputs {
+    bool json, csv;
+    const char *page;
+};
 
 static const struct option OPTIONS[] = {
-    {"json", OPTION_FLAG, 0, NULL, "Write JSON"},
+    {"json", OPTION_FLAG, offsetof(struct outputs, json), NULL, "Write JSON"},
+    {"csv", OPTION_FLAG, offsetof(struct outputs, csv), NULL, "Write an experiment's table as CSV"},
+    {"html", OPTION_TEXT, offsetof(struct outputs, page), "FILE",
+     "Also write an experiment's page, with charts", 'o'},
     {0},
 };
 
@@ -33,20 +43,53 @@ static bool compare(const char *const *paths, const struct selection_options *se
     return ok;
 }
 
+static bool evaluate(const word_list *paths, const struct outputs *outputs, struct error *error)
+{
+    struct evaluation evaluation = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths->count; i++)
+        ok = results_read(&evaluation, paths->items[i], error);
+    ok = ok && evaluation_compute(&evaluation, error) &&
+         (!outputs->page || results_save_page(&evaluation, outputs->page, error));
+    enum format format = outputs->json ? FORMAT_JSON : outputs->csv ? FORMAT_CSV : FORMAT_TEXT;
+    if (ok)
+        evaluation_write(stdout, format, &evaluation);
+    evaluation_free(&evaluation);
+    return ok;
+}
+
+/* Gives what is wrong, or NULL. */
+static const char *find_misuse(bool has_runs, size_t operand_count, const struct outputs *outputs,
+                               const struct filter_options *filter)
+{
+    if (!has_runs && operand_count != RUN_SIDES)
+        return "name two traces or logs, the earlier first, or the folders of an experiment's runs";
+    if (!has_runs && (outputs->csv || outputs->page))
+        return "--csv and --html are for the folders of an experiment's runs";
+    if (has_runs && filter->include.count + filter->exclude.count + filter->whitelists.count > 0)
+        return "filters are for two traces, and not for an experiment's runs";
+    return outputs->json && outputs->csv ? "give --json or --csv, not both" : NULL;
+}
+
 static int run(const struct command *command, char **arguments)
 {
-    bool json = false;
+    struct outputs outputs = {0};
     struct selection_options selection = SELECT_EVERYTHING;
     const struct option_group groups[] = {
-        {OPTIONS, &json}, {FILTER_OPTIONS, &selection.filter}, {0}};
+        {OPTIONS, &outputs}, {FILTER_OPTIONS, &selection.filter}, {0}};
     struct parsed_arguments parsed;
     struct error error;
     int status = STATUS_OK;
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
-    if (parsed.operands.count != RUN_SIDES)
-        status = command_misuse(command, "name two traces or logs, the earlier first");
-    else if (!compare(parsed.operands.items, &selection, json, &error))
+    bool has_runs = false;
+    for (size_t i = 0; i < parsed.operands.count; i++)
+        has_runs |= results_are_at(parsed.operands.items[i]);
+    const char *misuse = find_misuse(has_runs, parsed.operands.count, &outputs, &selection.filter);
+    if (misuse)
+        status = command_misuse(command, "%s", misuse);
+    else if (has_runs ? !evaluate(&parsed.operands, &outputs, &error)
+                      : !compare(parsed.operands.items, &selection, outputs.json, &error))
         status = command_fail(&error);
     options_free(groups, &parsed);
     return status;
@@ -54,8 +97,9 @@ static int run(const struct command *command, char **arguments)
 
 const struct command COMPARE_COMMAND = {
     .name = "compare",
-    .usage = "[OPTIONS] BEFORE AFTER",
-    .purpose = "Show what changed between two runs, and which findings went away",
-    .examples = "  feedscope compare slow.trace fixed.trace\n",
+    .usage = "[OPTIONS] (BEFORE AFTER | RESULTS...)",
+    .purpose = "Show what changed between two traces, or rebuild an experiment's table",
+    .examples = "  feedscope compare slow.trace fixed.trace\n"
+                "  feedscope compare results --html evaluation.html\n",
     .run = run,
 };

@@ -21,13 +21,18 @@ static const struct option OPTIONS[] = {
     {"force", OPTION_FLAG, FIELD(force), NULL, "Replace another job's trace"},
     {"tracer", OPTION_CHOICE, FIELD(tracer), NULL, "How to see the job", .initial = "preload",
      .choices = TRACER_NAMES},
-    {"content", OPTION_CHOICE, FIELD(content), "MODE", "What to keep of the bytes that move",
-     .initial = "hash", .choices = CONTENT_NAMES},
     {"cold", OPTION_LIST, FIELD(cold), "PATH",
      "Evict this file, directory or glob from the page cache first"},
     {"no-monitors", OPTION_FLAG, FIELD(no_monitors), NULL,
      "Do not sample CPU, memory, disks, network and GPUs"},
     {"no-network", OPTION_FLAG, FIELD(no_network), NULL, "Do not record TCP and UDP sockets"},
+    {"job-id", OPTION_TEXT, FIELD(job_id), "ID", "Join the trace of other recorders with this id"},
+    {0},
+};
+
+const struct option TRACING_OPTIONS[] = {
+    {"content", OPTION_CHOICE, FIELD(content), "MODE", "What to keep of the bytes that move",
+     .initial = "hash", .choices = CONTENT_NAMES},
     {"no-probe", OPTION_FLAG, FIELD(no_probe), NULL,
      "Load nothing into Python; steps and waits are then not measured"},
     {"max-size", OPTION_SIZE, FIELD(max_bytes), "SIZE", "Past this size keep only counters",
@@ -35,7 +40,6 @@ static const struct option OPTIONS[] = {
     {"buffer-size", OPTION_SIZE, FIELD(buffer_bytes), "SIZE",
      "Shared memory; each thread that does I/O needs 32K", .initial = "64M", .minimum = 64 * KIB,
      .maximum = GIB},
-    {"job-id", OPTION_TEXT, FIELD(job_id), "ID", "Join the trace of other recorders with this id"},
     {0},
 };
 
@@ -172,6 +176,7 @@ int recording_run(const struct command *command, char **arguments, struct option
     struct recorder_options recorder = {0};
     struct typed_options typed = {0};
     const struct option_group groups[] = {{OPTIONS, &recorder},
+                                          {TRACING_OPTIONS, &recorder},
                                           {TYPED_OPTIONS, &typed},
                                           {FILTER_OPTIONS, &recorder.filter},
                                           options,

@@ -5,6 +5,9 @@
 #include "capture/recorder.h"
 #include "cli/command.h"
 
+/* Those that decide what tracing costs. Fills a struct recorder_options. */
+extern const struct option TRACING_OPTIONS[];
+
 struct finished_recording {
     const char *trace; /* what to open to see this recorder's job */
     const struct recorder_result *result;

@@ -1,5 +1,7 @@
 #include "dataset/staging.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -25,18 +27,6 @@ static void remove_tree(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-/* A failure shows when the output itself is made. */
-static void make_parents(char *path)
-{
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
-        if (slash[strspn(slash, "/")] == '\0')
-            break;
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-}
-
 static bool make_hidden_folder(struct staging *staging, struct error *error)
 {
     /* Where the file system has no locks, the run goes ahead without one. */
@@ -52,8 +42,7 @@ static bool make_hidden_folder(struct staging *staging, struct error *error)
 bool staging_begin(struct staging *staging, const char *output, struct error *error)
 {
     *staging = (struct staging){.output = output};
-    snprintf(staging->path, PATH_MAX, "%s", output);
-    make_parents(staging->path);
+    file_make_parents(output);
     if (snprintf(staging->path, PATH_MAX, "%s/" HIDDEN_NAME, output) >= PATH_MAX)
         return error_system(error, ENAMETOOLONG, "cannot make %s", output);
     staging->made_output = mkdir(output, 0777) == 0;

@@ -1,4 +1,6 @@
 feedscope_layer(workflow feedscope_output feedscope_capture feedscope_import feedscope_content feedscope_dataset)
+file(GLOB experiment_sources CONFIGURE_DEPENDS experiment/*.c)
+target_sources(feedscope_workflow PRIVATE ${experiment_sources})
 
 # The public C API. Only what include/feedscope declares is exported.
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)

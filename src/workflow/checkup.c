@@ -64,6 +64,11 @@ static bool records_with(const char *tracer, struct error *finding)
     return ok && found(finding, "recorded a test job");
 }
 
+bool checkup_tracer(const char *tracer, struct error *error)
+{
+    return records_with(tracer, error);
+}
+
 static bool check_preload(const char *data_path, struct error *finding)
 {
     (void)data_path;

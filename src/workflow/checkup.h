@@ -17,4 +17,7 @@ struct check {
 /* Ends with a zeroed row. */
 extern const struct check CHECKS[];
 
+/* Records a tiny job with the tracer of this name. The error says what is missing. */
+bool checkup_tracer(const char *tracer, struct error *error);
+
 #endif

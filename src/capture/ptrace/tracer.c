@@ -124,7 +124,8 @@ static void reap_keeper(struct tracer *tracer)
     close(tracer->channel);
     tracer->channel = -1;
     int status = 0;
-    if (waitpid(tracer->keeper, &status, 0) != tracer->keeper || status == 0)
+    struct rusage *usage = &tracer->receiver.intake->tracer_usage;
+    if (wait4(tracer->keeper, &status, 0, usage) != tracer->keeper || status == 0)
         return;
     intake_add_gap(tracer->receiver.intake, GAP_TRACER_KILLED, 0,
                    tracer->is_attached ? "the job ran on unseen"

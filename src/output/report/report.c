@@ -1,12 +1,8 @@
 #include "output/report/report.h"
 
+#include "output/embed.h"
 #include "output/report/data.h"
 
-/* Defines `name` as the files' bytes, one after another, and a NUL. */
-#define EMBED(name, files) \
-    __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ":\n" files \
-            ".byte 0\n.popsection"); \
-    extern const char name[] /* NOLINT(bugprone-macro-parentheses) */
 #define PART(file) ".incbin \"" REPORT_PAGE_DIRECTORY "/" file "\"\n"
 
 EMBED(REPORT_HTML, PART("page.html"));
