@@ -105,6 +105,8 @@ static bool add_unseen(struct completeness *completeness, const struct catalog *
 bool completeness_judge(struct completeness *completeness, const struct selection *selection)
 {
     *completeness = (struct completeness){0};
+    if (catalog_setting(selection->catalog, "losses"))
+        completeness->lost_events = NOT_KNOWN;
     return add_stored_gaps(completeness, selection->catalog) &&
            add_counted(completeness, selection) && add_mappings(completeness, selection) &&
            add_unseen(completeness, selection->catalog);

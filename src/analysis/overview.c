@@ -11,6 +11,7 @@ enum {
     MOST_CONTENTS = 6000,
     MOST_REPEATS = 18000,
     MOST_FILES = 5000,
+    MOST_FLOW_EVENTS = 200000,
 };
 
 static bool visit_first(void *context, struct operation *operations, size_t count,
@@ -35,6 +36,17 @@ static bool visit_again(void *context, struct operation *operations, size_t coun
     lanes_fill(&overview->lanes, &overview->focus, operations, count);
     request_profile_add(overview->requests, &overview->focus, operations, count);
     return true;
+}
+
+static bool follow_flows(struct flows *flows, const struct selection *selection,
+                         const struct summary *summary, int64_t deadline_ns, struct error *error)
+{
+    const struct flow_options options = {(uint64_t)MOST_FLOW_EVENTS * FLOW_EVENT_BYTES,
+                                         deadline_ns};
+    bool is_wanted = summary->all.counters.events <= MOST_FLOW_EVENTS;
+    for (size_t i = 0; !is_wanted && i < selection->catalog->files.count; i++)
+        is_wanted = selection->catalog->files.items[i].flags & FILE_SOCKET;
+    return !is_wanted || flows_compute(flows, selection, &options, error);
 }
 
 bool overview_compute(struct overview *overview, const struct selection *selection,
@@ -73,7 +85,8 @@ bool overview_compute(struct overview *overview, const struct selection *selecti
     if (overview->is_binned)
         overview_fill_from_bins(overview, summary->job_ns);
     return (request_profile_end_pass(overview->requests, &is_rough) || error_no_memory(error)) &&
-           utilisation_compute(&overview->utilisation, selection, loop, axis, deadline_ns, error);
+           utilisation_compute(&overview->utilisation, selection, loop, axis, deadline_ns, error) &&
+           follow_flows(&overview->flows, selection, summary, deadline_ns, error);
 }
 
 void overview_free(struct overview *overview)
@@ -85,4 +98,5 @@ void overview_free(struct overview *overview)
     read_places_free(&overview->places);
     read_contents_free(&overview->contents);
     file_totals_free(&overview->files);
+    flows_free(&overview->flows);
 }

@@ -4,6 +4,7 @@
 #define FEEDSCOPE_ANALYSIS_OVERVIEW_H
 
 #include "analysis/file_totals.h"
+#include "analysis/flows/flows.h"
 #include "analysis/lanes.h"
 #include "analysis/read_contents.h"
 #include "analysis/read_places.h"
@@ -22,6 +23,7 @@ struct overview {
     struct read_places places;
     struct read_contents contents;
     struct file_totals files; /* those that moved the most bytes */
+    struct flows flows;       /* of the job's start; empty for a large job with no sockets */
 };
 
 /* The summary and the loop are those of the selection, and the deadline is as for summary_compute.

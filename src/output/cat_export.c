@@ -3,6 +3,7 @@
 #include "analysis/flows/flows.h"
 #include "base/random.h"
 #include "import/cat/types.h"
+#include "output/export.h"
 #include "output/table.h"
 #include "trace/endpoint.h"
 
@@ -232,17 +233,18 @@ static bool prepare(struct exporter *exporter)
     return true;
 }
 
-bool cat_export(FILE *out, const struct selection *selection, struct error *error)
+static bool write_scope(FILE *out, const struct scope *scope, struct error *error)
 {
     const struct flow_options options = {
         .memory_bytes = UINT64_MAX,
+        .scope = scope,
         .takes_code = true,
         .keeps_whole_texts = true,
         .skips_divergences = true,
     };
     struct flows flows;
     struct exporter exporter = {{.out = out}, &flows};
-    bool ok = flows_compute(&flows, selection, &options, error) &&
+    bool ok = flows_compute(&flows, scope->selection, &options, error) &&
               (flows.cut_ns == NOT_KNOWN || error_set(error, "the job has too many events")) &&
               (prepare(&exporter) || error_no_memory(error));
     if (ok) {
@@ -257,4 +259,14 @@ bool cat_export(FILE *out, const struct selection *selection, struct error *erro
     free(exporter.written);
     flows_free(&flows);
     return ok;
+}
+
+bool cat_export(FILE *out, const struct selection *selection, struct error *error)
+{
+    return write_scope(out, &(struct scope){selection, ANY_VALUE, 0, INT64_MAX}, error);
+}
+
+bool export_write_cat(const struct export_pass *pass, struct error *error)
+{
+    return write_scope(pass->parts[0].out, pass->scope, error);
 }

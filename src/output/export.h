@@ -50,6 +50,7 @@ typedef bool export_visitor(void *context, const struct export_part *part,
 bool export_visit(const struct export_pass *pass, export_visitor *visit, void *context,
                   struct error *error);
 
+bool export_write_cat(const struct export_pass *pass, struct error *error);
 bool export_write_csv(const struct export_pass *pass, struct error *error);
 bool export_write_chrome(const struct export_pass *pass, struct error *error);
 

@@ -72,7 +72,8 @@ struct flows_sentence flows_describe(const struct flows *flows,
                  : share > 0.5 ? "most"
                                : "some");
     if (divergence->or_event != FLOW_NONE)
-        snprintf(doubt, sizeof doubt, " It came behind a header, so %s may have sent it changed.",
+        snprintf(doubt, sizeof doubt,
+                 " A header hides the payload on its way, so %s may have changed it instead.",
                  flows_short_host(flows, flows_host(flows, &events[divergence->or_event])).text);
     struct flows_sentence sentence;
     snprintf(sentence.text, sizeof sentence.text, "%s %s %s of what it %s. %s%s.%s",

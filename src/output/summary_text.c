@@ -269,6 +269,9 @@ static void write_completeness(FILE *out, const struct summary *summary)
     struct units events = units_plural(summary->all.counters.events, "event");
     if (catalog_is_log(summary->catalog))
         write_log_state(out, summary);
+    else if (completeness->gaps.count == 0 && completeness->lost_events == NOT_KNOWN)
+        fprintf(out, "The trace has %s, and does not say whether any were lost%s.\n", events.text,
+                catalog_setting(summary->catalog, "durations") ? ", or how long each took" : "");
     else if (completeness->gaps.count == 0)
         fprintf(out, "The trace is complete: %s, none lost%s.\n", events.text,
                 completeness->unseen_bytes_read == NOT_KNOWN ? ""

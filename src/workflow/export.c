@@ -15,6 +15,7 @@ enum format_ability { CAN_SPLIT = 1, CAN_MERGE = 2 };
 // clang-format off
 #define EVERY_EXPORT_FORMAT(X) \
     X("chrome", export_write_chrome, CAN_SPLIT | CAN_MERGE) \
+    X("cat",    export_write_cat,    0) \
     X("csv",    export_write_csv,    CAN_SPLIT)
 // clang-format on
 
@@ -173,9 +174,9 @@ static bool name_parts(struct export *export, const word_list *inputs, struct er
 static bool write_parts(struct export *export, size_t first, size_t count, struct error *error)
 {
     const struct profile_set *set = &export->profiles;
-    const struct export_pass pass = {
-        &export->scope,    export->split, export->parts.items + first, count, set->placed.items,
-        set->placed.count, set->shift_ns, set->zero_unix_ns};
+    const struct export_pass pass = {&export->scope, export->split,     export->parts.items + first,
+                                     count,          set->placed.items, set->placed.count,
+                                     set->shift_ns,  set->zero_unix_ns};
     for (size_t i = first; i < first + count; i++) {
         if (!(export->files[i] = output_file_open(names_text(&export->paths, (uint32_t)i), error)))
             return false;

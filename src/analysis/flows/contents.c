@@ -15,7 +15,9 @@ static bool give_content(struct gathering *gathering, struct flow_event *event)
     const struct operation *operation = &event->operation;
     uint64_t bytes = operation_bytes_moved(operation);
     uint64_t *slot = map_insert(&gathering->contents, operation->fingerprint);
-    if (slot && *slot && flows->contents.items[*slot - 1].bytes != bytes)
+    /* Buffers of different sizes have one fingerprint when it covers only their start. */
+    uint32_t twin = flow_index_in(slot);
+    if (twin != FLOW_NONE && flows->contents.items[twin].bytes != bytes)
         slot = map_insert(&gathering->contents, flow_mix(operation->fingerprint, bytes));
     if (!slot)
         return false;
@@ -23,9 +25,12 @@ static bool give_content(struct gathering *gathering, struct flow_event *event)
         struct flow_content *content = ARRAY_PUSH(&flows->contents);
         if (!content)
             return false;
-        *content =
-            (struct flow_content){operation->fingerprint, bytes, operation_bytes_covered(operation),
-                                  .first_event = FLOW_NONE, .group = FLOW_NONE};
+        *content = (struct flow_content){operation->fingerprint,
+                                         bytes,
+                                         operation_bytes_covered(operation),
+                                         .first_event = FLOW_NONE,
+                                         .group = FLOW_NONE,
+                                         .twin = twin};
         *slot = flows->contents.count;
     }
     event->content = flow_index_in(slot);
@@ -35,7 +40,10 @@ static bool give_content(struct gathering *gathering, struct flow_event *event)
 
 static bool keep_text(struct gathering *gathering, struct flow_content *content, const char *text)
 {
-    size_t length = strnlen(text, gathering->keeps_whole_texts ? SIZE_MAX : SHOWN_TEXT_CHARACTERS);
+    size_t length = strlen(text);
+    if (!gathering->keeps_whole_texts && length > SHOWN_TEXT_CHARACTERS + strlen("\\xHH"))
+        for (length = 0; length < SHOWN_TEXT_CHARACTERS;)
+            length += text[length] != '\\' ? 1 : text[length + 1] == 'x' ? 4 : 2;
     uint32_t id = names_intern(&gathering->flows->texts, text, length);
     if (id != NAME_NONE)
         content->text = names_text(&gathering->flows->texts, id);
@@ -67,18 +75,15 @@ static bool visit(void *context, uint32_t recording, const struct record *record
     return true;
 }
 
-/* Buffers of different sizes have one fingerprint when it covers only their start. */
-static void share_sketches(struct gathering *gathering)
+static void share_with_twins(struct flows *flows)
 {
-    struct flows *flows = gathering->flows;
     for (size_t i = 0; flows->sketches && i < flows->contents.count; i++) {
         struct flow_content *content = &flows->contents.items[i];
-        if (content->scheme != SKETCH_ABSENT)
+        if (content->twin == FLOW_NONE)
             continue;
-        uint32_t twin = flow_index_in(map_find(&gathering->contents, content->fingerprint));
-        content->scheme = flows->contents.items[twin].scheme;
-        content->text = flows->contents.items[twin].text;
-        flows->sketches[i] = flows->sketches[twin];
+        content->scheme = flows->contents.items[content->twin].scheme;
+        content->text = flows->contents.items[content->twin].text;
+        flows->sketches[i] = flows->sketches[content->twin];
     }
 }
 
@@ -96,7 +101,7 @@ bool flows_load_contents(struct flows *flows, struct job_source *source,
     ok = ok && (flows->contents.count == 0 ||
                 source_visit_timed_records(source, visit, &gathering, error));
     if (ok)
-        share_sketches(&gathering);
+        share_with_twins(flows);
     map_free(&gathering.contents);
     return ok;
 }
@@ -104,7 +109,7 @@ bool flows_load_contents(struct flows *flows, struct job_source *source,
 double flows_share(const struct flows *flows, uint32_t content, uint32_t other)
 {
     uint8_t scheme = flows->contents.items[content].scheme;
-    if (content == other)
+    if (flows->contents.items[content].fingerprint == flows->contents.items[other].fingerprint)
         return 1;
     if (scheme == SKETCH_ABSENT || scheme != flows->contents.items[other].scheme)
         return -1;

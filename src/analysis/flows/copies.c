@@ -83,6 +83,14 @@ static uint32_t payload_of(const struct flow_copies *copies, uint32_t content)
     return content == FLOW_NONE ? FLOW_NONE : copies->histories[content].payload;
 }
 
+/* The payload was then sound in the messages that it came in before, too. */
+static void confirm_payload(struct flow_copies *copies, uint32_t message)
+{
+    for (; payload_of(copies, message) != FLOW_NONE && !copies->histories[message].holds_payload;
+         message = copies->histories[message].made_from)
+        copies->histories[message].holds_payload = true;
+}
+
 static bool take_piece(struct follower *follower, uint32_t id, uint32_t send, bool starts_message)
 {
     struct flow_copies *copies = follower->copies;
@@ -122,7 +130,7 @@ static bool receive(struct follower *follower, uint32_t id)
             !take_in(follower, id, payload, first_send, INTAKE_PRESUMED))
             return false;
         if (payload != FLOW_NONE && payload == event->content)
-            follower->copies->histories[content].holds_payload = true;
+            confirm_payload(follower->copies, content);
     }
     if (!is_new) {
         map_remove(&follower->last_pieces, flow_pair(event->process, got->file));
@@ -151,16 +159,38 @@ static bool pass_on(struct flow_copies *copies, uint32_t id, struct flow_intake 
     flow_intake_add_sink(intake, sink);
     mark_passed(copies, intake->content, mark);
     mark_passed(copies, payload_of(copies, intake->content), mark);
-    uint32_t message = intake->message == FLOW_NONE ? FLOW_NONE : events[intake->message].content;
+    uint32_t message = flow_message_of(copies, intake);
     if (intake->kind == INTAKE_PIECE)
         mark_passed(copies, message, mark);
     if (intake->kind == INTAKE_PRESUMED && message != FLOW_NONE) {
-        copies->histories[message].holds_payload = true;
+        confirm_payload(copies, message);
         mark_passed(copies, intake->content, MARKED_SENT);
     }
     return map_insert(&copies->intact_routes, flow_route_key(process, intake->source, sink, 0)) &&
            map_insert(&copies->intact_routes,
                       flow_route_key(process, intake->source, sink, intake->bytes));
+}
+
+static bool is_a_header_longer(uint64_t bytes, uint64_t inner_bytes)
+{
+    return bytes > inner_bytes && bytes - inner_bytes <= MAX(HEADER_BYTES, bytes / HEADER_PART);
+}
+
+/* Where the trace lacks a payload's origin, messages that yield one payload show that they hold it.
+ */
+static void note_yield(struct flow_copies *copies, const struct flow_event *output, uint32_t last)
+{
+    FOR_EACH_RECENT_INTAKE (id, copies, output, last) {
+        const struct flow_intake *intake = &copies->intakes.items[id];
+        if (intake->kind != INTAKE_WHOLE || intake->message == FLOW_NONE ||
+            !is_a_header_longer(intake->bytes, operation_bytes_moved(&output->operation)) ||
+            copies->histories[intake->content].yield != FLOW_NONE ||
+            (flows_share(copies->flows, intake->content, output->content) >= 0 &&
+             !flows_are_similar(copies->flows, intake->content, output->content)))
+            continue;
+        copies->histories[intake->content].yield = output->content;
+        return;
+    }
 }
 
 /* A message that is a little longer than something just taken in may be that and a header. */
@@ -172,8 +202,7 @@ static void find_payload(struct flow_copies *copies, const struct flow_event *se
     double best = -2;
     FOR_EACH_RECENT_INTAKE (id, copies, send, last) {
         const struct flow_intake *intake = &copies->intakes.items[id];
-        if (intake->bytes >= bytes || intake->source == send->operation.file ||
-            bytes - intake->bytes > MAX(HEADER_BYTES, bytes / HEADER_PART))
+        if (!is_a_header_longer(bytes, intake->bytes) || intake->source == send->operation.file)
             continue;
         double share = flows_share(flows, intake->content, send->content);
         if (share <= best ||
@@ -182,6 +211,8 @@ static void find_payload(struct flow_copies *copies, const struct flow_event *se
         uint32_t inner = payload_of(copies, intake->content);
         history->payload = inner == FLOW_NONE ? intake->content : inner;
         history->payload_event = intake->event;
+        history->made_from =
+            intake->kind == INTAKE_PIECE ? FLOW_NONE : flow_message_of(copies, intake);
         best = share;
     }
     if (best >= 0)
@@ -214,6 +245,7 @@ static bool give_out(struct follower *follower, uint32_t id)
         return true;
     if (event->operation.op == OP_SEND && content->first_event == id)
         find_payload(copies, event, last);
+    note_yield(copies, event, last);
     struct flow_output *output = ARRAY_PUSH(&copies->outputs);
     if (output)
         *output = (struct flow_output){id, last};
@@ -230,7 +262,7 @@ bool flow_copies_follow(struct flow_copies *copies, struct flows *flows)
     struct follower follower = {copies, flows_new_indices(flows->process_count)};
     bool ok = copies->histories && copies->marks && follower.last_intakes;
     for (size_t i = 0; ok && i < flows->contents.count; i++)
-        copies->histories[i].payload = FLOW_NONE;
+        copies->histories[i].payload = copies->histories[i].yield = FLOW_NONE;
     for (size_t i = 0; ok && i < flows->events.count; i++) {
         uint32_t id = flows->order[i];
         const struct flow_event *event = &flows->events.items[id];

@@ -42,6 +42,8 @@ struct flow_output {
 struct content_history {
     uint32_t payload;       /* the content that it seems to hold behind a header */
     uint32_t payload_event; /* at which the sender had taken that in */
+    uint32_t made_from;     /* the message in which the sender had got it */
+    uint32_t yield;         /* what a receiver gave out that is a header shorter */
     uint8_t passed;         /* `enum event_mark` bits: how some process passed it on intact */
     bool was_taken_in;
     bool holds_payload; /* a receiver got the payload out of it intact */
@@ -91,6 +93,14 @@ static inline uint64_t flow_route_key(uint32_t process, uint32_t source, uint32_
 {
     uint32_t size_class = bytes ? (uint32_t)__builtin_clzll(bytes) + 1 : 0;
     return flow_mix(flow_pair(process, size_class), flow_pair(source, sink));
+}
+
+/* The content of the send that an intake is, or is part of. */
+static inline uint32_t flow_message_of(const struct flow_copies *copies,
+                                       const struct flow_intake *intake)
+{
+    return intake->message == FLOW_NONE ? FLOW_NONE
+                                        : copies->flows->events.items[intake->message].content;
 }
 
 static inline uint8_t flow_mark_of(const struct flow_event *output)

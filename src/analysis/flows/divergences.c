@@ -88,8 +88,7 @@ static bool pair(struct judge *judge, const struct flow_output *output)
 static uint8_t witness_of(const struct judge *judge, const struct flow_intake *intake)
 {
     const struct content_history *histories = judge->copies.histories;
-    uint32_t message =
-        intake->message == FLOW_NONE ? FLOW_NONE : event_of(judge, intake->message)->content;
+    uint32_t message = flow_message_of(&judge->copies, intake);
     uint32_t whole = message == FLOW_NONE ? intake->content : message;
     uint32_t payload = histories[whole].payload;
     return histories[intake->content].passed | histories[whole].passed |
@@ -144,16 +143,18 @@ static bool differs(struct judge *judge, const struct step *step, double share)
     const struct flow_intake *intake = &judge->copies.intakes.items[step->intake];
     const struct flow_event *output = event_of(judge, step->output);
     uint64_t bytes = operation_bytes_moved(&output->operation);
+    const struct content_history *in = &judge->copies.histories[intake->content];
+    const struct content_history *out = &judge->copies.histories[output->content];
     if (bytes == intake->bytes)
-        return !judge->copies.histories[output->content].holds_payload;
+        return !out->holds_payload &&
+               (in->payload != FLOW_NONE || in->yield == FLOW_NONE || in->yield != out->yield);
     if (share >= 0 && share < UNRELATED_SHARE)
         return true;
     uint32_t last = flow_index_in(
         map_find(&judge->copies.last_outputs, flow_pair(output->process, output->operation.file)));
     return bytes < intake->bytes && output->operation.op == OP_WRITE &&
-           judge->copies.histories[intake->content].passed & MARKED_WRITTEN &&
-           judge->copies.histories[intake->content].payload == FLOW_NONE &&
-           (last == step->output || copies_along(judge, step, bytes));
+           in->passed & MARKED_WRITTEN && in->payload == FLOW_NONE &&
+           (last == step->output || copies_along(judge, step, intake->bytes));
 }
 
 static bool is_meant(struct judge *judge, struct step *step, double share)
@@ -170,10 +171,12 @@ static bool is_meant(struct judge *judge, struct step *step, double share)
     return share >= NEARLY_IDENTICAL_SHARE && (intake->bytes >= PROTOCOL_BYTES || usually_copies);
 }
 
+/* A new header says nothing of what is done to the payload, so messages are weighed apart. */
 static uint64_t balance_key(const struct judge *judge, const struct step *step)
 {
     const struct flow_intake *intake = &judge->copies.intakes.items[step->intake];
-    return flow_route_key(event_of(judge, step->output)->process, intake->source, FLOW_NONE,
+    bool has_header = judge->copies.histories[intake->content].payload != FLOW_NONE;
+    return flow_route_key(event_of(judge, step->output)->process, intake->source, has_header,
                           intake->bytes);
 }
 
@@ -185,8 +188,7 @@ static bool weigh(struct judge *judge, struct step *step)
     bool is_same_size = intake->bytes == operation_bytes_moved(&output->operation);
     step->is_suspect = differs(judge, step, share) && is_meant(judge, step, share) &&
                        !receiver_has_original(judge, intake, output) && !is_cut_anew(judge, step);
-    /* A new header says nothing of what is done to the payload. */
-    if (!step->is_suspect && (!is_same_size || intake->kind == INTAKE_PRESUMED))
+    if (!step->is_suspect && !is_same_size)
         return true;
     uint64_t *balance = map_insert(&judge->balances, balance_key(judge, step));
     if (balance)
@@ -220,34 +222,55 @@ static bool add_divergence(struct judge *judge, const struct step *step, uint32_
     return blame(judge, output->content, flow_index_in(slot));
 }
 
-/* A payload that nobody got out intact may have been changed by its sender or by its receiver. It
- * was the sender if that is blamed for the message already, or if two receivers agree. */
+/* Two receivers got the same wrong payload, so it was the sender who changed it. */
+static void settle_on_sender(struct judge *judge, struct flow_divergence *divergence,
+                             const struct flow_event *output)
+{
+    if (divergence->or_event == FLOW_NONE)
+        return;
+    bool named_sender =
+        event_of(judge, divergence->output)->place < event_of(judge, divergence->or_event)->place;
+    uint32_t send = named_sender ? divergence->output : divergence->or_event;
+    uint32_t receiver = named_sender ? divergence->or_event : divergence->output;
+    if (event_of(judge, receiver)->process == output->process)
+        return;
+    if (!named_sender) {
+        const struct content_history *history =
+            &judge->copies.histories[event_of(judge, send)->content];
+        divergence->input = history->payload_event;
+        divergence->output = send;
+    }
+    divergence->or_event = FLOW_NONE;
+}
+
+/* A payload that nobody got out of its message intact may have been changed by the sender or by the
+ * receiver. One divergence names both, until a second receiver settles it. */
 static bool report(struct judge *judge, const struct step *step)
 {
+    struct flows *flows = judge->flows;
     const struct flow_intake *intake = &judge->copies.intakes.items[step->intake];
     const struct flow_event *output = event_of(judge, step->output);
-    uint32_t message =
-        intake->message == FLOW_NONE ? FLOW_NONE : event_of(judge, intake->message)->content;
+    uint32_t message = flow_message_of(&judge->copies, intake);
     const struct content_history *histories = judge->copies.histories;
     if (message == FLOW_NONE || histories[message].payload == FLOW_NONE ||
         histories[message].holds_payload)
         return add_divergence(judge, step, FLOW_NONE);
-    uint32_t known = flow_index_in(map_find(&judge->blamed, message));
-    if (known != FLOW_NONE)
-        return blame(judge, output->content, known);
-    if (intake->kind != INTAKE_PRESUMED)
-        return add_divergence(judge, step, FLOW_NONE);
-    known = flow_index_in(map_find(&judge->blamed, output->content));
-    if (known == FLOW_NONE)
-        return add_divergence(judge, step, judge->flows->contents.items[message].first_event);
-    struct flow_divergence *divergence = &judge->flows->divergences.items[known];
-    uint32_t send = divergence->or_event;
-    if (send != FLOW_NONE && event_of(judge, divergence->output)->process != output->process) {
-        divergence->input = histories[event_of(judge, send)->content].payload_event;
-        divergence->output = send;
-        divergence->or_event = FLOW_NONE;
+    bool is_payload = intake->kind == INTAKE_PRESUMED;
+    uint32_t known = flow_index_in(map_find(&judge->blamed, output->content));
+    if (is_payload && known != FLOW_NONE) {
+        settle_on_sender(judge, &flows->divergences.items[known], output);
+        return true;
     }
-    return true;
+    known = flow_index_in(map_find(&judge->blamed, message));
+    if (known == FLOW_NONE)
+        return add_divergence(judge, step,
+                              is_payload ? flows->contents.items[message].first_event : FLOW_NONE);
+    struct flow_divergence *divergence = &flows->divergences.items[known];
+    double share = flows_share(flows, divergence->expected, message);
+    if (is_payload && event_of(judge, divergence->output)->content == message &&
+        (share < 0 || share >= UNRELATED_SHARE))
+        divergence->or_event = step->output;
+    return blame(judge, output->content, known);
 }
 
 static int compare_divergences(const void *left, const void *right, void *context)

@@ -3,7 +3,7 @@
 #ifndef FEEDSCOPE_ANALYSIS_FLOWS_FLOWS_H
 #define FEEDSCOPE_ANALYSIS_FLOWS_FLOWS_H
 
-#include "analysis/selection.h"
+#include "analysis/scope.h"
 
 #define FLOW_NONE UINT32_MAX
 #define FLOW_UNBOUNDED INT64_MIN
@@ -34,6 +34,7 @@ struct flow_content {
     uint32_t event_count;
     uint32_t first_event; /* in the order */
     uint32_t group;
+    uint32_t twin; /* the first content with its fingerprint, if that is another */
     uint8_t scheme;
 };
 
@@ -74,9 +75,10 @@ struct flow_divergence {
 };
 
 struct flow_options {
-    uint64_t memory_bytes; /* past this, only the start of each recording is taken */
-    int64_t deadline_ns;   /* as for focus_visit */
-    bool takes_code;       /* even if the selection names no path or category */
+    uint64_t memory_bytes;     /* past this, only the start of each recording is taken */
+    int64_t deadline_ns;       /* as for focus_visit */
+    const struct scope *scope; /* narrows the selection; may be NULL */
+    bool takes_code;           /* even if the selection names no path or category */
     bool keeps_whole_texts;
     bool skips_divergences;
 };

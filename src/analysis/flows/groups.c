@@ -68,7 +68,7 @@ static void join_by_band(struct grouping *grouping, size_t band_number)
     grouping->open_count = kept;
 }
 
-static bool find_leaders(struct flows *flows, uint32_t *leaders)
+static bool find_leaders(struct flows *flows, const uint32_t *in_order, uint32_t *leaders)
 {
     size_t count = flows->contents.count;
     struct grouping grouping = {
@@ -81,8 +81,9 @@ static bool find_leaders(struct flows *flows, uint32_t *leaders)
     grouping.buckets = flows_new_indices((size_t)1 << grouping.bucket_bits);
     bool ok = grouping.open && grouping.entries && grouping.buckets;
     for (uint32_t i = 0; ok && i < count; i++)
-        if (flows->contents.items[i].scheme != SKETCH_ABSENT)
-            grouping.open[grouping.open_count++] = i;
+        if (flows->contents.items[in_order[i]].scheme != SKETCH_ABSENT &&
+            flows->contents.items[in_order[i]].twin == FLOW_NONE)
+            grouping.open[grouping.open_count++] = in_order[i];
     for (size_t band = 0; ok && band < BANDS; band++)
         join_by_band(&grouping, band);
     free(grouping.open);
@@ -136,30 +137,44 @@ static bool count_hosts(struct flows *flows)
     return ok;
 }
 
+/* Makes each content in a group name the group's first leader, even if that is itself. */
+static void flatten(const struct flows *flows, const uint32_t *in_order, uint32_t *leaders)
+{
+    for (size_t i = 0; i < flows->contents.count; i++) {
+        uint32_t id = in_order[i], leader = leaders[id];
+        if (leader != FLOW_NONE)
+            leaders[id] = leaders[leader] = leaders[leader] == FLOW_NONE ? leader : leaders[leader];
+        else if (flows->contents.items[id].event_count > 1)
+            leaders[id] = id;
+    }
+    for (size_t id = 0; id < flows->contents.count; id++) {
+        uint32_t twin = flows->contents.items[id].twin;
+        if (twin != FLOW_NONE)
+            leaders[id] = leaders[twin] = leaders[twin] == FLOW_NONE ? twin : leaders[twin];
+    }
+}
+
 bool flows_group_contents(struct flows *flows)
 {
-    size_t count = flows->contents.count;
-    uint32_t *leaders = flows_new_indices(count);
-    bool ok = leaders && (!flows->sketches || find_leaders(flows, leaders));
-    /* From here on a content that is in a group names the group's leader, even if that is itself.
-     */
-    for (uint32_t i = 0; ok && i < count; i++) {
-        uint32_t leader = leaders[i];
-        if (leader != FLOW_NONE)
-            leaders[i] = leaders[leader] = leaders[leader] == FLOW_NONE ? leader : leaders[leader];
-        else if (flows->contents.items[i].event_count > 1)
-            leaders[i] = i;
-    }
-    uint32_t *last_events = flows_new_indices(count);
-    ok = ok && last_events;
-    for (size_t i = 0; ok && i < flows->events.count; i++) {
-        uint32_t id = flows->order[i], content = flows->events.items[id].content;
-        if (content == FLOW_NONE)
+    uint32_t *in_order = flows_new_indices(flows->contents.count);
+    uint32_t *leaders = flows_new_indices(flows->contents.count);
+    uint32_t *last_events = flows_new_indices(flows->contents.count);
+    bool ok = in_order && leaders && last_events;
+    for (size_t i = 0, seen = 0; ok && i < flows->events.count; i++) {
+        uint32_t content = flows_at(flows, i)->content;
+        if (content == FLOW_NONE || flows->contents.items[content].first_event != FLOW_NONE)
             continue;
-        if (flows->contents.items[content].first_event == FLOW_NONE)
-            flows->contents.items[content].first_event = id;
-        ok = leaders[content] == FLOW_NONE || add_member(flows, id, leaders[content], last_events);
+        flows->contents.items[content].first_event = flows->order[i];
+        in_order[seen++] = content;
     }
+    if ((ok = ok && (!flows->sketches || find_leaders(flows, in_order, leaders))))
+        flatten(flows, in_order, leaders);
+    for (size_t i = 0; ok && i < flows->events.count; i++) {
+        uint32_t content = flows_at(flows, i)->content;
+        if (content != FLOW_NONE && leaders[content] != FLOW_NONE)
+            ok = add_member(flows, flows->order[i], leaders[content], last_events);
+    }
+    free(in_order);
     free(leaders);
     free(last_events);
     return ok && count_hosts(flows);

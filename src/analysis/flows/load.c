@@ -8,6 +8,7 @@ enum { CUT_SAMPLES = 256, CUT_KEEPS = 224, MOST_EVENTS = 1 << 30 };
 struct loading {
     struct flows *flows;
     const struct selection *selection;
+    const struct scope *scope;
     bool takes_code;
     size_t most_events;
     int64_t cut_ns;
@@ -17,6 +18,9 @@ struct loading {
 static bool is_wanted(const struct loading *loading, const struct operation *operation)
 {
     const struct selection *selection = loading->selection;
+    if (loading->scope && !(scope_has_op(loading->scope, operation->op) &&
+                            scope_has_time(loading->scope, operation->start_ns)))
+        return false;
     if (!layer_has_files(operation->layer))
         return selection->threads[operation->thread] &&
                (selection->layer == ANY_VALUE || selection->layer == operation->layer);
@@ -123,6 +127,7 @@ bool flows_load(struct flows *flows, const struct selection *selection,
     struct loading loading = {
         .flows = flows,
         .selection = selection,
+        .scope = options->scope,
         .takes_code = options->takes_code || selection->category != ANY_VALUE ||
                       selection->filter.has_includes,
         .most_events = MIN(options->memory_bytes / FLOW_EVENT_BYTES, MOST_EVENTS),

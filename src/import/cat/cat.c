@@ -216,17 +216,21 @@ static bool describe(const struct cat_job *job)
     bool has_text = false;
     for (size_t i = 0; i < job->contents.count; i++)
         has_text |= job->contents.items[i].text[0] != '\0';
+    bool has_durations = false;
+    for (size_t i = 0; i < job->operations.count; i++)
+        has_durations |= job->operations.items[i].end_ns > job->operations.items[i].start_ns;
     const bool *has = job->has_scheme;
     int schemes = has[SKETCH_FEEDSCOPE] + has[SKETCH_CATBPF] + has[SKETCH_CATSTRACE];
     char skipped[160];
     snprintf(skipped, sizeof skipped, "left out %s of a type that CaT's tracers do not write",
              units_plural(job->unknown_events, "event").text);
-    return add_setting(catalog, "tracer", "cat") &&
+    return add_setting(catalog, "tracer", "cat") && add_setting(catalog, "losses", "unknown") &&
            add_setting(catalog, "content",
                        has_text                  ? "text"
                        : schemes                 ? "similar"
                        : job->fingerprints.count ? "hash"
                                                  : "none") &&
+           (has_durations || add_setting(catalog, "durations", "unknown")) &&
            (!job->unknown_events || add_setting(catalog, "warning", skipped)) &&
            (schemes < 2 ||
             add_setting(catalog, "warning",

@@ -130,7 +130,7 @@ static bool read_file(struct cat_job *job, const struct json_value *event,
                      FILE_USED | flags, error) &&
            (operation->op == OP_OPEN
                 ? cat_number(event, "fd", 0, INT64_MAX, &operation->result, error)
-                : cat_number(event, "offset", NO_OFFSET, INT64_MAX, &operation->offset, error));
+                : cat_number(event, "offset", NO_OFFSET, INT64_MAX / 2, &operation->offset, error));
 }
 
 static bool read_end(const struct json_value *event, const char *key, const char *port_key,
@@ -191,6 +191,9 @@ static bool read_transfer(struct cat_job *job, const struct json_value *event,
     if (!cat_number(event, "returned_value", INT32_MIN, INT64_MAX / 4, &operation->result, error))
         return false;
     operation->bytes_asked = size < 0 ? operation_bytes_moved(operation) : (uint64_t)size;
+    int64_t *extent = &job->catalog->files.items[operation->file].extent_bytes;
+    if (operation->result > 0 && operation->offset >= 0)
+        *extent = MAX(*extent, operation->offset + operation->result);
     return operation->result <= 0 || cat_add_content(job, event, operation, error);
 }
 

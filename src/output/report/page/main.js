@@ -19,6 +19,7 @@ showTimeline();
 showLanes();
 showPlaces();
 showContents();
+showFlows();
 showRequests();
 showEpochs();
 showLoader();
