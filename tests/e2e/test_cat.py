@@ -69,12 +69,15 @@ def test_the_export_has_the_solvers_events_and_dependencies(path, tmp_path):
     assert relation(ours, equals) == relation(theirs, equals)
     assert all(int(cause) < event["order"] for event in ours for cause in causes(event))
 
+    # The viewer's example has no signatures, and the export makes them for its equal events.
+    details = ["comm", "signature"] if "hdfs" in path.name else ["comm"]
+
     def facts(events):
         keys = "type pid src src_port dst dst_port socket size returned_value filename"
         return {
             (e["data"]["host"], e["timestamp"]): (
                 [e.get(key) for key in keys.split()],
-                [e["data"].get(key) for key in ("comm", "signature")],
+                [e["data"].get(key) for key in details],
             )
             for e in events
         }
