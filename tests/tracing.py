@@ -47,6 +47,7 @@ class Job:
 
     def words(self, command, options=(), verb="record"):
         tracer = ["--tracer", self.tracer] if self.tracer else []
+        tracer += ["--buffer-size", "4M"] * (self.tracer == "bpf")  # much quicker to set up
         return [verb, "--force", "-o", self.trace, *tracer, *options, "--", *command]
 
     def record(self, *command, options=(), verb="record", **keywords):

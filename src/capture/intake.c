@@ -250,8 +250,10 @@ static void note_name_change(struct intake *intake, const struct operation *oper
         add_alias(intake, operation->file, ALIAS_RENAMED, path);
 }
 
-static const uint8_t FLAG_OF_OP[OP_COUNT] = {
-    [OP_READ] = FILE_READ, [OP_WRITE] = FILE_WRITTEN, [OP_MAP] = FILE_MAPPED};
+static const uint8_t FLAG_OF_OP[OP_COUNT] = {[OP_READ] = FILE_READ,
+                                             [OP_WRITE] = FILE_WRITTEN,
+                                             [OP_MAP] = FILE_MAPPED,
+                                             [OP_FAULT] = FILE_MAPPED};
 
 void intake_add_operations(struct intake *intake, struct operation *operations, size_t count)
 {

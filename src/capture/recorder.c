@@ -185,31 +185,39 @@ static void conclude(struct recorder *recorder)
 static bool trace_job(struct recorder *recorder, struct error *error)
 {
     const struct recorder_options *options = recorder->options;
-    recorder->origin_ns = clock_monotonic_ns();
-    recorder->header.origin_unix_ns = clock_read_ns(CLOCK_REALTIME);
-    struct intake *intake = &recorder->intake;
+    const struct tracer_kind *kind = recorder->kind;
+    struct intake *intake = recorder->settings.intake = &recorder->intake;
     intake->filter = &recorder->filter;
     intake->content = options->content;
     intake->no_network = options->no_network;
+    if (kind->begin && !(recorder->tracer = kind->open(&recorder->settings, error)))
+        return false;
+    recorder->origin_ns = clock_monotonic_ns();
+    recorder->header.origin_unix_ns = clock_read_ns(CLOCK_REALTIME);
     intake->writer =
         trace_writer_open(recorder->descriptor, recorder->header, options->max_bytes, error);
     recorder->descriptor = -1;
-    if (!intake->writer)
+    if (!intake->writer) {
+        if (recorder->tracer)
+            kind->close(recorder->tracer);
         return false;
+    }
     describe_job(recorder);
 
     recorder->settings.origin_ns = recorder->origin_ns;
-    recorder->settings.intake = intake;
     listener_open(&recorder->listener, intake, recorder->origin_ns,
                   !options->no_probe && !options->pid);
-    recorder->tracer = recorder->kind->open(&recorder->settings, error);
+    if (kind->begin)
+        kind->begin(recorder->tracer, &recorder->settings);
+    else
+        recorder->tracer = kind->open(&recorder->settings, error);
     bool ok = recorder->tracer && (options->pid ? follow_running : follow_command)(recorder, error);
     if (ok)
         conclude(recorder);
     struct error ignored;
     ok &= trace_writer_close(intake->writer, &recorder->result->end, ok ? error : &ignored);
     if (recorder->tracer)
-        recorder->kind->close(recorder->tracer);
+        kind->close(recorder->tracer);
     listener_close(&recorder->listener);
     intake_free(intake);
     return ok;

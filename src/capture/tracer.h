@@ -31,6 +31,9 @@ struct tracer_kind {
     bool (*check)(const struct tracer_settings *settings, struct error *error);
     /* The process has one thread. */
     struct tracer *(*open)(const struct tracer_settings *settings, struct error *error);
+    /* If this is not NULL, `open` is slow and comes before the job's clock starts, with no origin
+     * and nowhere to write. This follows when there are both. */
+    void (*begin)(struct tracer *tracer, const struct tracer_settings *settings);
     /* Runs in the child, just before it executes the command. False with errno set. */
     bool (*enter)(struct tracer *tracer);
     void (*started)(struct tracer *tracer, pid_t pid, const char *program);

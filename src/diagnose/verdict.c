@@ -41,12 +41,15 @@ static void explain_storage(const struct facts *facts, char *cause, size_t size)
              BYTES(counters->bytes_read / MAX(counters->reads, 1)), source);
 }
 
-/* Where page faults are not seen, their time looks like preprocessing. */
+/* Where page faults are not timed, their time looks like preprocessing. */
 static bool may_be_faulting(const struct facts *facts)
 {
     const struct summary *summary = &facts->job->summary;
-    return summary->categories[CATEGORY_DATASET].counters.maps > 0 &&
-           (uint64_t)summary->completeness.unattributed_storage_bytes >= 16 * MIB;
+    const struct counters *dataset = &summary->categories[CATEGORY_DATASET].counters;
+    bool is_untimed = strcmp(catalog_setting(facts->catalog, "page_faults") ?: "", "untimed") == 0;
+    return dataset->maps > 0 &&
+           ((uint64_t)summary->completeness.unattributed_storage_bytes >= 16 * MIB ||
+            (is_untimed && dataset->storage_bytes_read >= 16 * MIB));
 }
 
 void verdict_reach(const struct facts *facts, struct diagnosis *diagnosis)

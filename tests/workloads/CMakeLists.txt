@@ -1,6 +1,7 @@
 # These are the traced jobs, so they are built as users build theirs: without sanitizers.
 add_compile_options(-O2 -U_FORTIFY_SOURCE)
-add_executable(workload workload.c descriptors.c streams.c processes.c hazards.c control.c sockets.c)
+add_executable(workload workload.c descriptors.c streams.c processes.c hazards.c sockets.c
+  control.c bypasses.c)
 target_link_libraries(workload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(static_reader static_reader.c)

@@ -72,7 +72,7 @@ static void take_content(struct ebpf_decoder *decoder, struct ebpf_thread *threa
         buffer_free(&thread->pieces);
 }
 
-static struct endpoint endpoint_in(uint16_t family, const uint8_t *address, uint16_t port)
+static struct endpoint endpoint_in(uint16_t family, const void *address, uint16_t port)
 {
     struct sockaddr_in v4 = {.sin_family = AF_INET, .sin_port = port};
     struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_port = port};
@@ -128,6 +128,8 @@ static __attribute__((noinline)) bool complete_other(struct ebpf_decoder *decode
     case MESSAGE_SOCKET_CALL:
         operation->file = socket_of(decoder, message);
         return true;
+    case MESSAGE_REQUEST:
+        return ebpf_files_by_key(&decoder->files, message, operation);
     case MESSAGE_PATH_CALL:
         return ebpf_files_by_path(&decoder->files, message, operation);
     case MESSAGE_PROCESS_CALL:
@@ -138,6 +140,16 @@ static __attribute__((noinline)) bool complete_other(struct ebpf_decoder *decode
         operation->bytes_asked *= decoder->page_bytes;
         return ebpf_files_by_inode(&decoder->files, message->key, operation);
     }
+}
+
+static struct ebpf_thread *owner_of(struct ebpf_decoder *decoder, struct ebpf_thread *sender,
+                                    const struct ebpf_message *message)
+{
+    int64_t submitter;
+    if (message->kind != MESSAGE_REQUEST)
+        return sender;
+    memcpy(&submitter, message + 1, sizeof submitter);
+    return ebpf_tasks_thread(&decoder->tasks, (int32_t)submitter) ?: sender;
 }
 
 static void take_event(struct ebpf_decoder *decoder, struct ebpf_thread *thread,
@@ -160,7 +172,7 @@ static void take_event(struct ebpf_decoder *decoder, struct ebpf_thread *thread,
     if (!(message->kind == MESSAGE_CALL ? ebpf_files_by_key(&decoder->files, message, operation)
                                         : complete_other(decoder, thread, message, operation)))
         return;
-    operation->thread = ebpf_tasks_thread_id(&decoder->tasks, thread);
+    operation->thread = ebpf_tasks_thread_id(&decoder->tasks, owner_of(decoder, thread, message));
     if (message->detail && operation_transfers(operation))
         take_content(decoder, thread, message, operation);
     /* The intake must know of a changed name before it resolves the next path. */

@@ -159,6 +159,7 @@ static void note_mapping(struct ebpf_files *files, uint64_t inode_key, uint32_t 
     uint64_t *entry = file != NO_FILE ? map_insert(&files->mapped, inode_key) : NULL;
     if (entry)
         *entry = file;
+    files->shared->mapped[ebpf_slot_of(inode_key)] = true;
 }
 
 bool ebpf_files_by_key(struct ebpf_files *files, const struct ebpf_message *message,

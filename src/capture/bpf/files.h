@@ -30,7 +30,7 @@ struct ebpf_files {
 void ebpf_files_learn(struct ebpf_files *files, const struct ebpf_message *message);
 
 /* These set the file of an operation whose call is set, and are false if it is to be passed over.
- * They are for MESSAGE_CALL, MESSAGE_PATH_CALL and MESSAGE_FAULT. */
+ * They are for MESSAGE_CALL or MESSAGE_REQUEST, MESSAGE_PATH_CALL and MESSAGE_FAULT. */
 bool ebpf_files_by_key(struct ebpf_files *files, const struct ebpf_message *message,
                        struct operation *operation);
 bool ebpf_files_by_path(struct ebpf_files *files, const struct ebpf_message *message,

@@ -6,6 +6,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -13,6 +14,8 @@
 #include <unistd.h>
 
 #define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
+/* If set, only what Linux 5.17 has is used. */
+#define MINIMAL_VARIABLE "FEEDSCOPE_BPF_MINIMAL"
 #define INSTEAD "; --tracer ptrace needs neither that nor root"
 
 __asm__(".pushsection .rodata\n.balign 8\n.globl EBPF_OBJECT, EBPF_OBJECT_END\n"
@@ -78,18 +81,21 @@ static struct bpf_program *program_named(const struct ebpf_programs *programs, c
 }
 
 /* Leaves out what this kernel has no tracepoint for, and what this recording does not need. */
-static bool choose_programs(struct ebpf_programs *programs, bool attaches, bool *sees_io_uring,
-                            struct error *error)
+static bool choose_programs(struct ebpf_programs *programs, bool attaches, struct error *error)
 {
     struct btf *types = btf__parse_raw(KERNEL_TYPES);
     if (!types)
         return error_system(error, errno, "libbpf %s cannot read " KERNEL_TYPES,
                             libbpf_version_string());
     bool is_recent = has_type(types, "bpf_loop", BTF_KIND_FUNC);
-    programs->sees_faults = has_type(types, "btf_trace_mm_filemap_fault", BTF_KIND_TYPEDEF);
+    bool may_use_more = !getenv(MINIMAL_VARIABLE);
+    programs->casts = may_use_more && has_type(types, "bpf_rdonly_cast", BTF_KIND_FUNC);
+    programs->times_faults =
+        may_use_more && has_type(types, "btf_trace_mm_filemap_fault", BTF_KIND_TYPEDEF);
     bool is_renamed = has_type(types, "btf_trace_io_uring_submit_req", BTF_KIND_TYPEDEF);
     /* This one came in Linux 6.0, with the arguments that the other two have had since. */
-    *sees_io_uring = has_type(types, "btf_trace_io_uring_short_write", BTF_KIND_TYPEDEF);
+    programs->sees_io_uring =
+        may_use_more && has_type(types, "btf_trace_io_uring_short_write", BTF_KIND_TYPEDEF);
     btf__free(types);
     if (!is_recent)
         return error_set(error, "the bpf tracer needs Linux 5.17 or later" INSTEAD);
@@ -98,13 +104,13 @@ static bool choose_programs(struct ebpf_programs *programs, bool attaches, bool 
         const char *name;
         bool is_wanted;
     } choices[] = {
-        {"on_fault", programs->sees_faults}, {"on_pages_mapped", programs->sees_faults},
-        {"on_submission", *sees_io_uring},   {"on_completion", *sees_io_uring},
-        {"on_each_task", attaches},
+        {"on_fault", programs->times_faults},        {"on_pages_mapped", programs->times_faults},
+        {"on_submission", programs->sees_io_uring},  {"on_completion", programs->sees_io_uring},
+        {"on_page_cached", !programs->times_faults}, {"on_each_task", attaches},
     };
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         bpf_program__set_autoload(program_named(programs, choices[i].name), choices[i].is_wanted);
-    int failure = *sees_io_uring && !is_renamed
+    int failure = programs->sees_io_uring && !is_renamed
                       ? bpf_program__set_attach_target(program_named(programs, "on_submission"), 0,
                                                        "io_uring_submit_sqe")
                       : 0;
@@ -125,16 +131,17 @@ static struct bpf_map *map_named(const struct ebpf_programs *programs, const cha
 }
 
 static bool configure(struct ebpf_programs *programs, const struct tracer_settings *settings,
-                      bool sees_io_uring, struct error *error)
+                      struct error *error)
 {
     struct ebpf_settings fixed = {
         .ring_bytes = UINT64_C(1) << (63 - __builtin_clzll(settings->buffer_bytes)),
         .content_bytes = settings->content == CONTENT_NONE ? 0 : settings->content_bytes,
         .recorder_pid = getpid(),
         .takes_sockets = !settings->intake->no_network,
+        .casts = programs->casts,
     };
     for (long number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
-        if (is_hooked(syscall_kind_of(number)->shape, sees_io_uring))
+        if (is_hooked(syscall_kind_of(number)->shape, programs->sees_io_uring))
             fixed.calls[number] = *syscall_kind_of(number);
     int failure =
         bpf_map__set_initial_value(map_named(programs, ".rodata.settings"), &fixed, sizeof fixed)
@@ -142,23 +149,18 @@ static bool configure(struct ebpf_programs *programs, const struct tracer_settin
     return !failure || refused(error, -failure, "set up its programs");
 }
 
-/* Afterwards the map is frozen, so nobody who gets its descriptor can add another process. */
-static bool close_enrolment(struct ebpf_programs *programs, bool launches, struct error *error)
+static bool mark_launcher(struct ebpf_programs *programs, struct error *error)
 {
     const struct bpf_map *threads = map_named(programs, "threads");
-    int failure = 0;
-    if (launches) {
-        uint8_t *entry = calloc(1, bpf_map__value_size(threads));
-        if (!entry)
-            return error_no_memory(error);
-        entry[0] = ROLE_LAUNCHER;
-        int self = (int)syscall(SYS_pidfd_open, getpid(), 0);
-        failure = self < 0 ? -errno : bpf_map_update_elem(bpf_map__fd(threads), &self, entry, 0);
-        free(entry);
-        if (self >= 0)
-            close(self);
-    }
-    failure = failure ?: bpf_map_freeze(bpf_map__fd(threads));
+    uint8_t *entry = calloc(1, bpf_map__value_size(threads));
+    if (!entry)
+        return error_no_memory(error);
+    entry[0] = ROLE_LAUNCHER;
+    int self = (int)syscall(SYS_pidfd_open, getpid(), 0);
+    int failure = self < 0 ? -errno : bpf_map_update_elem(bpf_map__fd(threads), &self, entry, 0);
+    free(entry);
+    if (self >= 0)
+        close(self);
     return !failure || refused(error, -failure, "mark the job");
 }
 
@@ -190,9 +192,8 @@ bool ebpf_programs_open(struct ebpf_programs *programs, const struct tracer_sett
         EBPF_OBJECT, (uintptr_t)EBPF_OBJECT_END - (uintptr_t)EBPF_OBJECT, &options);
     if (!programs->object)
         return refused(error, errno, "read its programs");
-    bool sees_io_uring = false;
-    if (!choose_programs(programs, settings->attaches, &sees_io_uring, error) ||
-        !configure(programs, settings, sees_io_uring, error))
+    if (!choose_programs(programs, settings->attaches, error) ||
+        !configure(programs, settings, error))
         return false;
     int failure = bpf_object__load(programs->object);
     if (failure)
@@ -202,8 +203,18 @@ bool ebpf_programs_open(struct ebpf_programs *programs, const struct tracer_sett
     if (shared == MAP_FAILED)
         return refused(error, errno, "map its counters");
     programs->shared = shared;
-    programs->ring = bpf_map__fd(map_named(programs, "ring"));
-    return close_enrolment(programs, !settings->attaches, error) && attach_hooks(programs, error);
+    programs->ring = fcntl(bpf_map__fd(map_named(programs, "ring")), F_DUPFD_CLOEXEC, 0);
+    if (programs->ring < 0)
+        return refused(error, errno, "open its buffer");
+    if (!attach_hooks(programs, error))
+        return false;
+    if (settings->attaches)
+        return true;
+    /* The job may take the recorder's descriptors, and that of `threads` could add any process. */
+    bool ok = mark_launcher(programs, error);
+    bpf_object__close(programs->object);
+    programs->object = NULL;
+    return ok;
 }
 
 /* A task that is not yet enrolled can make another behind the walk, so it goes round until it
@@ -246,5 +257,7 @@ void ebpf_programs_close(struct ebpf_programs *programs)
     ebpf_programs_detach(programs);
     if (programs->shared)
         munmap(programs->shared, sizeof *programs->shared);
+    if (programs->ring > 0)
+        close(programs->ring);
     bpf_object__close(programs->object);
 }

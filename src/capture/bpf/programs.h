@@ -15,7 +15,7 @@ struct ebpf_programs {
     ARRAY(struct bpf_link *) links;
     struct ebpf_shared *shared;
     int ring;
-    bool sees_faults;
+    bool times_faults, sees_io_uring, casts; /* as the kernel allows */
 };
 
 /* Whether the kernel and this process's privileges look sufficient. The error says what to do. */

@@ -11,6 +11,7 @@ struct ebpf_settings {
     uint64_t content_bytes; /* 0 for none */
     int32_t recorder_pid;
     bool takes_sockets;
+    bool casts; /* the kernel has bpf_rdonly_cast */
     struct syscall_kind calls[SYSCALL_NUMBER_LIMIT];
 };
 
@@ -29,6 +30,7 @@ struct ebpf_shared {
     /* By a key's slot: the key whose name has been sent, and one whose content nobody wants. */
     _Alignas(64) uint64_t named[EBPF_FILE_SLOTS];
     uint64_t unwanted[EBPF_FILE_SLOTS];
+    uint8_t mapped[EBPF_FILE_SLOTS]; /* by the slot of an inode's key: its faults may matter */
 };
 
 /* A key stands for one opening of a file. */
@@ -57,6 +59,8 @@ enum ebpf_kind {
     /* A call on the file `key`. For a transfer `detail` bytes were copied, which are the payload
      * or else the pieces before. For mmap the payload is the inode's key. */
     MESSAGE_CALL,
+    /* The same from io_uring. The payload is the tid that submitted it, as 64 bits. */
+    MESSAGE_REQUEST,
     /* The same, with a struct ebpf_socket as the payload. */
     MESSAGE_SOCKET_CALL,
     /* Texts: a walked directory and a spelling; for rename, two of each. */
@@ -101,7 +105,7 @@ struct ebpf_message {
 
 /* Addresses and ports are in network order. An IPv4 address is in the first four bytes. */
 struct ebpf_socket {
-    uint8_t own[16], peer[16];
+    uint64_t own[2], peer[2];
     uint16_t own_port, peer_port;
     uint16_t family, protocol;
     uint32_t given_bytes;

@@ -74,17 +74,21 @@ static struct tracer *open_tracer(const struct tracer_settings *settings, struct
         return NULL;
     }
     tracer->bell = tracer->waiter = -1;
-    tracer->origin_ns = settings->origin_ns;
     if (!ebpf_programs_open(&tracer->programs, settings, error) || !open_ring(tracer, error) ||
         !(settings->attaches || caller_drop_privileges(error))) {
         close_tracer(tracer);
         return NULL;
     }
+    return tracer;
+}
+
+static void begin(struct tracer *tracer, const struct tracer_settings *settings)
+{
+    tracer->origin_ns = settings->origin_ns;
     ebpf_decoder_start(&tracer->decoder, settings->intake, tracer->programs.shared,
                        settings->origin_ns);
-    if (tracer->programs.sees_faults)
-        intake_add_setting(settings->intake, "page_faults", "recorded");
-    return tracer;
+    intake_add_setting(settings->intake, "page_faults",
+                       tracer->programs.times_faults ? "timed" : "untimed");
 }
 
 /* The kernel's side has seen the fork, and waits for the exec. */
@@ -111,8 +115,7 @@ static bool attach(struct tracer *tracer, pid_t pid, struct error *error)
         const struct relative *relative = &family.items[i];
         ok = ebpf_tasks_add_running(&tracer->decoder.tasks, relative->pid, relative->parent_pid,
                                     relative->name);
-        if (tracer->programs.sees_faults)
-            ebpf_files_learn_mappings(&tracer->decoder.files, relative->pid);
+        ebpf_files_learn_mappings(&tracer->decoder.files, relative->pid);
     }
     ARRAY_FREE(&family);
     return ok || error_no_memory(error);
@@ -194,6 +197,7 @@ const struct tracer_kind BPF_TRACER = {
     .is_privileged = true,
     .check = check,
     .open = open_tracer,
+    .begin = begin,
     .enter = enter,
     .started = started,
     .attach = attach,

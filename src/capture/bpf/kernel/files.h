@@ -56,17 +56,16 @@ static long walk_step(uint32_t step, struct scratch **context)
     scratch->is_whole = true;
     if (dentry == scratch->root.dentry && view == scratch->root.view)
         return LOOP_DONE;
-    if (dentry == (uint64_t)FIELD(vfsmount, view, mnt_root)) {
-        uint64_t view_offset = bpf_core_field_offset(((struct mount *)0)->mnt);
+    if (dentry == FOLLOW(vfsmount, view, mnt_root)) {
+        uint64_t view_offset = PLACE_OF(mount, 0, mnt);
         uint64_t mount = view - view_offset;
-        uint64_t parent = (uint64_t)FIELD(mount, mount, mnt_parent);
+        uint64_t parent = FOLLOW(mount, mount, mnt_parent);
         if (parent == mount)
             return LOOP_DONE;
-        scratch->at =
-            (struct place){parent + view_offset, (uint64_t)FIELD(mount, mount, mnt_mountpoint)};
+        scratch->at = (struct place){parent + view_offset, FOLLOW(mount, mount, mnt_mountpoint)};
     } else {
         long size = bpf_probe_read_kernel_str(texts_end(scratch), NAME_ROOM,
-                                              FIELD(dentry, dentry, d_name.name));
+                                              (void *)FOLLOW(dentry, dentry, d_name.name));
         if (size <= 0 || scratch->length + (uint64_t)size >= scratch->limit) {
             scratch->is_whole = false;
             return LOOP_DONE;
@@ -74,7 +73,7 @@ static long walk_step(uint32_t step, struct scratch **context)
         scratch->length += (uint64_t)size - 1;
         *texts_end(scratch) = '/';
         scratch->length++;
-        scratch->at.dentry = (uint64_t)FIELD(dentry, dentry, d_parent);
+        scratch->at.dentry = FOLLOW(dentry, dentry, d_parent);
         if (scratch->at.dentry == dentry) /* a memfd has a name and no directory */
             return LOOP_DONE;
     }
@@ -84,12 +83,12 @@ static long walk_step(uint32_t step, struct scratch **context)
 
 INLINE struct place place_at(uint64_t path)
 {
-    return (struct place){(uint64_t)FIELD(path, path, mnt), (uint64_t)FIELD(path, path, dentry)};
+    return (struct place){FOLLOW(path, path, mnt), FOLLOW(path, path, dentry)};
 }
 
 INLINE uint64_t path_of_file(uint64_t file)
 {
-    return file ? file + bpf_core_field_offset(((struct file *)0)->f_path) : 0;
+    return file ? PLACE_OF(file, file, f_path) : 0;
 }
 
 /* Adds the text of the struct path at that address, from the job's own root; or "" for 0. */
@@ -100,8 +99,8 @@ VERIFIED_ONCE int add_walked_path(struct scratch *scratch, uint64_t path)
     uint64_t start = scratch->length;
     scratch->is_whole = false;
     if (path) {
-        uint64_t places = (uint64_t)FIELD(task_struct, bpf_get_current_task(), fs);
-        scratch->root = place_at(places + bpf_core_field_offset(((struct fs_struct *)0)->root));
+        uint64_t places = FOLLOW(task_struct, bpf_get_current_task(), fs);
+        scratch->root = place_at(PLACE_OF(fs_struct, places, root));
         scratch->at = place_at(path);
         scratch->limit = start + EBPF_PATH_BYTES;
         struct scratch *context = scratch;
@@ -121,12 +120,12 @@ VERIFIED_ONCE int add_walked_path(struct scratch *scratch, uint64_t path)
 /* 0 if the number is not open. */
 INLINE uint64_t file_of(uint64_t descriptor)
 {
-    struct fdtable *table = bpf_get_current_task_btf()->files->fdt;
+    uint64_t task = bpf_get_current_task();
+    uint64_t table = FOLLOW(files_struct, FOLLOW(task_struct, task, files), fdt);
     uint32_t number = (uint32_t)descriptor;
-    uint64_t file = 0;
-    if (number < table->max_fds)
-        bpf_probe_read_kernel(&file, sizeof file, table->fd + number);
-    return file;
+    return number < FIELD(fdtable, table, max_fds)
+               ? peek(FOLLOW(fdtable, table, fd) + number * sizeof(uint64_t))
+               : 0;
 }
 
 /* Adds the directory, if the spelling needs one, and the spelling. Call it after the system call,
@@ -138,8 +137,7 @@ VERIFIED_ONCE int add_spelt_path(struct scratch *scratch, int directory, uint64_
         return false;
     uint64_t base = 0;
     if (first != '/' && directory == WORKING_DIRECTORY)
-        base = (uint64_t)FIELD(task_struct, bpf_get_current_task(), fs) +
-               bpf_core_field_offset(((struct fs_struct *)0)->pwd);
+        base = PLACE_OF(fs_struct, FOLLOW(task_struct, bpf_get_current_task(), fs), pwd);
     else if (first != '/')
         base = path_of_file(file_of((uint64_t)directory));
     add_walked_path(scratch, base);
@@ -165,7 +163,7 @@ INLINE int directory_argument(const struct thread *thread, unsigned char place)
 /* Recent kernels give the mode of a regular file to an eventfd, a pidfd, a dma-buf and the like. */
 INLINE bool is_anonymous(uint64_t inode)
 {
-    unsigned long magic = FIELD(inode, inode, i_sb, s_magic);
+    unsigned long magic = FIELD(super_block, FOLLOW(inode, inode, i_sb), s_magic);
     return magic == 0x09041934 || magic == 0x50494446 || magic == 0x444d4142;
 }
 
@@ -184,7 +182,7 @@ VERIFIED_ONCE int name_file(struct thread *thread, struct target *target, int wa
         .call = was_opened ? CALL_OPEN : 0,
         .key = target->key,
         .offset = FIELD(inode, target->inode, i_size),
-        .bytes_asked = FIELD(inode, target->inode, i_sb, s_dev),
+        .bytes_asked = FIELD(super_block, FOLLOW(inode, target->inode, i_sb), s_dev),
         .result = FIELD(inode, target->inode, i_mode),
         .detail = FIELD(file, target->file, f_flags),
     };
@@ -206,7 +204,7 @@ INLINE void examine(struct target *target, uint64_t file)
     target->kind = TARGET_OTHER;
     if (!file)
         return;
-    uint64_t inode = target->inode = (uint64_t)FIELD(file, file, f_inode);
+    uint64_t inode = target->inode = FOLLOW(file, file, f_inode);
     uint32_t type = FIELD(inode, inode, i_mode) & MODE_TYPE;
     if (type == MODE_FILE || type == MODE_BLOCK || type == MODE_DIRECTORY) {
         const uint64_t odd = UINT64_C(0xff51afd7ed558ccd);
@@ -232,7 +230,8 @@ INLINE void aim_at_file(struct thread *thread, struct target *target, uint64_t f
 
 INLINE uint64_t inode_key(uint64_t inode)
 {
-    return ebpf_inode_key(FIELD(inode, inode, i_sb, s_dev), FIELD(inode, inode, i_ino));
+    return ebpf_inode_key(FIELD(super_block, FOLLOW(inode, inode, i_sb), s_dev),
+                          FIELD(inode, inode, i_ino));
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* The programs that run in the kernel: here, the two around each system call. They are one unit of
  * compilation because linking eBPF objects would need bpftool. */
 #include "capture/bpf/kernel/io_uring.h"
+#include "capture/bpf/kernel/machine.h"
 #include "capture/bpf/kernel/metadata.h"
 #include "capture/bpf/kernel/processes.h"
 #include "capture/bpf/kernel/transfers.h"
@@ -10,38 +11,6 @@ const char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 /* A call that ends with one of these is about to be restarted. */
 enum { FIRST_RESTART_CODE = 512, LAST_RESTART_CODE = 516 };
-
-#ifdef __TARGET_ARCH_arm64
-INLINE bool is_32_bit_call(struct task_struct *task)
-{
-    return task->thread_info.flags >> 22 & 1; /* TIF_32BIT */
-}
-
-INLINE void keep_arguments(uint64_t *arguments, const struct pt_regs *registers)
-{
-    arguments[1] = registers->orig_x0;
-    arguments[2] = registers->regs[1];
-    arguments[3] = registers->regs[2];
-    arguments[4] = registers->regs[3];
-    arguments[5] = registers->regs[4];
-    arguments[6] = registers->regs[5];
-}
-#else
-INLINE bool is_32_bit_call(struct task_struct *task)
-{
-    return task->thread_info.status & 2; /* TS_COMPAT, which `int 0x80` sets in any program */
-}
-
-INLINE void keep_arguments(uint64_t *arguments, const struct pt_regs *registers)
-{
-    arguments[1] = registers->di;
-    arguments[2] = registers->si;
-    arguments[3] = registers->dx;
-    arguments[4] = registers->r10;
-    arguments[5] = registers->r8;
-    arguments[6] = registers->r9;
-}
-#endif
 
 #define SHAPE(name) (UINT64_C(1) << SHAPE_##name)
 #define IS_ONE_OF(shape, shapes) ((shapes) >> (shape) & 1)

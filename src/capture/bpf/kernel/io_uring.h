@@ -1,9 +1,10 @@
-/* Reads, writes and syncs through io_uring. A request is noted when it is submitted, and becomes
- * an event of the thread that completes it. */
+/* Reads, writes and syncs through io_uring. A request is noted when it is submitted, and sent
+ * by the thread that completes it, which may be one of the kernel's workers. */
 #ifndef FEEDSCOPE_CAPTURE_BPF_KERNEL_IO_URING_H
 #define FEEDSCOPE_CAPTURE_BPF_KERNEL_IO_URING_H
 
 #include "capture/bpf/kernel/faults.h"
+#include "capture/bpf/kernel/machine.h"
 #include "capture/bpf/kernel/transfers.h"
 
 /* The IORING_OP_* numbers, as bits. */
@@ -19,7 +20,7 @@
 
 /* IOSQE_*, which a request's flags start with. */
 enum { REQUEST_LINKS = 1 << 2 | 1 << 3, REQUEST_PICKS_BUFFER = 1 << 5, REQUEST_IS_SILENT = 1 << 6 };
-enum { MOST_REQUESTS = 16384 };
+enum { MOST_REQUESTS = 16384, TASK_IS_WORKER = 0x10 };
 
 struct request {
     uint64_t start_ns, user_data;
@@ -27,7 +28,7 @@ struct request {
     uint64_t bytes_asked;
     struct user_piece buffer; /* the first: a list of them need not outlast the submission */
     uint64_t fetched;
-    int32_t process;
+    int32_t process, tid;
     uint16_t write_flags;
     uint16_t call;
 };
@@ -86,7 +87,7 @@ int on_submission(const uint64_t *context)
     bool is_chained = thread->is_chaining || flags & REQUEST_LINKS;
     thread->is_chaining = (flags & REQUEST_LINKS) != 0;
     bool is_decoded = opcode & (URING_READS | URING_WRITES | URING_SYNCS);
-    if (!is_decoded || flags & REQUEST_IS_SILENT) {
+    if (!is_decoded || flags & REQUEST_IS_SILENT || is_32_bit_call(task)) {
         bpf_map_delete_elem(&requests, &address);
         if (is_decoded || opcode & URING_UNDECODED)
             tell_undecoded(thread, UNDECODED_IO_URING);
@@ -97,6 +98,7 @@ int on_submission(const uint64_t *context)
         .user_data = FIELD(io_kiocb, address, cqe.user_data),
         .offset = NO_OFFSET,
         .process = task->tgid,
+        .tid = is_announced(thread) ? thread->tid : 0,
         .call = opcode & URING_READS    ? CALL_URING_READ
                 : opcode & URING_WRITES ? CALL_URING_WRITE
                                         : CALL_URING_SYNC,
@@ -117,7 +119,7 @@ INLINE void send_request(struct thread *thread, const struct request *request, u
 {
     struct ebpf_message *call = &thread->call;
     struct target *target = &thread->second;
-    aim_at_file(thread, target, (uint64_t)FIELD(io_kiocb, address, file));
+    aim_at_file(thread, target, FOLLOW(io_kiocb, address, file));
     uint64_t wanted = LESSER(bytes_wanted(call->result), request->buffer.size);
     if (has_path(target)) {
         call->key = target->key;
@@ -135,10 +137,16 @@ INLINE void send_request(struct thread *thread, const struct request *request, u
     aim_at_buffer(thread, request->buffer.address, request->buffer.size);
     copy_content(thread, wanted);
     call->bytes_asked = request->bytes_asked;
-    if (has_path(target))
-        send_event(thread, call, sizeof *call);
-    else
+    if (!has_path(target)) {
         send_socket_call(thread, call->call == CALL_URING_WRITE ? CALL_SEND : CALL_RECEIVE);
+        return;
+    }
+    struct {
+        struct ebpf_message header;
+        int64_t submitter;
+    } message = {*call, request->tid};
+    message.header.kind = MESSAGE_REQUEST;
+    send_event(thread, &message.header, sizeof message);
 }
 
 /* This runs as a thread leaves the kernel or waits in io_uring_enter, so no recorded call is in
@@ -165,6 +173,10 @@ int on_completion(const uint64_t *context)
     }
     if (request.process != task->tgid) /* its buffer is in another address space */
         request.buffer.size = 0;
+    if (task->flags & TASK_IS_WORKER && request.tid != thread->tid) {
+        request.fetched += fetched_bytes(task) - thread->fetched;
+        thread->fetched = fetched_bytes(task);
+    }
     thread->hook = HOOK_IO_URING;
     thread->call = (struct ebpf_message){
         .call = (uint8_t)request.call,

@@ -108,9 +108,11 @@ INLINE uint64_t mapped_inode_key(struct thread *thread, uint64_t address)
 {
     if (ARGUMENT(thread, second_flags) & MAP_FOR_LOADER || thread->call.detail & PROTECTION_EXECUTE)
         return 0;
-    uint64_t inode = (uint64_t)FIELD(file, thread->target.file, f_mapping, host);
+    uint64_t inode = FOLLOW(address_space, FOLLOW(file, thread->target.file, f_mapping), host);
     bpf_find_vma(bpf_get_current_task_btf(), address, note_mapped_inode, &inode, 0);
-    return inode_key(inode);
+    uint64_t key = inode_key(inode);
+    shared.mapped[ebpf_slot_of(key)] = true;
+    return key;
 }
 
 INLINE void end_range(struct thread *thread, uint32_t shape)

@@ -18,9 +18,15 @@ INLINE uint64_t ring_waiting_bytes(void)
     return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
 }
 
-INLINE bool put(void *message, uint64_t size)
+/* Asking how full the ring is costs a call, so a thread asks once in a while. */
+INLINE uint64_t occasional_wake_flag(struct thread *thread)
 {
-    return bpf_ringbuf_output(&ring, message, size, wake_flag(ring_waiting_bytes())) == 0;
+    return ++thread->messages % 16 ? BPF_RB_NO_WAKEUP : wake_flag(ring_waiting_bytes());
+}
+
+INLINE bool put(struct thread *thread, void *message, uint64_t size)
+{
+    return bpf_ringbuf_output(&ring, message, size, occasional_wake_flag(thread)) == 0;
 }
 
 /* 0 if that namespace does not hold it. */
@@ -62,7 +68,7 @@ VERIFIED_ONCE int announce_thread(struct thread *thread)
     }};
     bpf_core_read(message.name, sizeof message.name, &leader->comm);
     thread->tid = message.header.tid;
-    thread->is_announced = put(&message, sizeof message);
+    thread->is_announced = put(thread, &message, sizeof message);
     return thread->is_announced;
 }
 
@@ -78,7 +84,7 @@ INLINE bool send_notice(struct thread *thread, struct ebpf_message *message, uin
         return false;
     message->tid = thread->tid;
     message->payload_bytes = (uint16_t)(size - sizeof *message);
-    return put(message, size);
+    return put(thread, message, size);
 }
 
 INLINE void send_event(struct thread *thread, struct ebpf_message *message, uint64_t size)

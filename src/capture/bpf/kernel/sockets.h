@@ -12,28 +12,29 @@ VERIFIED_ONCE int read_socket(struct thread *thread, uint64_t file)
 {
     if (!thread)
         return false;
-    const void *file_socket = FIELD(file, file, private_data);
-    struct sock *sock = FIELD(socket, file_socket, sk);
-    struct sock_common *common = (void *)sock;
+    uint64_t sock = FOLLOW(socket, FOLLOW(file, file, private_data), sk);
     struct ebpf_socket *socket = &thread->socket;
-    socket->family = BPF_CORE_READ(common, skc_family);
+    socket->family = FIELD(sock_common, sock, skc_family);
     if (socket->family == FAMILY_IPV4) {
-        bpf_core_read(socket->own, sizeof(uint32_t), &common->skc_rcv_saddr);
-        bpf_core_read(socket->peer, sizeof(uint32_t), &common->skc_daddr);
-    } else if (socket->family == FAMILY_IPV6 && bpf_core_field_exists(common->skc_v6_daddr)) {
-        bpf_core_read(socket->own, sizeof socket->own, &common->skc_v6_rcv_saddr);
-        bpf_core_read(socket->peer, sizeof socket->peer, &common->skc_v6_daddr);
+        socket->own[0] = FIELD(sock_common, sock, skc_rcv_saddr);
+        socket->peer[0] = FIELD(sock_common, sock, skc_daddr);
+    } else if (socket->family == FAMILY_IPV6 &&
+               bpf_core_field_exists(((struct sock_common *)0)->skc_v6_daddr)) {
+        for (uint64_t i = 0; i < 2; i++) {
+            socket->own[i] = peek(PLACE_OF(sock_common, sock, skc_v6_rcv_saddr) + 8 * i);
+            socket->peer[i] = peek(PLACE_OF(sock_common, sock, skc_v6_daddr) + 8 * i);
+        }
     } else {
         return false;
     }
     /* Unlike skc_num, this outlasts a connection that was reset. */
     socket->own_port = FIELD(inet_sock, sock, inet_sport);
-    socket->peer_port = BPF_CORE_READ(common, skc_dport);
-    socket->protocol = BPF_CORE_READ(sock, sk_protocol);
+    socket->peer_port = FIELD(sock_common, sock, skc_dport);
+    socket->protocol = FIELD(sock, sock, sk_protocol);
     if (socket->protocol == PROTOCOL_MULTIPATH_TCP)
         socket->protocol = PROTOCOL_TCP;
     socket->given_bytes = 0;
-    uint16_t type = BPF_CORE_READ(sock, sk_type);
+    uint16_t type = FIELD(sock, sock, sk_type);
     return (type == TYPE_STREAM && socket->protocol == PROTOCOL_TCP) ||
            (type == TYPE_DATAGRAM && socket->protocol == PROTOCOL_UDP);
 }

@@ -52,7 +52,8 @@ struct copying {
 
 struct fault {
     uint64_t start_ns; /* 0 for none */
-    uint64_t key, page, fetched;
+    uint64_t key, first_page, last_page;
+    uint64_t fetched, finished; /* the task's counts of bytes and of faults when it began */
 };
 
 /* Each program that makes texts has a scratch buffer of its own on each CPU. */
@@ -67,6 +68,7 @@ struct thread {
     uint8_t is_chaining;
     uint16_t number;
     int32_t tid;
+    uint32_t messages;
     struct fault fault;
     uint64_t issuing;      /* the io_uring request that is charged with what is fetched now */
     uint64_t fetched;      /* the task's count when the call began */
@@ -105,13 +107,28 @@ INLINE const volatile struct syscall_kind *row_of(const struct thread *thread)
 /* 0 if the call has no such argument. */
 #define ARGUMENT(thread, name) ((thread)->arguments[row_of(thread)->name & 7])
 
-/* Reads a field of the kernel's. The address is worked out apart, or libbpf would look for our own
- * structures in the kernel too. */
-#define FIELD(type, address, ...) \
-    ({ \
-        const struct type *structure = (const void *)(address); \
-        BPF_CORE_READ(structure, __VA_ARGS__); \
-    })
+extern void *bpf_rdonly_cast(const void *address, uint32_t type) __ksym __weak;
+
+/* Eight bytes of the kernel's, or 0. From Linux 6.2 this is a guarded load, where the helper is
+ * three calls. The cast needs some structure that starts with a 64-bit number. */
+INLINE uint64_t peek(uint64_t address)
+{
+    uint64_t value = 0;
+    if (settings.casts) {
+        const struct __kernel_timespec *number =
+            bpf_rdonly_cast((void *)address, bpf_core_type_id_kernel(struct __kernel_timespec));
+        return (uint64_t)number->tv_sec;
+    }
+    bpf_probe_read_kernel(&value, sizeof value, (void *)address);
+    return value;
+}
+
+#define PLACE_OF(type, address, field) \
+    ((uint64_t)(address) + bpf_core_field_offset(((struct type *)0)->field))
+/* A field that is a number, and one that is a pointer. */
+#define FIELD(type, address, field) \
+    ((typeof(((struct type *)0)->field))peek(PLACE_OF(type, address, field)))
+#define FOLLOW(type, address, field) peek(PLACE_OF(type, address, field))
 
 INLINE void count(uint64_t *counter, uint64_t amount)
 {

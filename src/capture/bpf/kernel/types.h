@@ -27,6 +27,10 @@ struct thread_info {
 };
 #endif
 
+struct __kernel_timespec {
+    int64_t tv_sec;
+};
+
 struct super_block {
     uint32_t s_dev;
     unsigned long s_magic;
@@ -42,6 +46,11 @@ struct inode {
 
 struct address_space {
     struct inode *host;
+};
+
+struct folio {
+    struct address_space *mapping;
+    unsigned long index;
 };
 
 struct qstr {
@@ -122,9 +131,11 @@ struct task_io_accounting {
 
 struct task_struct {
     struct thread_info thread_info;
+    unsigned flags;
     int tgid;
     int exit_code;
     uint64_t start_time, self_exec_id;
+    unsigned long min_flt, maj_flt;
     char comm[16];
     struct task_struct *real_parent, *group_leader;
     struct pid *thread_pid;
@@ -146,12 +157,11 @@ struct in6_addr {
 struct sock_common {
     uint32_t skc_daddr, skc_rcv_saddr;
     uint16_t skc_dport, skc_family;
-    uint8_t skc_state;
     struct in6_addr skc_v6_daddr, skc_v6_rcv_saddr;
 };
 
+/* This and an inet_sock each start with the one before. */
 struct sock {
-    struct sock_common __sk_common;
     uint16_t sk_type, sk_protocol;
 };
 
