@@ -30,7 +30,8 @@ struct feedscope_question {
     void *context;
 };
 
-/* Opens whatever a command takes as its input. `paths` ends with NULL. NULL on failure. */
+/* Opens whatever a command takes as its input. `paths` ends with NULL. With none, the job serves
+ * only for questions about profiles. NULL on failure. */
 struct feedscope_job *feedscope_job_open(const char *const *paths, struct feedscope_error *error);
 
 /* Answers with a table that has the columns of the command's CSV. The caller releases the stream,
@@ -43,8 +44,8 @@ int feedscope_job_table(struct feedscope_job *job, const struct feedscope_questi
 char *feedscope_job_json(struct feedscope_job *job, const struct feedscope_question *question,
                          struct feedscope_error *error);
 
-/* Does what has no answer: "report" and "export" write the file that --output names, and "check"
- * only checks the filters and warns. */
+/* Does what has no answer: "report" writes the page that --output names, and "check" only checks
+ * the filters and warns. */
 int feedscope_job_run(struct feedscope_job *job, const struct feedscope_question *question,
                       struct feedscope_error *error);
 

@@ -8,12 +8,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._library import Error, JobWarning
     from .events import Events
-    from .job import Job, compare, open
+    from .job import Job, compare, input_pipeline, open
     from .options import Filters, Scope
 
     __version__: str
 
-__all__ = ["Error", "Events", "Filters", "Job", "JobWarning", "Scope", "compare", "open"]
+__all__ = [
+    "Error",
+    "Events",
+    "Filters",
+    "Job",
+    "JobWarning",
+    "Scope",
+    "compare",
+    "input_pipeline",
+    "open",
+]
 
 _HOMES = {
     "Error": "_library",
@@ -23,6 +33,7 @@ _HOMES = {
     "Scope": "options",
     "Job": "job",
     "compare": "job",
+    "input_pipeline": "job",
     "open": "job",
 }
 

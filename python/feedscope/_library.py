@@ -157,22 +157,6 @@ def _warn(texts: Sequence[bytes]) -> None:
         warnings.warn(_printable(text), JobWarning, stacklevel=level)
 
 
-def _ask(call: Callable[[Any, Any], T | None], name: str, words: Sequence[bytes], warn: bool) -> T:
-    """Make the question, and `call` with it and a failure to fill in. None is a failure."""
-    told: list[bytes] = []
-    stop = c_int(0)
-    listener = _Warn(lambda _, text: told.append(text)) if warn else _Warn()
-    question = _Question(
-        ctypes.sizeof(_Question), name.encode(), _texts(words), ctypes.pointer(stop), listener
-    )
-    failure = _Failure()
-    answer = _interruptibly(lambda: call(question, failure), stop)
-    if answer is None:
-        raise failure.exception()
-    _warn(told)
-    return answer
-
-
 def _take_text(address: int | None) -> bytes | None:
     if not address:
         return None
@@ -187,6 +171,7 @@ class Handle:
 
     def __init__(self, paths: Sequence[bytes]) -> None:
         self._address: int | None = None
+        self.told: set[bytes] | None = None  # Given a set, it gives each warning only once.
         self._close = _library().feedscope_job_close
         failure, texts = _Failure(), _texts(paths)
 
@@ -204,6 +189,26 @@ class Handle:
     def __reduce__(self) -> str:
         raise TypeError("a copy of a handle would close the job twice")
 
+    def _ask(
+        self, call: Callable[[Any, Any], T | None], name: str, words: Sequence[bytes], warn: bool
+    ) -> T:
+        """Make the question, and `call` with it and a failure to fill in. None is a failure."""
+        told: list[bytes] = []
+        stop = c_int(0)
+        listener = _Warn(lambda _, text: told.append(text)) if warn else _Warn()
+        question = _Question(
+            ctypes.sizeof(_Question), name.encode(), _texts(words), ctypes.pointer(stop), listener
+        )
+        failure = _Failure()
+        answer = _interruptibly(lambda: call(question, failure), stop)
+        if answer is None:
+            raise failure.exception()
+        if self.told is not None:
+            told = [text for text in told if text not in self.told]
+            self.told.update(told)
+        _warn(told)
+        return answer
+
     def stream(self, name: str, words: Sequence[bytes], warn: bool = True) -> object:
         """The answer as a capsule of Arrow's PyCapsule interface."""
 
@@ -213,23 +218,23 @@ class Handle:
             failed = _library().feedscope_job_table(self._address, question, stream, failure)
             return None if failed else capsule
 
-        return _ask(call, name, words, warn)
+        return self._ask(call, name, words, warn)
 
     def document(self, name: str, words: Sequence[bytes], warn: bool = True) -> dict[str, Any]:
         def call(question: Any, failure: Any) -> bytes | None:
             return _take_text(_library().feedscope_job_json(self._address, question, failure))
 
-        return dict(json.loads(_ask(call, name, words, warn)))
+        return dict(json.loads(self._ask(call, name, words, warn)))
 
     def run(self, name: str, words: Sequence[bytes], warn: bool = True) -> None:
         def call(question: Any, failure: Any) -> bool | None:
             return None if _library().feedscope_job_run(self._address, question, failure) else True
 
-        _ask(call, name, words, warn)
+        self._ask(call, name, words, warn)
 
     def compare(self, after: Handle, words: Sequence[bytes]) -> dict[str, Any]:
         def call(question: Any, failure: Any) -> bytes | None:
             function = _library().feedscope_job_compare
             return _take_text(function(self._address, after._address, question, failure))
 
-        return dict(json.loads(_ask(call, "compare", words, True)))
+        return dict(json.loads(self._ask(call, "compare", words, True)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _frames, options
-from ._library import Handle
+from ._library import Error, Handle
 from .events import Events
 from .options import Filters, PathLike, Paths, Scope
 
@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from .plots import Plots
 
 Document = dict[str, Any]
+
+
+def _exact_path(row: Document) -> str:
+    return os.fsdecode(
+        bytes.fromhex(row["path_hex"]) if "path_hex" in row else row["path"].encode()
+    )
 
 
 class _Input:
@@ -85,12 +91,7 @@ class Job:
 
     def paths(self, **filters: Unpack[Filters]) -> list[str]:
         """The paths of `files` as `os.listdir` would give them: exact even where not UTF-8."""
-        return [
-            os.fsdecode(
-                bytes.fromhex(row["path_hex"]) if "path_hex" in row else row["path"].encode()
-            )
-            for row in self._document("files", filters)["files"]
-        ]
+        return [_exact_path(row) for row in self._document("files", filters)["files"]]
 
     def events(
         self,
@@ -170,6 +171,42 @@ class Job:
         """A row for each sample of CPU, memory, disks, network and GPUs. No filter applies."""
         return self._frame("monitors", {})
 
+    def modules(self) -> list[str]:
+        """The modules that a Darshan log has records of, such as POSIX. A trace has none."""
+        try:
+            return list(
+                self._handle().document("counters", options.spell({"exact_path": ""}), False)
+            )
+        except Error:
+            return []
+
+    def counters(
+        self, module: str = "POSIX", *, by_file: bool = False, **filters: Unpack[Filters]
+    ) -> pd.DataFrame:
+        """Darshan's own counters: a row for each record of a module, or for each file."""
+        return self._frame("counters", filters, module=module, by_file=by_file)
+
+    def export(
+        self,
+        path: PathLike,
+        format: str = "chrome",
+        *,
+        profiles: Paths | None = None,
+        shift: float | None = None,
+        split_by_rank: bool = False,
+        split_by_time: float | None = None,
+        **scope: Unpack[Scope],
+    ) -> list[Path]:
+        """Write the calls as `feedscope export` does, and give the paths of the files.
+
+        A Chrome trace can hold TensorFlow's or PyTorch's `profiles`, with the job `shift` seconds
+        later. `split_by_time` is the seconds in each file.
+        """
+        filters, own = options.split(scope)
+        own.update(output=path, format=format, profile=profiles, shift=shift)
+        own.update(split_by_rank=split_by_rank, split_by_time=split_by_time)
+        return [Path(_exact_path(row)) for row in self._document("export", filters, **own)["files"]]
+
     def report(self, path: PathLike, **filters: Unpack[Filters]) -> Path:
         """Write the HTML report, and give its path."""
         self._handle().run("report", self._with(filters)._words(output=path))
@@ -217,7 +254,10 @@ def open(path: Paths, *more: PathLike, **filters: Unpack[Filters]) -> Job:
     Raises `OSError` if it cannot be read, `feedscope.Error` if it is damaged or in no known
     format, and `ValueError` for a wrong filter.
     """
-    job = Job(_Input([_absolute(one) for one in (*options.as_list(path), *more)]), {})
+    paths = [_absolute(one) for one in (*options.as_list(path), *more)]
+    if not paths:
+        raise ValueError("no input was named")
+    job = Job(_Input(paths), {})
     return job.select(**filters) if filters else job
 
 
@@ -229,3 +269,8 @@ def compare(before: Job | PathLike, after: Job | PathLike, **filters: Unpack[Fil
     if sorted(first._words()) != sorted(second._words()):
         raise ValueError("the two jobs have different filters")
     return first._handle().compare(second._handle(), first._words())
+
+
+def input_pipeline(path: Paths, by: Literal["host", "step", "op"] = "host") -> pd.DataFrame:
+    """TensorBoard's analysis of the input pipeline, from its log directory, a row for each `by`."""
+    return Job(_Input([]), {})._frame("input-pipeline", {}, profile=path, by=by)

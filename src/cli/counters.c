@@ -4,15 +4,14 @@
 
 static bool answer(struct query *query, struct error *error)
 {
-    const char *const *module = (const char *const *)query->options;
-    return raw_tables_list(&(struct table){stdout, query->format}, &query->input.selection, *module,
+    return raw_tables_list(&(struct table){stdout, query->format}, &query->input.selection, query->options,
                            error);
 }
 
 static int run(const struct command *command, char **arguments)
 {
-    const char *module = NULL;
-    return query_run(command, arguments, (struct option_group){COUNTERS_OPTIONS, (void *)&module},
+    struct raw_view view = {0};
+    return query_run(command, arguments, (struct option_group){COUNTERS_OPTIONS, &view},
                      answer);
 }
 

@@ -129,6 +129,19 @@ static bool list_table(struct table *table, const struct selection *selection,
     return ok;
 }
 
+static bool list_by_file(struct table *table, const struct selection *selection,
+                         const struct raw_table *raw)
+{
+    struct raw_table merged = {0};
+    bool *taken = calloc(raw->rows.count + 1, sizeof *taken);
+    for (size_t i = 0; taken && i < raw->rows.count; i++)
+        taken[i] = is_selected(selection, raw, &raw->rows.items[i]);
+    bool ok = taken && raw_table_merge(&merged, raw, taken) && list_table(table, selection, &merged);
+    raw_table_free(&merged);
+    free(taken);
+    return ok;
+}
+
 static bool check_module(const struct table *table, const struct catalog *catalog,
                          const char *module, struct error *error)
 {
@@ -150,10 +163,11 @@ static bool check_module(const struct table *table, const struct catalog *catalo
                      *names ? names : "none");
 }
 
-bool raw_tables_list(struct table *table, const struct selection *selection, const char *module,
+bool raw_tables_list(struct table *table, const struct selection *selection, const struct raw_view *view,
                      struct error *error)
 {
     const struct catalog *catalog = selection->catalog;
+    const char *module = view->module;
     if (!check_module(table, catalog, module, error))
         return false;
     bool is_json = table->format == FORMAT_JSON;
@@ -166,7 +180,7 @@ bool raw_tables_list(struct table *table, const struct selection *selection, con
             continue;
         if (is_json)
             json_begin_array(&table->json, raw->name);
-        if (!list_table(table, selection, raw))
+        if (!(view->by_file ? list_by_file : list_table)(table, selection, raw))
             return error_no_memory(error);
         if (is_json)
             json_end_array(&table->json);

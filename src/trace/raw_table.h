@@ -14,9 +14,20 @@ enum raw_type {
     RAW_TEXT,    /* NULL is unknown */
 };
 
+/* What several rows with one id make of a number. It is unknown if it is so in any. */
+enum raw_merge {
+    RAW_ADDED,
+    RAW_LARGEST,
+    RAW_EARLIEST, /* a time, or 0 for never; unknown for rows of several logs */
+    RAW_LATEST,   /* likewise */
+    RAW_COMMON,   /* unknown unless all agree, as are ids and texts */
+    RAW_LOST,     /* unknown */
+};
+
 struct raw_column {
     const char *name; /* "POSIX_OPENS" */
     enum raw_type type;
+    enum raw_merge merge;
 };
 
 union raw_value {
@@ -49,6 +60,10 @@ static inline const union raw_value *raw_table_values(const struct raw_table *ta
 {
     return &table->values.items[row * table->columns.count];
 }
+
+/* Makes one row of the `taken` rows of each id, with a rank of -1 and no log where they differ. The
+ * result is freed whether or not this succeeds. False when out of memory. */
+bool raw_table_merge(struct raw_table *merged, const struct raw_table *table, const bool *taken);
 
 static inline void raw_table_free(struct raw_table *table)
 {

@@ -3,6 +3,7 @@
 #define FEEDSCOPE_WORKFLOW_QUERY_OPTIONS_H
 
 #include "analysis/file_totals.h"
+#include "output/raw_listing.h"
 #include "workflow/options.h"
 
 /* Fills a struct filter_options. */
@@ -18,7 +19,7 @@ struct files_options {
 extern const struct option FILES_OPTIONS[];
 /* Fills an int with an `enum op`. */
 extern const struct option EVENTS_OPTIONS[];
-/* Fills a text with a module's name. */
+/* Fills a struct raw_view. */
 extern const struct option COUNTERS_OPTIONS[];
 /* Fills a text with the page's path. */
 extern const struct option REPORT_OPTIONS[];

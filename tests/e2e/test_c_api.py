@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from harness import BUILD, feedscope, feedscope_json
+from harness import BUILD, ROOT, feedscope, feedscope_json
 
 
 def ask(*words, status=0):
@@ -70,6 +70,20 @@ def test_a_document_is_the_commands_json(trace, question):
     assert answer == feedscope_json(question, trace, "--rank", "1")
 
 
+def test_a_logs_counters_by_file_add_up():
+    log = ROOT.parent / "shared" / "data" / "darshan" / "dlio-job"
+    if not log.exists():
+        pytest.skip(f"{log} is absent")
+    text = ask("table", log, "counters", "--module=POSIX", "--by-file").stdout
+    rows = list(csv.DictReader(io.StringIO(text), delimiter="\t"))
+    files = feedscope_json("files", log, "--layer=posix")["files"]
+    assert len({row["name"] for row in rows}) == len(rows)
+    assert {row["name"]: int(row["POSIX_READS"]) for row in rows if row["POSIX_READS"] != "0"} == {
+        file["path"]: file["reads"] for file in files if file["reads"]
+    }
+    assert {row["POSIX_F_OPEN_START_TIMESTAMP"] for row in rows if not row["log"]} == {""}
+
+
 def test_a_job_is_compared_with_itself(trace):
     answer = json.loads(ask("compare", trace, "compare").stdout)
     assert answer == feedscope_json("compare", trace, trace)
@@ -97,6 +111,8 @@ def test_no_rows_still_have_columns_and_a_warning(trace):
         (["json", "summary", "stray"], errno.EINVAL, "'stray' is not an option"),
         (["json", "summary", "--rank=2"], 0, "there is no rank 2"),
         (["run", "report"], errno.EINVAL, "--output must name"),
+        (["table", "export"], errno.EINVAL, "name the file"),
+        (["table", "input-pipeline"], errno.EINVAL, "--profile must name"),
         (["stopped", "summary"], errno.EINTR, "was stopped"),
         (["stopped", "diagnose"], errno.EINTR, "was stopped"),
     ],

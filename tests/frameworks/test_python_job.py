@@ -59,6 +59,32 @@ def test_documents_are_the_commands_json(trace, tmp_path):
     assert "</html>" in job.report(tmp_path / "page.html").read_text()
 
 
+def test_an_export_is_the_commands(trace, tmp_path):
+    paths = package.open(trace).export(tmp_path / "a.csv", "csv", split_by_rank=True, start=4)
+    assert paths[:2] == [tmp_path / "a_r0.csv", tmp_path / "a_r1.csv"]
+    feedscope("export", trace, "--format=csv", "--rank=1", "--from=4", "-o", tmp_path / "b.csv")
+    assert paths[1].read_text() == (tmp_path / "b.csv").read_text()
+
+
+def test_a_files_counters_are_merged_over_its_ranks():
+    job = package.open(public_log("hdf5_diagonal_write_1_byte_dxt.darshan"), include="*/uuid.py")
+    assert {"POSIX", "H5D"} < set(job.modules())
+    records = job.counters()
+    [row] = job.counters(by_file=True).to_dict("records")
+    assert records["rank"].tolist() == list(range(10))
+    expected = {
+        "rank": -1,
+        "POSIX_READS": records["POSIX_READS"].sum(),
+        "POSIX_MAX_BYTE_READ": records["POSIX_MAX_BYTE_READ"].max(),
+        "POSIX_F_READ_TIME": pytest.approx(records["POSIX_F_READ_TIME"].sum()),
+        "POSIX_F_OPEN_START_TIMESTAMP": records["POSIX_F_OPEN_START_TIMESTAMP"].min(),
+        "POSIX_F_READ_END_TIMESTAMP": records["POSIX_F_READ_END_TIMESTAMP"].max(),
+        "POSIX_FILE_ALIGNMENT": records["POSIX_FILE_ALIGNMENT"][0],
+        "POSIX_ACCESS1_COUNT": None,
+    }
+    assert {key: row[key] for key in expected} == expected
+
+
 def test_the_library_finds_its_hdf5_plugin(job):
     import h5py
 

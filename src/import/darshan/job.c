@@ -1,5 +1,6 @@
 #include "import/darshan/job.h"
 
+#include "import/darshan/merging.h"
 #include "base/path.h"
 
 #include <inttypes.h>
@@ -152,6 +153,8 @@ static struct raw_table *table_of(struct darshan_job *job, enum darshan_module_i
     for (size_t field = 1; field < module->field_count; field++)
         if (is_column(job, id, field))
             table->columns.items[table->columns.count++] = module->fields[field].column;
+    for (size_t i = 0; i < table->columns.count; i++)
+        table->columns.items[i].merge = darshan_merge_of(table->columns.items[i].name);
     return table;
 }
 

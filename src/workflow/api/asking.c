@@ -27,7 +27,8 @@ static bool find_question(struct asking *asking, enum answer_form form, struct e
             continue;
         asking->question = question;
         if (strcmp(question->name, name) == 0)
-            return true;
+            return asking->job->paths.count > 0 || question->forms & WITHOUT_INPUT ||
+                   error_set(error, "%s needs a job with an input", name);
         if (used < sizeof others)
             used += (size_t)snprintf(others + used, sizeof others - used, "%s%s", used ? ", " : "",
                                      question->name);
@@ -101,6 +102,7 @@ static bool keep_exact_files(struct selection *selection, const word_list *paths
     free(selection->files);
     selection->files = kept;
     selection->takes_everything = false;
+    selection->filter.has_includes = true;
     return true;
 }
 
@@ -114,7 +116,7 @@ bool asking_select(struct asking *asking, struct error *error)
 
 void asking_warn(const struct asking *asking)
 {
-    if (asking->asked.warn)
+    if (asking->asked.warn && asking->job->paths.count > 0)
         job_warn(&asking->selection, false, asking->asked.warn, asking->asked.context);
 }
 

@@ -6,6 +6,7 @@
 
 #include "output/arrow.h"
 #include "workflow/analyses.h"
+#include "workflow/export.h"
 #include "workflow/flows_query.h"
 #include "workflow/input.h"
 #include "workflow/query_options.h"
@@ -22,6 +23,8 @@ struct feedscope_job {
 };
 
 enum answer_form { AS_TABLE = 1, AS_DOCUMENT = 2, AS_ACTION = 4, AS_COMPARISON = 8 };
+/* Among a question's forms: it can be put to a job that was opened with no paths. */
+enum { WITHOUT_INPUT = 16 };
 
 struct asking;
 
@@ -56,7 +59,12 @@ struct asking {
     union {
         int op;
         const char *output;
-        const char *module;
+        struct raw_view counters;
+        struct export_query export;
+        struct pipeline_query {
+            int by;
+            word_list profiles;
+        } pipeline;
         struct files_options files;
         struct timeline_query timeline;
         struct requests_query requests;

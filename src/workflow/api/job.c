@@ -34,7 +34,7 @@ static bool read_job(struct feedscope_job *job, const char *const *paths, struct
     while (paths && paths[count])
         count++;
     if (count == 0)
-        return error_system(error, EINVAL, "no input was named");
+        return true;
     if (!job_read(&job->source, paths, count, error))
         return false;
     if (!ARRAY_EXTEND(&job->paths, count))
@@ -144,7 +144,7 @@ static bool compare_locked(struct asking *askings[], struct error *error)
     bool ok = true;
     for (size_t side = 0; ok && side < RUN_SIDES; side++) {
         struct asking *asking = askings[side];
-        names[side] = asking->job->paths.items[0];
+        names[side] = asking->job->paths.count > 0 ? asking->job->paths.items[0] : "";
         asking->job->source.stop = asking->asked.stop;
         ok = asking_select(asking, error) && job_explain(&asking->selection, &runs[side], error);
         asking->job->source.stop = NULL;

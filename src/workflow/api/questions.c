@@ -6,6 +6,7 @@
 #include "output/summary_output.h"
 #include "trace/merge.h"
 #include "workflow/api/asking.h"
+#include "workflow/profiles.h"
 #include "workflow/report_file.h"
 
 #include <errno.h>
@@ -122,7 +123,7 @@ static bool answer_monitors(struct asking *asking, struct error *error)
 
 static bool answer_counters(struct asking *asking, struct error *error)
 {
-    return raw_tables_list(&asking->table, &asking->selection, asking->own.module, error);
+    return raw_tables_list(&asking->table, &asking->selection, &asking->own.counters, error);
 }
 
 static bool answer_report(struct asking *asking, struct error *error)
@@ -139,6 +140,33 @@ static bool answer_report(struct asking *asking, struct error *error)
     return ok;
 }
 
+static bool answer_export(struct asking *asking, struct error *error)
+{
+    if (export_check(&asking->own.export, error))
+        return export_answer(&asking->selection, &asking->job->paths, &asking->own.export,
+                             SINK_OF(asking), error);
+    error->code = EINVAL;
+    return false;
+}
+
+/* The command's operands are an option here. */
+static const struct option PIPELINE_OPTIONS[] = {
+    {"by", OPTION_CHOICE, offsetof(struct pipeline_query, by), NULL, "Give only this table",
+     .choices = INPUT_PIPELINE_TABLE_NAMES},
+    {"profile", OPTION_LIST, offsetof(struct pipeline_query, profiles), "PATH",
+     "Read this analysis, or those in this directory"},
+    {0},
+};
+
+static bool answer_pipeline(struct asking *asking, struct error *error)
+{
+    const struct pipeline_query *query = &asking->own.pipeline;
+    if (query->profiles.count == 0)
+        return error_system(error, EINVAL, "--profile must name TensorBoard's log directory");
+    return input_pipeline_answer(&query->profiles, (enum input_pipeline_table)query->by,
+                                 SINK_OF(asking), error);
+}
+
 const struct question QUESTIONS[] = {
     {"summary", AS_DOCUMENT, answer_summary},
     {"files", AS_TABLE | AS_DOCUMENT, answer_files, FILES_OPTIONS},
@@ -151,6 +179,8 @@ const struct question QUESTIONS[] = {
     {"diagnose", AS_TABLE | AS_DOCUMENT, answer_diagnose},
     {"monitors", AS_TABLE | AS_DOCUMENT, answer_monitors},
     {"counters", AS_TABLE | AS_DOCUMENT, answer_counters, COUNTERS_OPTIONS},
+    {"input-pipeline", AS_TABLE | AS_DOCUMENT | WITHOUT_INPUT, answer_pipeline, PIPELINE_OPTIONS},
+    {"export", AS_TABLE | AS_DOCUMENT | WITHOUT_INPUT, answer_export, EXPORT_OPTIONS},
     {"report", AS_ACTION, answer_report, REPORT_OPTIONS},
     {"check", AS_ACTION},
     {"compare", AS_COMPARISON},
