@@ -127,9 +127,9 @@ class Job:
         assert starts == sorted(starts)
         return events
 
-    def check_beyond_files(self, layer, *arguments, **keywords):
+    def check_beyond_files(self, layer, *arguments, program=WORKLOAD, **keywords):
         """The layer must have just the events that the workload expects of it."""
-        lines = self.record(WORKLOAD, *arguments, **keywords).stdout.splitlines()
+        lines = self.record(program, *arguments, **keywords).stdout.splitlines()
         text = feedscope("events", self.trace, "--csv", "--layer", layer).stdout
         events = [{**row, "name": row["path"]} for row in csv.DictReader(io.StringIO(text))]
         expected = [line for line in lines if ":" in line]

@@ -27,8 +27,8 @@ static const struct cause {
                           "another container, or ended as it started; --tracer bpf would see it"},
     [GAP_SURVIVOR] = {"survivor", "", "@ (pid #) outlived the command and runs on untraced"},
     [GAP_ASYNC_IO] = {"async-io", "",
-                      "the job set up @, whose reads and writes are no calls of their own; "
-                      "--tracer bpf would see those of io_uring"},
+                      "the job set up @, whose reads and writes were not seen; --tracer bpf would "
+                      "see them if they go through io_uring"},
     [GAP_UNFINISHED] = {"unfinished", "",
                         "@ has no end: its recorder is still running, was killed or ran out of "
                         "disk, or the file was cut off"},

@@ -53,31 +53,28 @@ def compare(job, lines):
     return Counter(as_system_call(describe(event)) for event in transfers) - expected
 
 
+def in_turn(workloads):
+    """Several in one job, since loading the bpf tracer costs more than most of them."""
+    return ["sh", "-c", " && ".join(f'"$0" {one}' for one in workloads.split(",")), WORKLOAD]
+
+
 def run_and_compare(job, *arguments, **keywords):
     return compare(job, job.record(WORKLOAD, *arguments, **keywords).stdout.splitlines())
 
 
 @pytest.mark.parametrize(
-    "workload",
+    "workloads",
     [
         "transfers",
         "copies",
         "errors",
         "large_buffers",
-        "closing_everything",
-        "children",
-        "vfork_child",
-        "cleared_environment",
-        "exec_in_thread",
-        "first_thread_leaves",
-        "short_threads 8",
-        "briefly_reused_numbers 4",
-        "restarts",
-        "stops",
+        "children, vfork_child, cleared_environment, exec_in_thread, restarts, stops",
+        "closing_everything, first_thread_leaves, short_threads 8, briefly_reused_numbers 4",
     ],
 )
-def test_descriptor_calls_have_the_same_files_offsets_bytes_and_fingerprints(job, workload):
-    assert not run_and_compare(job, *workload.split())
+def test_descriptor_calls_have_the_same_files_offsets_bytes_and_fingerprints(job, workloads):
+    assert not compare(job, job.record(*in_turn(workloads)).stdout.splitlines())
     assert job.causes() == []
 
 
@@ -121,10 +118,10 @@ def test_stdio_has_the_same_files_and_whole_file_totals(job):
 
 
 @pytest.mark.parametrize("version", [4, 6])
-@pytest.mark.parametrize("protocol", ["tcp", "udp"])
-def test_sockets_are_the_same(job, protocol, version):
+def test_sockets_are_the_same(job, version):
     require_ip(version)
-    job.check_beyond_files("socket", protocol, version)
+    program, *words = in_turn(f"tcp {version}, udp {version}")
+    job.check_beyond_files("socket", *words, program=program)
     assert job.causes() == []
 
 
@@ -202,11 +199,6 @@ def test_what_preload_cannot_see(job):
 
 
 @only_in_the_kernel
-def test_a_thread_with_descriptors_of_its_own(job):
-    assert not run_and_compare(job, "unshared_descriptors")
-
-
-@only_in_the_kernel
 @pytest.mark.parametrize(("option", "limit"), [("100", 100), ("all", INPUT_BYTES)])
 def test_content_bytes_says_what_a_fingerprint_covers(job, option, limit):
     job.content_limit = limit
@@ -214,9 +206,9 @@ def test_content_bytes_says_what_a_fingerprint_covers(job, option, limit):
 
 
 @only_in_the_kernel
-def test_an_alias_names_the_same_tracer(job):
+def test_a_thread_with_descriptors_of_its_own_under_the_tracers_alias(job):
     tracer, job.tracer = job.tracer, {"ptrace": "catstrace", "bpf": "catbpf"}[job.tracer]
-    job.record("true")
+    assert not run_and_compare(job, "unshared_descriptors")
     assert job.summary()["tracers"] == [tracer]
 
 

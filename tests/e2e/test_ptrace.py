@@ -211,6 +211,28 @@ def test_a_refusal_is_explained_before_the_job_starts(job, call):
     assert re.search(f"the kernel refuses (a )?{call}", result.stderr)
 
 
+@pytest.mark.parametrize(("scope", "advice"), [(1, "set it to 0"), (2, "use sudo"), (3, "forbids")])
+def test_yamas_refusals_are_explained(job, scope, advice):
+    """The setting is made up, and the refusal comes from a user namespace or a filter."""
+    if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode != 0:
+        pytest.skip("the kernel refuses a user namespace")
+    script = f"""
+        cd /proc/sys && mount -t tmpfs none kernel && mkdir kernel/yama || exit 77
+        echo {scope} > kernel/yama/ptrace_scope; exec unshare --map-user=1000 "$@"
+    """
+    under = ["unshare", "-rm", "sh", "-c", script, "sh"]
+    under += [WORKLOADS / "refusing", "ptrace"] if scope > 1 else []
+    with start_running_job(job) as running:
+        words = ["record", "-o", job.trace, "--tracer=ptrace", "--pid", running.pid]
+        result = feedscope(*words, under=under, status=None, env=WITHOUT_LEAK_CHECK)
+        running.communicate("\n\n")
+    if result.returncode == 77:
+        pytest.skip("the kernel refuses the mount")
+    assert result.returncode == 125
+    assert f"ptrace_scope is {scope}" in result.stderr
+    assert advice in result.stderr
+
+
 def test_doctor_says_the_same(job):
     under = [WORKLOADS / "refusing", "ptrace"]
     checks = feedscope_json("doctor", under=under, env=WITHOUT_LEAK_CHECK)["checks"]
