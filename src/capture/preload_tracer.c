@@ -12,8 +12,6 @@
 #define POLL_NS (20 * NS_PER_MS)
 #define SWEEP_NS (250 * NS_PER_MS)
 #define INSPECT_NS NS_PER_SECOND
-/* Helpers such as multiprocessing's resource tracker end just after their parent. */
-#define GRACE_NS NS_PER_SECOND
 /* Submitting even one read to a block device takes longer than this. */
 #define SLOW_CALL_NS 2000
 #define LONG_PAUSE_NS 4000
@@ -148,7 +146,7 @@ static void finish(struct tracer *tracer)
     struct drain *drain = &tracer->drain;
     struct pool *pool = drain->pool.shared;
     /* A process may start another just before it ends, so it takes two quiet looks in a row. */
-    int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
+    int64_t deadline_ns = clock_monotonic_ns() + TRACER_GRACE_NS;
     for (int quiet = 0; quiet < 2 && clock_monotonic_ns() < deadline_ns;) {
         bool all_born = atomic_load(&pool->unborn) <= 0;
         drain_all(drain, true);

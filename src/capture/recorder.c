@@ -136,7 +136,8 @@ static bool follow_command(struct recorder *recorder, struct error *error)
         recorder->result->exec_failed = job.exec_failed;
         return false;
     }
-    recorder->kind->started(recorder->tracer, job.pid, command[0]);
+    if (recorder->kind->started)
+        recorder->kind->started(recorder->tracer, job.pid, command[0]);
     start_monitor(recorder, job.pid);
     start_collecting(recorder);
     relay_until_end(&recorder->relay, job.pid);

@@ -2,11 +2,15 @@
 #ifndef FEEDSCOPE_CAPTURE_TRACER_H
 #define FEEDSCOPE_CAPTURE_TRACER_H
 
+#include "base/clock.h"
 #include "capture/intake.h"
 
 #include <sys/types.h>
 
 #define CONTENT_ALL_BYTES UINT64_MAX
+/* How long `finish` waits: helpers such as multiprocessing's resource tracker end just after their
+ * parent. */
+#define TRACER_GRACE_NS NS_PER_SECOND
 
 struct tracer_settings {
     enum content_mode content;
@@ -36,6 +40,7 @@ struct tracer_kind {
     void (*begin)(struct tracer *tracer, const struct tracer_settings *settings);
     /* Runs in the child, just before it executes the command. False with errno set. */
     bool (*enter)(struct tracer *tracer);
+    /* The command has been executed. May be NULL. */
     void (*started)(struct tracer *tracer, pid_t pid, const char *program);
     /* Starts to follow a running process, with its threads and descendants but without the recorder
      * (capture/family.h lists them). NULL for a tracer that cannot, and so is `detach`. */

@@ -12,9 +12,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* Helpers such as multiprocessing's resource tracker end just after their parent. */
-#define GRACE_NS NS_PER_SECOND
-
 /* A round ends after so many messages, so that marks and monitors get their turn. */
 enum { POLL_MS = 20, MESSAGES_PER_ROUND = 1 << 16 };
 
@@ -98,13 +95,6 @@ static bool enter(struct tracer *tracer)
     return true;
 }
 
-static void started(struct tracer *tracer, pid_t pid, const char *program)
-{
-    (void)tracer;
-    (void)pid;
-    (void)program;
-}
-
 static bool attach(struct tracer *tracer, pid_t pid, struct error *error)
 {
     if (!ebpf_programs_enrol(&tracer->programs, pid, error))
@@ -180,7 +170,7 @@ static void detach(struct tracer *tracer)
 static void finish(struct tracer *tracer)
 {
     struct ebpf_tasks *tasks = &tracer->decoder.tasks;
-    int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
+    int64_t deadline_ns = clock_monotonic_ns() + TRACER_GRACE_NS;
     /* A process may start another just before it ends, so the count must follow an empty ring. */
     for (int quiet = 0; quiet < 2 && clock_monotonic_ns() < deadline_ns;) {
         quiet = read_round(tracer) && ebpf_tasks_count_living(tasks, false) == 0 ? quiet + 1 : 0;
@@ -199,7 +189,6 @@ const struct tracer_kind BPF_TRACER = {
     .open = open_tracer,
     .begin = begin,
     .enter = enter,
-    .started = started,
     .attach = attach,
     .collect = collect,
     .wake = wake,

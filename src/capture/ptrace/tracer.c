@@ -15,8 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Helpers such as multiprocessing's resource tracker end just after their parent. */
-#define GRACE_NS NS_PER_SECOND
 #define INSPECT_NS NS_PER_SECOND
 /* About a second of the most calls that the keeper can take. */
 #define MOST_RING_BYTES (16 * MIB)
@@ -105,13 +103,6 @@ static bool enter(struct tracer *tracer)
     return false;
 }
 
-static void started(struct tracer *tracer, pid_t pid, const char *program)
-{
-    (void)tracer;
-    (void)pid;
-    (void)program;
-}
-
 static bool attach(struct tracer *tracer, pid_t pid, struct error *error)
 {
     tracer->is_attached = true;
@@ -186,7 +177,7 @@ static void stop_reports(struct tracer *tracer)
     struct report_ring *ring = tracer->receiver.ring;
     ring->is_closed = true;
     /* A nudge is missed if it comes just before the keeper goes to sleep. */
-    int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
+    int64_t deadline_ns = clock_monotonic_ns() + TRACER_GRACE_NS;
     while (tracer->is_attached && tracer->channel >= 0 && clock_monotonic_ns() < deadline_ns) {
         kill(tracer->keeper, KEEPER_NUDGE);
         wait_and_drain(tracer, -1, HURRIED_POLL_MS);
@@ -200,7 +191,7 @@ static void stop_reports(struct tracer *tracer)
 /* The keeper ends with the last of the job's processes. */
 static void finish(struct tracer *tracer)
 {
-    int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
+    int64_t deadline_ns = clock_monotonic_ns() + TRACER_GRACE_NS;
     while (tracer->channel >= 0 && clock_monotonic_ns() < deadline_ns)
         wait_and_drain(tracer, -1, POLL_MS);
     stop_reports(tracer);
@@ -213,7 +204,6 @@ const struct tracer_kind PTRACE_TRACER = {
     .check = check,
     .open = open_tracer,
     .enter = enter,
-    .started = started,
     .attach = attach,
     .collect = collect,
     .wake = wake,
