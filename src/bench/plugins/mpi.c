@@ -1,6 +1,7 @@
 #include "base/array.h"
 #include "bench/cluster/mpi_plugin.h"
 
+#include <malloc.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,6 +33,9 @@ static void start(uint32_t *rank, uint32_t *ranks)
 {
     /* Or Open MPI would start a daemon for each rank of a launcher that it does not know. */
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    /* Each sum allocates a buffer of its size, which malloc would fault in anew every time. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
     int provided, own, size;
     LEAK_CHECKER(disable);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
