@@ -10,14 +10,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pytest
 import xxhash
 
-from harness import BUILD, FEEDSCOPE, feedscope
-
-needs_mpi = pytest.mark.skipif(
-    not (BUILD / "lib" / "feedscope" / "mpi.so").exists(), reason="built without MPI"
-)
+from harness import FEEDSCOPE, feedscope
 
 # Shared memory and loopback only, no search for hardware, and no spinning.
 OPEN_MPI = {

@@ -72,7 +72,7 @@ static bool learn_of_samples(const struct bench_settings *settings, bool wants_s
     const struct fileset *fileset = facts->fileset;
     if (format_has_one_sample_a_file(fileset->format)) {
         facts->epoch_samples = fileset_count(fileset);
-        facts->sample_bytes = fileset->bytes / facts->epoch_samples;
+        facts->sample_bytes = fileset->bytes / MAX(facts->epoch_samples, 1);
         return true;
     }
     struct tally first = {0}, all = {0};

@@ -11,7 +11,7 @@ import tarfile
 
 import pytest
 
-from bench_data import ONE_EPOCH, RAW, consumed, image_record, places, synth, write_shards
+from bench_data import ONE_EPOCH, RAW, consumed, image_record, places, slow_view, synth, write_shards
 from bench_ranks import (
     SMALL_TRIVIAL,
     TEST_MODEL,
@@ -19,18 +19,17 @@ from bench_ranks import (
     bench_each,
     bench_json,
     launch,
-    needs_mpi,
     simulate,
 )
 from harness import FEEDSCOPE, ROOT, feedscope, feedscope_json
-
-pytestmark = needs_mpi
 
 EMULATED = ("--image_size=1", "--num_warmup_batches=1", "--num_batches=4")
 
 
 def numbered_shards(folder, *counts):
-    return write_shards(folder, [[b"%d %d" % (f, i) for i in range(n)] for f, n in enumerate(counts)])
+    return write_shards(
+        folder, [[b"%d %d" % (f, i) for i in range(n)] for f, n in enumerate(counts)]
+    )
 
 
 def shares(tmp_path, folder, workers, *flags, servers=0):
@@ -88,6 +87,14 @@ def test_the_straggler_is_named_and_the_others_do_not_spin():
     fast, slow, _ = result["workers"]
     assert fast["utilisation"] < result["utilisation"] < slow["utilisation"]
     assert fast["stages"]["consume"]["cpu_seconds"] < fast["exchange_wait_seconds"] / 4
+
+
+def test_a_slow_file_makes_its_reader_the_straggler(tmp_path):
+    folder = write_shards(tmp_path, [[b"x" * 4000] * 8] * 3)
+    flags = (RAW, *ONE_EPOCH, "--batch_size=1", "--shuffle_buffer_size=0")
+    with slow_view(folder, 100, "train-00002-of-00003") as view:
+        result = bench_json(3, f"--data_dir={view}", *flags, "--direct_io", "--read_size=4K")
+    assert (result["straggler"]["rank"], result["straggler"]["cause"]) == (2, "input")
 
 
 def test_the_report_has_each_worker_and_one_total(tmp_path):
@@ -149,16 +156,19 @@ def test_upstream_hosts_get_an_mpirun_line_that_works():
 @pytest.mark.parametrize(
     ("variables", "words"),
     [
-        ({"PMI_RANK": "1", "PMI_SIZE": "4"}, "is for Open MPI"),
+        ({"PMI_RANK": "1", "PMI_SIZE": "4"}, "which finds 1 rank and not 4"),
+        ({"PMIX_RANK": "1"}, "does not say how many"),
         ({"TORCHELASTIC_RUN_ID": "x", "RANK": "1", "WORLD_SIZE": "4"}, "no launcher for MPI"),
     ],
 )
 def test_another_launcher_gets_an_error_and_no_silent_copies(variables, words):
     result = launch(FEEDSCOPE, "bench", *EMULATED, status=1, **variables)
-    assert "cannot join the 4 ranks" in result.stderr
+    assert "cannot join the other ranks" in result.stderr
     assert words in result.stderr
     assert result.stdout == ""
-    assert "total images/sec" in launch(FEEDSCOPE, "bench", *EMULATED, "--nompi", **variables).stdout
+    assert (
+        "total images/sec" in launch(FEEDSCOPE, "bench", *EMULATED, "--nompi", **variables).stdout
+    )
 
 
 def test_without_the_plug_ins_the_rest_runs(tmp_path):

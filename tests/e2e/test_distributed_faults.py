@@ -14,13 +14,10 @@ from bench_ranks import (
     bench_each,
     finished,
     launch,
-    needs_mpi,
     read_checkpoint,
     started,
 )
 from harness import FEEDSCOPE, feedscope_json
-
-pytestmark = needs_mpi
 
 ENDLESS = ("--num_batches=1000000000", "--num_warmup_batches=1")
 # Open MPI's own setting, which gives recorders time to finish.

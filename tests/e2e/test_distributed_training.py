@@ -15,14 +15,11 @@ from bench_ranks import (
     launch,
     logged,
     losses,
-    needs_mpi,
     read_checkpoint,
     simulate,
 )
 from dataset_files import png
 from harness import FEEDSCOPE
-
-pytestmark = needs_mpi
 
 IN_TURN = ("parameter_server", "distributed_replicated")
 SUMMING = ("distributed_all_reduce", "collective_all_reduce", "horovod", "replicated")

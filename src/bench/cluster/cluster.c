@@ -97,17 +97,17 @@ static bool start_mpi(struct cluster *cluster, const struct bench_launcher *laun
                       struct error *error)
 {
     if (!launcher->starts_mpi)
-        return error_set(error, "it is no launcher for MPI; %s", launcher->remedy);
+        return error_set(error, "%s", launcher->remedy);
     if (!(cluster->mpi = cluster_load_mpi(error)))
         return false;
-    uint32_t ranks;
+    uint32_t ranks = launcher->ranks;
     cluster->mpi->start(&cluster->place.rank, &ranks);
     if (ranks == launcher->ranks)
         return true;
     char library[128];
     cluster->mpi->describe(library, sizeof library);
-    return error_set(error, "feedscope's MPI plug-in is for %s, which finds %s; %s", library,
-                     units_plural(ranks, "rank").text, launcher->remedy);
+    return error_set(error, "feedscope's MPI plug-in is for %s, which finds %s and not %u; %s", library,
+                     units_plural(ranks, "rank").text, launcher->ranks, launcher->remedy);
 }
 
 bool cluster_join(struct cluster *cluster, const struct bench_launcher *launcher, uint32_t servers,
@@ -121,8 +121,8 @@ bool cluster_join(struct cluster *cluster, const struct bench_launcher *launcher
         return error_no_memory(error);
     if (launcher->ranks > 1 && !start_mpi(cluster, launcher, error)) {
         struct error cause = *error;
-        return error_set(error, "cannot join the %u ranks of %s: %s (" SEPARATE_COPIES ")",
-                         launcher->ranks, launcher->name, cause.message);
+        return error_set(error, "cannot join the other ranks of %s: %s (" SEPARATE_COPIES ")",
+                         launcher->name, cause.message);
     }
     struct cluster_member own = {0};
     gethostname(own.host, sizeof own.host - 1);

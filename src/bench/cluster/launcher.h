@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct bench_launcher {
-    const char *name;   /* NULL if there is none */
+    const char *name;
     const char *remedy; /* for when the plug-in's MPI cannot work with it */
     bool starts_mpi;
     uint32_t rank;

@@ -26,6 +26,7 @@ struct mpi_plugin {
     /* "Open MPI v4.1.4". It needs no `start`. */
     void (*describe)(char *text, size_t size);
 
+    /* `*ranks` is how many the launcher started, and becomes how many MPI finds. */
     void (*start)(uint32_t *rank, uint32_t *ranks);
     /* Until every rank has called this, all ranks are workers. */
     void (*choose_workers)(bool is_worker);

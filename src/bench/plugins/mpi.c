@@ -29,13 +29,25 @@ static void describe(char *text, size_t size)
     snprintf(text, size, "%.*s", (int)strcspn(version, ",\n"), version);
 }
 
-static void start(uint32_t *rank, uint32_t *ranks)
+/* Other MPIs pass over these variables, and a user's own win. */
+static void set_defaults(uint32_t ranks)
 {
+    enum { MOST_RANKS_IN_A_RING = 16 };
     /* Or Open MPI would start a daemon for each rank of a launcher that it does not know. */
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    /* The caller sleeps between polls. A yield as well would cost it a time slice at each. */
+    setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
+    /* A ring takes a quarter less CPU than the default, but two rounds for each rank. */
+    if (ranks <= MOST_RANKS_IN_A_RING)
+        setenv("OMPI_MCA_coll_libnbc_iallreduce_algorithm", "1", 0);
     /* Each sum allocates a buffer of its size, which malloc would fault in anew every time. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);
+}
+
+static void start(uint32_t *rank, uint32_t *ranks)
+{
+    set_defaults(*ranks);
     int provided, own, size;
     LEAK_CHECKER(disable);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
