@@ -12,7 +12,7 @@ from pathlib import Path
 
 import xxhash
 
-from harness import FEEDSCOPE, feedscope
+from harness import FEEDSCOPE, ROOT, feedscope
 
 # Shared memory and loopback only, no search for hardware, and no spinning.
 OPEN_MPI = {
@@ -30,6 +30,9 @@ OPEN_MPI = {
     "HWLOC_COMPONENTS": "-pci,-gl,-opencl,-linuxio",
     "HWLOC_PLUGINS_PATH": "",
     "PMIX_MCA_gds": "hash",
+    # Looking up the names in PMIx's leaks would double the cost of a rank.
+    "ASAN_OPTIONS": "symbolize=0",
+    "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/mpi.suppressions':print_suppressions=0",
 }
 # The flags of the losses that tf_cnn_benchmarks tabulates.
 TEST_MODEL = (

@@ -11,7 +11,16 @@ import tarfile
 
 import pytest
 
-from bench_data import ONE_EPOCH, RAW, consumed, image_record, places, slow_view, synth, write_shards
+from bench_data import (
+    ONE_EPOCH,
+    RAW,
+    consumed,
+    image_record,
+    places,
+    slow_view,
+    synth,
+    write_shards,
+)
 from bench_ranks import (
     SMALL_TRIVIAL,
     TEST_MODEL,

@@ -21,9 +21,8 @@ static struct straggler straggler_with(struct run_result odd)
     return straggler;
 }
 
-static void each_cause_is_told_apart(void **state)
+TEST(each_cause_is_told_apart)
 {
-    (void)state;
     static const struct {
         struct run_result odd;
         enum straggler_cause cause;
@@ -42,9 +41,8 @@ static void each_cause_is_told_apart(void **state)
     }
 }
 
-static void a_small_lag_a_fast_worker_and_the_exchange_name_nobody(void **state)
+TEST(a_small_lag_a_fast_worker_and_the_exchange_name_nobody)
 {
-    (void)state;
     static const struct run_result CASES[] = {
         {.wait_seconds = 1.1}, {.compute_seconds = -5}, {.exchange_seconds = 5}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++)

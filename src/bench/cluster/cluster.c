@@ -106,8 +106,8 @@ static bool start_mpi(struct cluster *cluster, const struct bench_launcher *laun
         return true;
     char library[128];
     cluster->mpi->describe(library, sizeof library);
-    return error_set(error, "feedscope's MPI plug-in is for %s, which finds %s and not %u; %s", library,
-                     units_plural(ranks, "rank").text, launcher->ranks, launcher->remedy);
+    return error_set(error, "feedscope's MPI plug-in is for %s, which finds %s and not %u; %s",
+                     library, units_plural(ranks, "rank").text, launcher->ranks, launcher->remedy);
 }
 
 bool cluster_join(struct cluster *cluster, const struct bench_launcher *launcher, uint32_t servers,

@@ -9,7 +9,10 @@ static const struct {
     const char *sign, *rank, *ranks; /* variables */
     struct bench_launcher launcher;
 } LAUNCHERS[] = {
-    {"TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE", {"torchrun", "it is no launcher for MPI; use mpirun or srun", false}},
+    {"TORCHELASTIC_RUN_ID",
+     "RANK",
+     "WORLD_SIZE",
+     {"torchrun", "it is no launcher for MPI; use mpirun or srun", false}},
     {"OMPI_COMM_WORLD_SIZE",
      "OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_SIZE",
@@ -18,7 +21,10 @@ static const struct {
      "PMI_RANK",
      "PMI_SIZE",
      {"this PMI launcher, such as MPICH's mpiexec", OTHER_MPI, true}},
-    {"MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", {"MVAPICH's launcher", OTHER_MPI, true}},
+    {"MV2_COMM_WORLD_SIZE",
+     "MV2_COMM_WORLD_RANK",
+     "MV2_COMM_WORLD_SIZE",
+     {"MVAPICH's launcher", OTHER_MPI, true}},
     /* A batch script has SLURM_NTASKS too, and is one process. */
     {"SLURM_STEP_NUM_TASKS",
      "SLURM_PROCID",
@@ -46,7 +52,8 @@ struct bench_launcher bench_launcher_find(void)
             return launcher;
     }
     /* Its rank 0 looks like a process that is alone, but the others' errors end the job. */
-    struct bench_launcher unknown = {"this launcher", "it does not say how many there are; " OTHER_MPI};
+    struct bench_launcher unknown = {"this launcher",
+                                     "it does not say how many there are; " OTHER_MPI};
     if (!read_number("PMIX_RANK", &unknown.rank) && !read_number("PMI_RANK", &unknown.rank))
         unknown.rank = 0;
     unknown.ranks = unknown.rank + 1;
