@@ -2,6 +2,8 @@
 
 #include "base/units.h"
 
+#include <stdio.h>
+
 /* The kernel also counts what ld.so and libc read for themselves: 832 bytes of each shared library,
  * locales, time zones and user names. Nobody would call a trace incomplete for that. */
 #define SLACK_BYTES ((int64_t)MIB)
@@ -102,12 +104,61 @@ static bool add_unseen(struct completeness *completeness, const struct catalog *
            (writes.count <= SLACK_BYTES || add_gap(completeness, writes));
 }
 
+/* As "1, 4-7", cut short if it is long. */
+static char *describe_ranks(const int64_t *ranks, size_t count)
+{
+    enum { MOST_RUNS = 12 };
+    char text[MOST_RUNS * 32] = "";
+    size_t length = 0;
+    size_t first = 0;
+    for (size_t runs = 0; first < count && runs < MOST_RUNS; runs++) {
+        size_t last = first;
+        while (last + 1 < count && ranks[last + 1] == ranks[last] + 1)
+            last++;
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s%d", runs ? ", " : "",
+                                   (int)ranks[first]);
+        if (last > first)
+            length +=
+                (size_t)snprintf(text + length, sizeof text - length, "-%d", (int)ranks[last]);
+        first = last + 1;
+    }
+    snprintf(text + length, sizeof text - length, "%s", first < count ? " and others" : "");
+    return strdup(text);
+}
+
+static bool add_missing_ranks(struct completeness *completeness, const struct selection *selection)
+{
+    const struct catalog *catalog = selection->catalog;
+    if (selection->rank != ANY_VALUE || catalog->launched_ranks < 2)
+        return true;
+    struct map present = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < catalog->processes.count; i++) {
+        int64_t rank = catalog->processes.items[i].rank;
+        ok = rank < 0 || rank >= catalog->launched_ranks || map_insert(&present, (uint64_t)rank);
+    }
+    int64_t count = catalog->launched_ranks - (int64_t)present.count;
+    size_t listed = (size_t)MIN(count, MOST_MISSING_RANKS);
+    ok = ok && ARRAY_RESERVE(&completeness->missing_ranks, listed + 1);
+    for (int64_t rank = 0; ok && completeness->missing_ranks.count < listed; rank++)
+        if (!map_find(&present, (uint64_t)rank))
+            completeness->missing_ranks.items[completeness->missing_ranks.count++] = rank;
+    map_free(&present);
+    if (!ok || count == 0)
+        return ok;
+    completeness->missing_text = describe_ranks(completeness->missing_ranks.items, listed);
+    return completeness->missing_text &&
+           add_gap(completeness,
+                   (struct gap_record){GAP_MISSING_RANKS, count, completeness->missing_text});
+}
+
 bool completeness_judge(struct completeness *completeness, const struct selection *selection)
 {
     *completeness = (struct completeness){0};
     if (catalog_setting(selection->catalog, "losses"))
         completeness->lost_events = NOT_KNOWN;
-    return add_stored_gaps(completeness, selection->catalog) &&
+    return add_missing_ranks(completeness, selection) &&
+           add_stored_gaps(completeness, selection->catalog) &&
            add_counted(completeness, selection) && add_mappings(completeness, selection) &&
            add_unseen(completeness, selection->catalog);
 }
@@ -115,4 +166,7 @@ bool completeness_judge(struct completeness *completeness, const struct selectio
 void completeness_free(struct completeness *completeness)
 {
     ARRAY_FREE(&completeness->gaps);
+    ARRAY_FREE(&completeness->missing_ranks);
+    free(completeness->missing_text);
+    completeness->missing_text = NULL;
 }

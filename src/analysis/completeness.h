@@ -4,9 +4,13 @@
 
 #include "analysis/selection.h"
 
+enum { MOST_MISSING_RANKS = 1 << 20 };
+
 /* Each number may be NOT_KNOWN. They are for the whole job, whatever is selected. */
 struct completeness {
-    ARRAY(struct gap_record) gaps; /* none if it is complete; the subjects are the catalog's */
+    ARRAY(struct gap_record) gaps; /* none if it is complete; the subjects are borrowed */
+    ARRAY(int64_t) missing_ranks;  /* the first MOST_MISSING_RANKS */
+    char *missing_text;
     int64_t lost_events;
     int64_t counted_only_events; /* past the size limit, or a log's requests that DXT lacks */
     int64_t unseen_bytes_read, unseen_bytes_written;

@@ -1,4 +1,4 @@
-/* How code inside a job finds its recorder's memory and its own rank. It calls no function that a
+/* How code inside a job finds its recorder's memory. It calls no function that a
  * tracer wraps, and needs only libc. */
 #ifndef FEEDSCOPE_BASE_ATTACH_H
 #define FEEDSCOPE_BASE_ATTACH_H
@@ -11,37 +11,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-/* Gives -1 for none. The innermost launcher comes first: torchrun is often started by srun or
- * mpirun. */
-static inline int32_t attach_rank_in(const char *(*find)(const void *environment, const char *name),
-                                     const void *environment)
-{
-    static const char *const VARIABLES[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof VARIABLES / sizeof *VARIABLES; i++) {
-        const char *digit = find(environment, VARIABLES[i]);
-        if (!digit || !*digit)
-            continue;
-        int32_t rank = 0;
-        for (; *digit >= '0' && *digit <= '9' && rank < INT32_MAX / 10; digit++)
-            rank = rank * 10 + (*digit - '0');
-        if (!*digit)
-            return rank;
-    }
-    return -1;
-}
-
-static inline const char *attach_own_variable(const void *unused, const char *name)
-{
-    (void)unused;
-    return getenv(name);
-}
-
-static inline int32_t attach_find_rank(void)
-{
-    return attach_rank_in(attach_own_variable, NULL);
-}
 
 /* `value` is PATH:NAME, where PATH is the recorder's descriptor under /proc and NAME the memfd's.
  * The name is random, so a later process with the recorder's pid is not taken for it. Gives NULL if

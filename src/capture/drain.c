@@ -50,7 +50,8 @@ static bool meet_owner(struct drain *drain, struct block_state *state, const str
         struct member *member = roster_member(&drain->roster, owner->pid, owner->is_foreign);
         if (member)
             member->token = MAX(member->token, owner->token);
-        struct process_record record = {0, owner->pid, owner->parent_pid, owner->rank, owner->name};
+        struct process_record record = {0,           owner->pid,        owner->parent_pid,
+                                        owner->rank, owner->rank_count, owner->name};
         *process = intake_add_process(drain->intake, record) + 1;
     }
     if (!*thread)

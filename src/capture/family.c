@@ -1,6 +1,5 @@
 #include "capture/family.h"
 
-#include "base/attach.h"
 #include "base/file.h"
 #include "base/units.h"
 
@@ -57,17 +56,19 @@ static const char *find_variable(const void *context, const char *name)
     return NULL;
 }
 
-int32_t family_rank_in(const struct buffer *environment)
+struct placement family_placement_in(const struct buffer *environment)
 {
-    return attach_rank_in(find_variable, environment);
+    return placement_in(find_variable, environment);
 }
 
-int32_t family_rank(pid_t pid)
+struct placement family_placement(pid_t pid)
 {
     struct buffer environment = {0};
-    int32_t rank = read_entry(pid, "environ", &environment) ? family_rank_in(&environment) : -1;
+    struct placement placement = {.rank = -1};
+    if (read_entry(pid, "environ", &environment))
+        placement = placement_in(find_variable, &environment);
     buffer_free(&environment);
-    return rank;
+    return placement;
 }
 
 static bool list_numbers(const char *path, thread_list *list)

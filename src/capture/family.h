@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
+#include "base/launchers.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -22,10 +23,10 @@ typedef ARRAY(pid_t) thread_list;
 /* False if there is no such process or thread. */
 bool family_describe(pid_t id, struct relative *relative);
 
-/* The rank that the process's environment gave when its program started, or -1. */
-int32_t family_rank(pid_t pid);
+/* What the process's environment said when its program started. */
+struct placement family_placement(pid_t pid);
 /* The same from an environment's texts, the last of which is followed by a NUL. */
-int32_t family_rank_in(const struct buffer *environment);
+struct placement family_placement_in(const struct buffer *environment);
 
 /* Replaces the list with `root` and its descendants, parents first. `outsider`, which is the
  * recorder, is left out with all below it. False when out of memory. */

@@ -82,7 +82,7 @@ static inline uint32_t event_slots(size_t text_bytes)
 struct block_owner {
     uint64_t sequence; /* orders blocks by when they were claimed */
     uint32_t token;    /* one program in one process; later ones have larger tokens */
-    int32_t pid, parent_pid, tid, rank;
+    int32_t pid, parent_pid, tid, rank, rank_count;
     bool is_foreign; /* in another pid namespace, so the recorder cannot tell if it lives */
     char name[16];
 };

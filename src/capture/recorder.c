@@ -1,10 +1,8 @@
 #include "capture/recorder.h"
 
 #include "base/clock.h"
-#include "base/random.h"
 #include "base/units.h"
 #include "capture/caller.h"
-#include "capture/cold.h"
 #include "capture/job.h"
 #include "capture/listener.h"
 #include "capture/running_job.h"
@@ -113,7 +111,7 @@ static void start_collecting(struct recorder *recorder)
     /* Without the thread the job still runs, and what does not fit the buffers is counted. */
     recorder->collects = pthread_create(&recorder->collector, NULL, collect, recorder) == 0;
     if (recorder->options->force)
-        trace_place_evict_others(&recorder->result->place, recorder->header.job_id);
+        trace_place_evict_others(&recorder->result->place);
 }
 
 static void stop_collecting(struct recorder *recorder)
@@ -280,23 +278,25 @@ bool recorder_run(const struct recorder_options *options, struct recorder_result
     struct recorder recorder = {.options = options, .result = result, .descriptor = -1};
     occupy_standard_descriptors();
     gethostname(recorder.host, sizeof recorder.host - 1);
-    recorder.header.recorder_id = random_id();
-    recorder.header.job_id =
-        options->job_id ? XXH3_64bits(options->job_id, strlen(options->job_id)) : random_id();
+    struct company company = options->company ? *options->company : company_alone();
+    recorder.header.recorder_id = company.identity.recorder_id;
+    recorder.header.job_id = company.identity.job_id;
 
     bool ok = choose_tracer(&recorder, error) &&
               filter_build(&recorder.filter, &options->filter, NULL, error);
     if (ok) {
         recorder.descriptor = trace_place_create(&result->place, options->output, recorder.host,
-                                                 &recorder.header, options->force, error);
+                                                 &company.identity, options->force, error);
         ok = recorder.descriptor >= 0;
     }
     bool has_place = ok;
-    for (size_t i = 0; ok && i < options->cold.count; i++)
-        ok = cold_evict(options->cold.items[i], &recorder.eviction, error);
+    if (has_place)
+        company_enter(&company, &result->place);
+    ok = ok && company_evict(&company, &options->cold, &recorder.eviction, error);
     ok = ok && hold_signals_and_trace(&recorder, error);
     if (recorder.descriptor >= 0)
         close(recorder.descriptor);
+    result->is_last = has_place && company_leave(&company, &result->place, result->job_ran);
     if (has_place && !result->job_ran)
         trace_place_abandon(&result->place);
     filter_free(&recorder.filter);

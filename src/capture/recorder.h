@@ -2,8 +2,8 @@
 #ifndef FEEDSCOPE_CAPTURE_RECORDER_H
 #define FEEDSCOPE_CAPTURE_RECORDER_H
 
+#include "capture/company.h"
 #include "capture/tracer.h"
-#include "trace/directory.h"
 
 /* Each ends with NULL. */
 extern const char *const TRACER_NAMES[];
@@ -12,8 +12,8 @@ extern const char *const CONTENT_NAMES[];
 struct recorder_options {
     const char *output;
     bool force;
-    const char *job_id; /* recorders with the same one share a trace; NULL for a job of its own */
-    int tracer;         /* an index into TRACER_NAMES */
+    const struct company *company; /* NULL for a job of its own */
+    int tracer;                    /* an index into TRACER_NAMES */
     enum content_mode content;
     uint64_t content_bytes; /* 0 for the tracer's default, or CONTENT_ALL_BYTES */
     struct filter_options filter;
@@ -33,6 +33,7 @@ struct recorder_options {
 struct recorder_result {
     bool exec_failed; /* the error's code is then exec's */
     bool job_ran;     /* if so, all below is set, even if writing the trace failed */
+    bool is_last;     /* to end, of the recorders in its directory */
     struct trace_place place;
     struct end_record end;
     struct counters totals;

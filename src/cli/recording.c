@@ -26,7 +26,6 @@ static const struct option OPTIONS[] = {
     {"no-monitors", OPTION_FLAG, FIELD(no_monitors), NULL,
      "Do not sample CPU, memory, disks, network and GPUs"},
     {"no-network", OPTION_FLAG, FIELD(no_network), NULL, "Do not record TCP and UDP sockets"},
-    {"job-id", OPTION_TEXT, FIELD(job_id), "ID", "Join the trace of other recorders with this id"},
     {0},
 };
 
@@ -48,6 +47,7 @@ struct typed_options {
     int64_t pid;
     double duration_seconds;
     const char *content_bytes;
+    const char *job_id;
 };
 
 #define TYPED(field) offsetof(struct typed_options, field)
@@ -59,6 +59,8 @@ static const struct option TYPED_OPTIONS[] = {
      "With --pid: leave after this long, and not only on Ctrl-C", .minimum = 0.001, .maximum = 1e9},
     {"content-bytes", OPTION_TEXT, TYPED(content_bytes), "SIZE|all",
      "Look at this much of each buffer (default: 4K with bpf, else all)"},
+    {"job-id", OPTION_TEXT, TYPED(job_id), "ID",
+     "Join other recorders with this id (default: the launcher's)"},
     {0},
 };
 
@@ -83,7 +85,7 @@ static const char *convert_options(const struct typed_options *typed, size_t ope
         return "give a command or --pid, not both";
     if (options->duration_ns && !options->pid)
         return "--duration needs --pid; a command is recorded to its end";
-    if (options->job_id && !options->output)
+    if (typed->job_id && !options->output)
         return "--job-id needs -o, the directory that is shared";
     if (!typed->content_bytes)
         return NULL;
@@ -129,7 +131,7 @@ static int end_as_job_did(const struct end_record *end)
     return STATUS_SIGNAL_BASE + number;
 }
 
-static int record(struct recorder_options *options, void *own_options,
+static int record(struct recorder_options *options, const char *job_id, void *own_options,
                   void (*tell)(const struct finished_recording *recording))
 {
     struct error error;
@@ -139,16 +141,20 @@ static int record(struct recorder_options *options, void *own_options,
     }
     char default_name[64];
     bool is_named = options->output != NULL;
-    if (!is_named) {
+    struct company company = company_find(job_id);
+    if (!is_named && company.is_shared)
+        company_name_trace(&company, options->force, default_name, sizeof default_name);
+    else if (!is_named)
         name_by_time(default_name, sizeof default_name);
-        options->output = default_name;
-    }
-    if (options->content == CONTENT_TEXT)
+    options->output = is_named ? options->output : default_name;
+    options->company = &company;
+    if (options->content == CONTENT_TEXT && company.identity.rank <= 0)
         command_warn("the trace will hold the first %d bytes of all that the job reads, writes, "
                      "sends and receives, so guard it as you would the data",
                      CONTENT_TEXT_BYTES);
     struct recorder_result result;
     bool ok = recorder_run(options, &result, &error);
+    options->company = NULL;
     /* The job's status is what counts, even if nobody reads our messages or they fill a file. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -163,9 +169,11 @@ static int record(struct recorder_options *options, void *own_options,
     }
     if (!ok)
         command_warn("%s", error.message);
-    /* Other recorders of the job may still be writing beside this one. */
-    const char *trace = options->job_id ? result.place.path : options->output;
-    tell(&(struct finished_recording){trace, &result, own_options});
+    struct finished_recording finished = {options->output, &result, own_options};
+    if (result.is_last)
+        tell(&finished);
+    else if (company.identity.rank < 0)
+        recording_tell_totals(&finished);
     options->output = NULL;
     return options->pid ? STATUS_OK : end_as_job_did(&result.end);
 }
@@ -187,8 +195,8 @@ int recording_run(const struct command *command, char **arguments, struct option
         return status;
     recorder.command = (char *const *)parsed.operands.items;
     const char *misuse = convert_options(&typed, parsed.operands.count, &recorder);
-    status =
-        misuse ? command_misuse(command, "%s", misuse) : record(&recorder, options.values, tell);
+    status = misuse ? command_misuse(command, "%s", misuse)
+                    : record(&recorder, typed.job_id, options.values, tell);
     options_free(groups, &parsed);
     return status;
 }
@@ -203,8 +211,13 @@ void recording_tell_next(const char *introduction, const char *command, const ch
 void recording_tell_totals(const struct finished_recording *recording)
 {
     const struct counters *totals = &recording->result->totals;
-    command_note("%s: %s read in %s, %s written", units_plural(totals->events, "event").text,
-                 units_bytes(totals->bytes_read).text, units_plural(totals->reads, "request").text,
+    char whose[32] = "";
+    if (recording->result->place.identity.rank >= 0)
+        snprintf(whose, sizeof whose, "rank %d ended last, with ",
+                 recording->result->place.identity.rank);
+    command_note("%s%s: %s read in %s, %s written", whose,
+                 units_plural(totals->events, "event").text, units_bytes(totals->bytes_read).text,
+                 units_plural(totals->reads, "request").text,
                  units_bytes(totals->bytes_written).text);
     recording_tell_next("feedscope: for the rest:", "summary", recording->result->place.directory);
 }

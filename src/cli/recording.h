@@ -9,14 +9,14 @@
 extern const struct option TRACING_OPTIONS[];
 
 struct finished_recording {
-    const char *trace; /* what to open to see this recorder's job */
+    const char *trace;
     const struct recorder_result *result;
     void *options; /* the command's own */
 };
 
-/* Records the command, lets `tell` say what came of it, and gives the job's exit status. If a
- * signal ended the job, the same signal ends this process. With --pid the status is 0. `options`
- * may be NULL. */
+/* Records the command, lets `tell` say what came of it if no other recorder will, and gives the
+ * job's exit status. If a signal ended the job, the same signal ends this process. With --pid the
+ * status is 0. `options` may be NULL. */
 int recording_run(const struct command *command, char **arguments, struct option_group options,
                   void (*tell)(const struct finished_recording *recording));
 

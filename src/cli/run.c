@@ -17,14 +17,11 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
-/* False if there is no report. One recorder of several sees only a part of the job, so it writes
- * none. */
+/* False if there is no report. */
 static bool write_report(const struct finished_recording *recording,
                          const struct explanation *explanation, int64_t deadline_ns)
 {
     const char *directory = recording->result->place.directory;
-    if (strcmp(recording->trace, directory) != 0)
-        return false;
     char path[PATH_JOINED_MAX];
     snprintf(path, sizeof path, "%s%s" TRACE_REPORT_NAME, directory,
              text_ends_with(directory, "/") ? "" : "/");

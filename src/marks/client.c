@@ -3,6 +3,7 @@
 
 #include "base/attach.h"
 #include "base/clock.h"
+#include "base/launchers.h"
 #include "marks/channel.h"
 #include "trace/mark.h"
 
@@ -24,7 +25,7 @@ static void attach(void)
     const char *address = getenv(CHANNEL_VARIABLE);
     struct channel *channel = address ? attach_shared_memory(address) : NULL;
     if (channel && channel->version == CHANNEL_VERSION) {
-        rank = attach_find_rank();
+        rank = placement_own().rank;
         attached = channel;
     }
     has_tried = true;

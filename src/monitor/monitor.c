@@ -1,17 +1,13 @@
 #include "monitor/monitor.h"
 
 #include "base/clock.h"
+#include "base/host_lock.h"
 #include "base/machine.h"
 #include "monitor/devices.h"
 #include "monitor/gpus.h"
 #include "monitor/processes.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 enum { SOURCE_COUNT = 4 };
 
@@ -28,21 +24,13 @@ struct monitor {
     bool tells_of_host;
 };
 
-/* An abstract socket's name is a lock for one host that ends with its holder and leaves no file.
- * Nothing can connect to it. */
-static bool claim_host(const struct monitor *monitor)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "feedscope-monitor-%d-%" PRIx64,
-             (int)getuid(), monitor->settings.job_id);
-    return bind(monitor->claim, (struct sockaddr *)&address, sizeof address) == 0 ||
-           errno != EADDRINUSE;
-}
-
 static void sample_devices(struct monitor *monitor, const struct monitor_look *look)
 {
     if (!monitor->tells_of_host) {
-        monitor->tells_of_host = claim_host(monitor);
+        monitor->tells_of_host =
+            host_lock_take("monitor", monitor->settings.job_id, &monitor->claim);
+        if (monitor->tells_of_host)
+            monitor->gpus = gpu_watch_start(monitor->settings.origin_ns);
         look = NULL;
     }
     if (monitor->tells_of_host) {
@@ -87,13 +75,11 @@ struct monitor *monitor_start(const struct monitor_settings *settings)
     monitor->settings = *settings;
     monitor->disks = (struct device_watch){DEVICES_DISKS, ""};
     monitor->interfaces = (struct device_watch){DEVICES_INTERFACES, ""};
-    monitor->claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     monitor->throttled_ns = (int64_t)machine_throttled_ns();
     for (size_t i = 0; i < SOURCE_COUNT; i++)
         monitor->times[i].next_ns = monitor_pause_ns(0, 0);
     sample_devices(monitor, NULL);
     process_watch_add(&monitor->processes, settings->root, 0);
-    monitor->gpus = gpu_watch_start(settings->origin_ns);
     return monitor;
 }
 
@@ -149,8 +135,7 @@ void monitor_finish(struct monitor *monitor)
     take_samples(monitor, true);
     if (monitor->gpus)
         gpu_watch_stop(monitor->gpus);
-    if (monitor->claim >= 0)
-        close(monitor->claim);
+    host_lock_release(&monitor->claim);
     process_watch_free(&monitor->processes);
     device_watch_free(&monitor->disks);
     device_watch_free(&monitor->interfaces);

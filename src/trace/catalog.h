@@ -31,7 +31,8 @@ struct catalog_process {
     uint32_t recording;
     int64_t pid, parent_pid, rank; /* each may be NOT_KNOWN */
     const char *name;
-    bool is_shared; /* no process, but the owner of counters that several ranks share */
+    bool is_shared;     /* no process, but the owner of counters that several ranks share */
+    int32_t rank_count; /* of its launch, or 0 */
 };
 
 struct catalog_thread {
@@ -56,6 +57,7 @@ struct catalog_alias {
 struct catalog {
     int64_t origin_unix_ns;
     uint64_t stored_bytes;
+    int64_t launched_ranks; /* as the launcher said, or 0; a trace may lack some of them */
     ARRAY(struct recording) recordings;
     ARRAY(struct catalog_setting) settings;
     ARRAY(struct catalog_process) processes;

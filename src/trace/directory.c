@@ -83,13 +83,42 @@ static bool is_of_job(const char *path, uint64_t job_id)
     return text_ends_with(path, ending);
 }
 
-static bool check_vacant(const struct trace_place *place, uint64_t job_id, struct error *error)
+static bool is_of_rank(const char *path, const struct trace_identity *identity)
+{
+    char middle[32];
+    size_t length = (size_t)snprintf(middle, sizeof middle, "-rank%" PRId32 "-", identity->rank);
+    size_t after = sizeof "01234567-0123456789abcdef" TRACE_EXTENSION - 1;
+    return is_of_job(path, identity->job_id) && strlen(path) >= length + after &&
+           text_starts_with(path + strlen(path) - length - after, middle);
+}
+
+bool trace_directory_has_rank(const char *directory, const struct trace_identity *identity)
+{
+    path_list paths = {0};
+    struct error ignored;
+    bool found = false;
+    trace_directory_list(directory, &paths, &ignored);
+    for (size_t i = 0; i < paths.count; i++)
+        found |= is_of_rank(paths.items[i], identity);
+    path_list_free(&paths);
+    return found;
+}
+
+static bool is_of_another_run(const char *path, const struct trace_place *place)
+{
+    const struct trace_identity *identity = &place->identity;
+    return !is_of_job(path, identity->job_id) ||
+           (identity->is_first_of_rank && is_of_rank(path, identity) &&
+            strcmp(strrchr(path, '/'), strrchr(place->path, '/')) != 0);
+}
+
+static bool check_vacant(const struct trace_place *place, struct error *error)
 {
     path_list paths = {0};
     size_t others = 0;
     bool ok = list(place->directory, &paths, &others, error);
     for (size_t i = 0; ok && i < paths.count; i++)
-        if (!is_of_job(paths.items[i], job_id))
+        if (is_of_another_run(paths.items[i], place))
             ok = error_set(error,
                            "%s holds another job's trace; choose another -o, or replace it "
                            "with --force",
@@ -117,15 +146,18 @@ static bool make_directory(struct trace_place *place, struct error *error)
 }
 
 int trace_place_create(struct trace_place *place, const char *directory, const char *host,
-                       const struct file_header *header, bool force, struct error *error)
+                       const struct trace_identity *identity, bool force, struct error *error)
 {
-    *place = (struct trace_place){.directory = directory};
+    *place = (struct trace_place){.directory = directory, .identity = *identity};
     if (!make_directory(place, error))
         return -1;
+    char rank[24] = "";
+    if (identity->rank >= 0)
+        snprintf(rank, sizeof rank, "-rank%" PRId32, identity->rank);
     int length = snprintf(place->path, sizeof place->path,
-                          "%s/%.*s-%08" PRIx32 "-%016" PRIx64 TRACE_EXTENSION, directory,
-                          (int)strcspn(host, "/."), *host == '.' ? "" : host,
-                          (uint32_t)header->recorder_id, header->job_id);
+                          "%s/%.*s%s-%08" PRIx32 "-%016" PRIx64 TRACE_EXTENSION, directory,
+                          (int)strcspn(host, "/."), *host == '.' ? "" : host, rank,
+                          (uint32_t)identity->recorder_id, identity->job_id);
     errno = ENAMETOOLONG;
     int descriptor = -1;
     if (length < (int)sizeof place->path)
@@ -133,7 +165,7 @@ int trace_place_create(struct trace_place *place, const char *directory, const c
     if (descriptor < 0) {
         error_format(error, errno, "cannot create a file in %s", directory);
         place->path[0] = '\0';
-    } else if (force || check_vacant(place, header->job_id, error)) {
+    } else if (force || check_vacant(place, error)) {
         /* Checking after creating means that of two jobs that race, at least one sees the other. */
         return descriptor;
     } else {
@@ -143,7 +175,7 @@ int trace_place_create(struct trace_place *place, const char *directory, const c
     return -1;
 }
 
-void trace_place_evict_others(const struct trace_place *place, uint64_t job_id)
+void trace_place_evict_others(const struct trace_place *place)
 {
     path_list paths = {0};
     struct error ignored;
@@ -153,7 +185,7 @@ void trace_place_evict_others(const struct trace_place *place, uint64_t job_id)
         struct file_header header;
         enum header_state state;
         struct stat status;
-        if (!is_of_job(paths.items[i], job_id) && stat(paths.items[i], &status) == 0 &&
+        if (is_of_another_run(paths.items[i], place) && stat(paths.items[i], &status) == 0 &&
             trace_header_read(paths.items[i], &header, &state, &ignored) &&
             (state != HEADER_FOREIGN || status.st_size == 0))
             evicted |= unlink(paths.items[i]) == 0;

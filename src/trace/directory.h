@@ -23,21 +23,31 @@ enum header_state { HEADER_WHOLE, HEADER_DAMAGED, HEADER_FOREIGN };
 bool trace_header_read(const char *path, struct file_header *header, enum header_state *state,
                        struct error *error);
 
+/* What a recorder's file is named by. */
+struct trace_identity {
+    uint64_t recorder_id, job_id;
+    int32_t rank;          /* the recorder's own, or -1 */
+    bool is_first_of_rank; /* another file of this job and rank is then an earlier run's */
+};
+
+bool trace_directory_has_rank(const char *directory, const struct trace_identity *identity);
+
 /* A recorder's new file. */
 struct trace_place {
     const char *directory;
     char path[PATH_MAX];
     bool made_directory;
+    struct trace_identity identity;
 };
 
 /* Makes the directory if need be and an empty file in it, both for their owner only, and gives the
  * file's descriptor or -1. A directory that holds anything but this job's trace is refused unless
  * `force` is set. Nothing is removed yet. */
 int trace_place_create(struct trace_place *place, const char *directory, const char *host,
-                       const struct file_header *header, bool force, struct error *error);
+                       const struct trace_identity *identity, bool force, struct error *error);
 
 /* Removes the files of other jobs' recorders and, if there were any, their report. Nothing else. */
-void trace_place_evict_others(const struct trace_place *place, uint64_t job_id);
+void trace_place_evict_others(const struct trace_place *place);
 
 /* Removes what trace_place_create made. */
 void trace_place_abandon(const struct trace_place *place);

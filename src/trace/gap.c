@@ -82,6 +82,11 @@ static const struct cause {
     [GAP_FAULTED] = {"mapped", "data file",
                      "the job mapped # into memory, such as @; the page faults are recorded, with "
                      "what they fetched, but are not counted as bytes read"},
+    [GAP_MISSING_RANKS] =
+        {"missing-ranks", "rank",
+         "it lacks # that the launcher started: @; put feedscope after the launcher, so "
+         "that it records on every host, and copy the hosts' traces together if they share no "
+         "directory"},
 };
 
 static const struct cause *cause_of(const struct gap_record *gap)

@@ -30,8 +30,13 @@ static bool add_process(const struct loader *loader, struct catalog *catalog,
     const char *name = catalog_keep(catalog, record->name);
     struct catalog_process *process = name ? ARRAY_PUSH(&catalog->processes) : NULL;
     if (process)
-        *process = (struct catalog_process){loader->recording, record->pid, record->parent_pid,
-                                            MAX(record->rank, NOT_KNOWN), name};
+        *process = (struct catalog_process){
+            loader->recording,
+            record->pid,
+            record->parent_pid,
+            MAX(record->rank, NOT_KNOWN),
+            name,
+            .rank_count = (int32_t)MIN(MAX(record->rank_count, 0), INT32_MAX)};
     return process != NULL;
 }
 
@@ -55,7 +60,7 @@ bool loader_start(struct loader *loader, struct catalog *catalog, int64_t start_
     if (!recording || loader->files.stand_in == NO_FILE)
         return false;
     *recording = (struct recording){.host = "", .start_ns = start_ns, .end_ns = start_ns};
-    const struct process_record unknown = {0, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, ""};
+    const struct process_record unknown = {0, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, 0, ""};
     return add_process(loader, catalog, &unknown) &&
            add_thread(catalog, loader->processes.stand_in, NOT_KNOWN);
 }
@@ -149,6 +154,16 @@ bool loader_add(struct loader *loader, struct catalog *catalog, const struct rec
     default:
         return true;
     }
+}
+
+void loader_settle_ranks(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->processes.count; i++)
+        catalog->launched_ranks =
+            MAX(catalog->launched_ranks, catalog->processes.items[i].rank_count);
+    for (size_t i = 0; catalog->launched_ranks > 1 && i < catalog->processes.count; i++)
+        if (catalog->processes.items[i].rank_count < catalog->launched_ranks)
+            catalog->processes.items[i].rank = NOT_KNOWN;
 }
 
 void loader_translate(struct loader *loader, const struct catalog *catalog,

@@ -352,5 +352,6 @@ bool trace_read(struct job_source *source, const char *const *paths, size_t coun
     for (size_t i = 0; i < reader->parts.count; i++)
         if (!read_part(reader, source, &reader->parts.items[i], error))
             return false;
+    loader_settle_ranks(&source->catalog);
     return true;
 }

@@ -22,7 +22,8 @@ struct setting_record {
 /* One program in one process: an exec starts a new record with the same pid. */
 struct process_record {
     int64_t id, pid, parent_pid;
-    int64_t rank; /* or NOT_KNOWN */
+    int64_t rank;       /* or NOT_KNOWN */
+    int64_t rank_count; /* of its launch, or 0 */
     const char *name;
 };
 

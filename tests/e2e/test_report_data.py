@@ -192,9 +192,3 @@ def test_run_writes_the_report_and_force_leaves_no_old_one(job):
     assert data_in(page)["command"].endswith("-c pass")
     late = job.record("cat", "text", verb="run", options=["--summary-timeout", "0"])
     assert ("Report:" in late.stderr, page.exists()) == (False, False)
-
-
-def test_one_recorder_of_several_names_the_command_instead(job):
-    told = job.record("cat", "text", verb="run", options=["--job-id", "7"]).stderr
-    assert f"For a report: feedscope report -o report.html {job.trace}\n" in told
-    assert not (job.trace / "report.html").exists()

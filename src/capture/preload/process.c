@@ -36,7 +36,7 @@ static bool attach(void)
     process.pool = pool;
     process.settings = pool->settings;
     process.fingerprinter = *fingerprinter_best();
-    process.rank = attach_find_rank();
+    process.placement = placement_own();
     long page = KERNEL(SYS_mmap, 0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!kernel_failed(page) && KERNEL(SYS_madvise, page, 1, MADV_WIPEONFORK) == 0)
         process.token = (_Atomic uint32_t *)page;
@@ -129,7 +129,8 @@ void process_describe(struct block_owner *owner)
         .pid = (int32_t)KERNEL(SYS_getpid),
         .parent_pid = (int32_t)KERNEL(SYS_getppid),
         .tid = (int32_t)KERNEL(SYS_gettid),
-        .rank = process.rank,
+        .rank = process.placement.rank,
+        .rank_count = process.placement.rank_count,
         .is_foreign = pid_namespace.st_ino != process.settings.pid_namespace,
     };
     KERNEL(SYS_prctl, PR_GET_NAME, owner->name);

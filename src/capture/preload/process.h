@@ -2,6 +2,7 @@
 #ifndef FEEDSCOPE_CAPTURE_PRELOAD_PROCESS_H
 #define FEEDSCOPE_CAPTURE_PRELOAD_PROCESS_H
 
+#include "base/launchers.h"
 #include "capture/pool_layout.h"
 #include "capture/ticks.h"
 #include "content/fingerprint.h"
@@ -42,7 +43,7 @@ struct process {
     /* Raised when a child is made, since it shares the position of every open file. */
     _Atomic uint32_t generation;
     int32_t pid;
-    int32_t rank;
+    struct placement placement;
     char setting[128]; /* POOL_VARIABLE=value */
 };
 

@@ -1,0 +1,73 @@
+/* What launchers of distributed jobs tell a process through its environment. It runs inside traced
+ * jobs too, so it needs only libc and calls no function that a tracer wraps. */
+#ifndef FEEDSCOPE_BASE_LAUNCHERS_H
+#define FEEDSCOPE_BASE_LAUNCHERS_H
+
+#include <stdint.h>
+#include <stdlib.h>
+
+enum { LAUNCHER_ID_VARIABLES = 4 };
+
+/* The names of variables. */
+struct launcher {
+    const char *rank, *rank_count;
+    /* Together they tell one launch from another, as far as this launcher does. */
+    const char *ids[LAUNCHER_ID_VARIABLES];
+};
+
+/* The innermost comes first: torchrun is often started by srun or mpirun. A batch script has
+ * SLURM_PROCID and SLURM_NTASKS too, but it is one process, and no step. */
+static const struct launcher LAUNCHERS[] = {
+    {"RANK", "WORLD_SIZE", {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT"}},
+    {"OMPI_COMM_WORLD_RANK",
+     "OMPI_COMM_WORLD_SIZE",
+     {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", {"PMIX_NAMESPACE"}},
+    {"PMI_RANK", "PMI_SIZE", {"PMI_JOBID"}},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_STEP_ID"}},
+};
+
+struct placement {
+    int32_t rank;                    /* or -1 */
+    int32_t rank_count;              /* or 0 */
+    const struct launcher *launcher; /* or NULL */
+};
+
+/* Gives a variable's value, or NULL. */
+typedef const char *variable_finder(const void *environment, const char *name);
+
+/* -1 for what is no number. */
+static inline int32_t launcher_number(const char *digit)
+{
+    if (!digit || !*digit)
+        return -1;
+    int32_t number = 0;
+    for (; *digit >= '0' && *digit <= '9' && number < INT32_MAX / 10; digit++)
+        number = number * 10 + (*digit - '0');
+    return *digit ? -1 : number;
+}
+
+static inline struct placement placement_in(variable_finder *find, const void *environment)
+{
+    for (size_t i = 0; i < sizeof LAUNCHERS / sizeof *LAUNCHERS; i++) {
+        int32_t rank = launcher_number(find(environment, LAUNCHERS[i].rank));
+        if (rank < 0)
+            continue;
+        int32_t count = launcher_number(find(environment, LAUNCHERS[i].rank_count));
+        return (struct placement){rank, count > rank ? count : 0, &LAUNCHERS[i]};
+    }
+    return (struct placement){.rank = -1};
+}
+
+static inline const char *placement_own_variable(const void *unused, const char *name)
+{
+    (void)unused;
+    return getenv(name);
+}
+
+static inline struct placement placement_own(void)
+{
+    return placement_in(placement_own_variable, NULL);
+}
+
+#endif
