@@ -26,7 +26,7 @@ static struct trace_writer *writer;
 static void add_rank(int64_t rank, int64_t threads)
 {
     int64_t pid = FIRST_PID + rank;
-    ADD(PROCESS, process, rank, pid, 1, rank, "python");
+    ADD(PROCESS, process, rank, pid, 1, rank, 0, "python");
     for (int64_t thread = rank * threads; thread < (rank + 1) * threads; thread++)
         ADD(THREAD, thread, thread, rank, 100000 + thread);
     ADD(MARK, mark, MARK_SETTING, 0, 0, pid, pid, rank, 1, 0, "role", "training");

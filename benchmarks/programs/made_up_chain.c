@@ -43,7 +43,7 @@ static bool start_host(int host, const char *directory)
         return false;
     snprintf(text, sizeof text, "host%d", host);
     ADD(host, SETTING, setting, "host", text);
-    ADD(host, PROCESS, process, 0, 100, 1, NOT_KNOWN, "replica");
+    ADD(host, PROCESS, process, 0, 100, 1, NOT_KNOWN, 0, "replica");
     ADD(host, THREAD, thread, 0, 0, 100);
     ADD(host, FILE, file, DISK, FILE_USED | FILE_READ | FILE_WRITTEN, NOT_KNOWN, "/data/blocks");
     snprintf(text, sizeof text, "tcp:10.0.0.%d:80->10.0.0.%d:4000", host + 1, host);

@@ -104,12 +104,12 @@ static bool add_unseen(struct completeness *completeness, const struct catalog *
            (writes.count <= SLACK_BYTES || add_gap(completeness, writes));
 }
 
-/* As "1, 4-7", cut short if it is long. */
+/* As "ranks 1, 4-7", cut short if it is long. */
 static char *describe_ranks(const int64_t *ranks, size_t count)
 {
     enum { MOST_RUNS = 12 };
-    char text[MOST_RUNS * 32] = "";
-    size_t length = 0;
+    char text[MOST_RUNS * 32];
+    size_t length = (size_t)snprintf(text, sizeof text, "rank%s ", count > 1 ? "s" : "");
     size_t first = 0;
     for (size_t runs = 0; first < count && runs < MOST_RUNS; runs++) {
         size_t last = first;

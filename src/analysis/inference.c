@@ -14,6 +14,8 @@
 /* When the Nth reads of all points happened: a running mean and sum of squared deviations. */
 struct round {
     double visits, mean_ns, spread;
+    int64_t rank; /* that began it */
+    double visits_by_rank;
 };
 
 struct inference {
@@ -28,9 +30,12 @@ static bool visit(void *context, const struct operation *operation)
     if (operation->op != OP_READ || schedule->is_named_for_evaluation[operation->file])
         return true;
     struct point_range visited = points_visited(schedule->points, operation);
+    int64_t rank = catalog_process_of(schedule->selection->catalog, operation->thread)->rank;
     for (size_t point = visited.first; point < visited.end; point++) {
         struct round *round = &inference->rounds[schedule->rounds[point]];
         schedule_count_round(schedule, point);
+        round->rank = round->visits > 0 ? round->rank : rank;
+        round->visits_by_rank += round->rank == rank;
         double deviation = (double)operation->start_ns - round->mean_ns;
         round->mean_ns += deviation / ++round->visits;
         round->spread += deviation * ((double)operation->start_ns - round->mean_ns);
@@ -42,6 +47,20 @@ static bool visit(void *context, const struct operation *operation)
 static double half_length_ns(const struct round *round)
 {
     return sqrt(3 * round->spread / round->visits);
+}
+
+static bool is_of_one_rank(const struct round *round)
+{
+    return round->rank != NOT_KNOWN && round->visits_by_rank >= 0.9 * round->visits;
+}
+
+/* A rank that starts late and reads everything is in its first epoch, and not in the next. */
+static bool is_a_late_rank(const struct round *rounds, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (!is_of_one_rank(&rounds[i]) || rounds[i].rank == rounds[index].rank)
+            return false;
+    return is_of_one_rank(&rounds[index]);
 }
 
 static bool add_boundary(struct schedule *schedule, int64_t ns)
@@ -68,7 +87,7 @@ static bool group_rounds(struct schedule *schedule, const struct round *rounds)
             double start_ns = round->mean_ns - half_length_ns(round);
             bool is_apart = round->mean_ns - last->mean_ns >
                             APART * (half_length_ns(last) + half_length_ns(round));
-            if (is_apart && !add_boundary(schedule, (int64_t)((end_ns + start_ns) / 2)))
+            if (is_apart && !is_a_late_rank(rounds, i) && !add_boundary(schedule, (int64_t)((end_ns + start_ns) / 2)))
                 return false;
             last = round;
         }

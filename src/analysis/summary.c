@@ -209,7 +209,9 @@ bool summary_compute(struct summary *summary, const struct selection *selection,
               error_no_memory(error);
     ok = ok && source_visit(selection->source, visit, &pass, error) &&
          (conclude(&pass) || error_no_memory(error)) &&
-         loop_compute(&summary->loop, selection, error);
+         loop_compute(&summary->loop, selection, error) &&
+         (job_ranks_list(&summary->rank_list, selection, &summary->loop, pass.thread_bytes_read) ||
+          error_no_memory(error));
     free((void *)pass.thread_bytes_read);
     free(pass.file_bytes_read);
     free(pass.is_touched);
@@ -220,4 +222,5 @@ void summary_free(struct summary *summary)
 {
     completeness_free(&summary->completeness);
     loop_free(&summary->loop);
+    ARRAY_FREE(&summary->rank_list);
 }

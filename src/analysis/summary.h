@@ -3,7 +3,7 @@
 #define FEEDSCOPE_ANALYSIS_SUMMARY_H
 
 #include "analysis/completeness.h"
-#include "analysis/loop.h"
+#include "analysis/ranks.h"
 
 #include <limits.h>
 
@@ -47,6 +47,7 @@ struct summary {
     int64_t dataset_bytes; /* the sizes of the dataset's files, or NOT_KNOWN */
     struct completeness completeness;
     struct loop loop;
+    job_rank_list rank_list;
 };
 
 /* With a deadline on the monotonic clock that is not 0, it fails with the code ETIMEDOUT once that

@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <string.h>
 
 static bool read_entry(pid_t id, const char *name, struct buffer *content)
 {

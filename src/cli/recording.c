@@ -211,7 +211,7 @@ void recording_tell_next(const char *introduction, const char *command, const ch
 void recording_tell_totals(const struct finished_recording *recording)
 {
     const struct counters *totals = &recording->result->totals;
-    char whose[32] = "";
+    char whose[48] = "";
     if (recording->result->place.identity.rank >= 0)
         snprintf(whose, sizeof whose, "rank %d ended last, with ",
                  recording->result->place.identity.rank);

@@ -225,11 +225,14 @@ static bool find_slow_worker(const struct facts *facts, struct finding *finding)
                  TIME(lag->others_ns));
         return true;
     }
+    char of_rank[40] = "";
+    if (process->rank != NOT_KNOWN)
+        snprintf(of_rank, sizeof of_rank, " of rank %" PRId64, process->rank);
     EVIDENCE(finding,
              "One reader spent %s %s, and the others %s on average. It was process %" PRId64
-             " on %.200s, which read %s.",
+             "%s on %.200s, which read %s.",
              TIME(lag->own_ns), is_in_calls ? "in calls" : "on its samples", TIME(lag->others_ns),
-             process->pid, facts->catalog->recordings.items[process->recording].host,
+             process->pid, of_rank, facts->catalog->recordings.items[process->recording].host,
              BYTES(lag->example.bytes_read));
     return true;
 }

@@ -178,6 +178,10 @@ void summary_write_json(FILE *out, const struct summary *summary)
     write_setting(json, "tracers", summary->catalog, "tracer", false);
     JOB_COLUMNS(AS_JSON)
     write_gaps(json, completeness);
+    json_begin_array(json, "missing_ranks");
+    for (size_t i = 0; i < completeness->missing_ranks.count; i++)
+        json_int(json, NULL, completeness->missing_ranks.items[i]);
+    json_end_array(json);
     write_setting(json, "warnings", summary->catalog, "warning", false);
     if (catalog_is_log(summary->catalog)) {
         write_setting(json, "log_versions", summary->catalog, "log_version", false);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "output/chart.h"
+#include "output/rank_table.h"
 #include "output/summary_output.h"
 #include "output/text.h"
 
@@ -50,7 +51,10 @@ void summary_write_ending(FILE *out, const struct summary *summary)
         fprintf(out, "%s for %s",
                 catalog_is_log(summary->catalog) ? "Logged by Darshan" : "Recorded", duration.text);
     fprintf(out, ", with %s", units_plural(summary->processes, "process").text);
-    if (summary->ranks > 0 && !catalog_is_log(summary->catalog))
+    if (summary->completeness.missing_ranks.count > 0)
+        fprintf(out, " in %s of %s", units_count(summary->ranks).text,
+                units_plural((uint64_t)summary->catalog->launched_ranks, "rank").text);
+    else if (summary->ranks > 0 && !catalog_is_log(summary->catalog))
         fprintf(out, " in %s", units_plural(summary->ranks, "rank").text);
     if (summary->hosts > 1)
         fprintf(out, " on %s", units_plural(summary->hosts, "host").text);
@@ -243,7 +247,7 @@ static void write_reads(FILE *out, const struct summary *summary)
 static void write_network(FILE *out, const struct counters *network)
 {
     if (network->bytes_read + network->bytes_written > 0)
-        fprintf(out, "Over TCP and UDP it sent %s and received %s.\n",
+        fprintf(out, "\nOver TCP and UDP it sent %s and received %s.\n",
                 units_bytes(network->bytes_written).text, units_bytes(network->bytes_read).text);
 }
 
@@ -293,6 +297,7 @@ void summary_write_text(FILE *out, const struct summary *summary)
     write_ending(out, summary);
     write_groups(out, summary);
     write_reads(out, summary);
+    ranks_write_brief(out, summary);
     write_network(out, &summary->network);
     write_completeness(out, summary);
 }

@@ -84,7 +84,7 @@ static const struct cause {
                      "what they fetched, but are not counted as bytes read"},
     [GAP_MISSING_RANKS] =
         {"missing-ranks", "rank",
-         "it lacks # that the launcher started: @; put feedscope after the launcher, so "
+         "it lacks @; put feedscope after the launcher, so "
          "that it records on every host, and copy the hosts' traces together if they share no "
          "directory"},
 };

@@ -33,7 +33,7 @@ enum gap_cause {
     GAP_THREADS_DROPPED,  /* count: threads */
     GAP_UNDECODED,        /* subject: a program, and what it used */
     GAP_FAULTED,          /* as GAP_MAPPED, where page faults were recorded */
-    GAP_MISSING_RANKS,    /* count: ranks; subject: their numbers */
+    GAP_MISSING_RANKS,    /* count: ranks; subject: "ranks 1, 4-7" */
     GAP_CAUSE_COUNT
 };
 

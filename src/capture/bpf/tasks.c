@@ -23,7 +23,7 @@ struct ebpf_process *ebpf_tasks_process(struct ebpf_tasks *tasks, int32_t pid)
 
 /* It takes the place of an earlier process with its pid. */
 static struct ebpf_process *add_process(struct ebpf_tasks *tasks, int32_t pid, int32_t parent_pid,
-                                        int32_t rank, const char *name)
+                                        struct placement placement, const char *name)
 {
     uint64_t *index_plus_one = map_insert(&tasks->process_of_pid, (uint32_t)pid);
     if (!index_plus_one ||
@@ -31,7 +31,7 @@ static struct ebpf_process *add_process(struct ebpf_tasks *tasks, int32_t pid, i
         return NULL;
     *index_plus_one = *index_plus_one ?: tasks->processes.count;
     struct ebpf_process *process = &tasks->processes.items[*index_plus_one - 1];
-    *process = (struct ebpf_process){pid, parent_pid ?: (int32_t)NOT_KNOWN, rank, EBPF_NO_ID};
+    *process = (struct ebpf_process){pid, parent_pid ?: (int32_t)NOT_KNOWN, placement, EBPF_NO_ID};
     memcpy(process->name, name, strnlen(name, sizeof process->name - 1));
     return process;
 }
@@ -39,7 +39,7 @@ static struct ebpf_process *add_process(struct ebpf_tasks *tasks, int32_t pid, i
 bool ebpf_tasks_add_running(struct ebpf_tasks *tasks, int32_t pid, int32_t parent_pid,
                             const char *name)
 {
-    return add_process(tasks, pid, parent_pid, family_rank(pid), name) != NULL;
+    return add_process(tasks, pid, parent_pid, family_placement(pid), name) != NULL;
 }
 
 void ebpf_tasks_meet_thread(struct ebpf_tasks *tasks, const struct ebpf_message *message)
@@ -48,7 +48,7 @@ void ebpf_tasks_meet_thread(struct ebpf_tasks *tasks, const struct ebpf_message 
     const char *name = (const char *)(message + 1);
     struct ebpf_process *process = ebpf_tasks_process(tasks, pid);
     if (!process || (process->has_ended && process->program != message->key))
-        process = add_process(tasks, pid, (int32_t)message->offset, family_rank(pid), name);
+        process = add_process(tasks, pid, (int32_t)message->offset, family_placement(pid), name);
     ebpf_tasks_end_thread(tasks, message->tid);
     struct ebpf_thread *thread = process ? calloc(1, sizeof *thread) : NULL;
     uint64_t *entry = thread ? map_insert(&tasks->threads, (uint32_t)message->tid) : NULL;
@@ -88,7 +88,7 @@ static uint64_t inner_key(int32_t parent_pid, int64_t inner_pid)
 static void take_fork(struct ebpf_tasks *tasks, struct ebpf_process parent,
                       const struct ebpf_message *message)
 {
-    add_process(tasks, (int32_t)message->result, parent.pid, parent.rank, parent.name);
+    add_process(tasks, (int32_t)message->result, parent.pid, parent.placement, parent.name);
     uint64_t *outer = message->offset == message->result
                           ? NULL
                           : map_insert(&tasks->outer_pids, inner_key(parent.pid, message->offset));
@@ -122,8 +122,8 @@ bool ebpf_tasks_take_call(struct ebpf_tasks *tasks, struct ebpf_thread *thread,
     if (message->call == CALL_EXEC) {
         bool is_whole = thread->pieces.size == message->bytes_asked;
         buffer_put_u8(&thread->pieces, 0);
-        process->rank = is_whole && !thread->pieces.failed ? family_rank_in(&thread->pieces)
-                                                           : family_rank(process->pid);
+        process->placement = is_whole && !thread->pieces.failed ? family_placement_in(&thread->pieces)
+                                                           : family_placement(process->pid);
         buffer_free(&thread->pieces);
         operation->detail = 0;
         operation->file = intake_program(tasks->intake, executable);
@@ -153,7 +153,7 @@ uint32_t ebpf_tasks_thread_id(struct ebpf_tasks *tasks, struct ebpf_thread *thre
     if (process->id == EBPF_NO_ID)
         process->id = intake_add_process(
             tasks->intake, (struct process_record){0, process->pid, process->parent_pid,
-                                                   process->rank, process->name});
+                                                   process->placement.rank, process->placement.rank_count, process->name});
     return thread->id = intake_add_thread(tasks->intake, process->id, thread->tid);
 }
 

@@ -3,6 +3,7 @@
 #ifndef FEEDSCOPE_CAPTURE_BPF_TASKS_H
 #define FEEDSCOPE_CAPTURE_BPF_TASKS_H
 
+#include "base/launchers.h"
 #include "base/buffer.h"
 #include "capture/bpf/protocol.h"
 #include "capture/intake.h"
@@ -10,7 +11,8 @@
 #define EBPF_NO_ID UINT32_MAX
 
 struct ebpf_process {
-    int32_t pid, parent_pid, rank;
+    int32_t pid, parent_pid;
+    struct placement placement;
     uint32_t id; /* the intake's, for the program that it runs now; or EBPF_NO_ID */
     uint64_t program;
     uint32_t exit_status;

@@ -24,7 +24,7 @@ static void *create(struct map *map, pid_t id, size_t size)
 static void announce(struct keeper *keeper, const struct traced_process *process)
 {
     struct keeper_report report = {REPORT_PROCESS, .pid = process->identity.pid,
-                                   .process = {process->identity.parent_pid, process->rank}};
+                                   .process = {process->identity.parent_pid, process->placement.rank, process->placement.rank_count}};
     keeper_send_text(keeper, report, process->identity.name);
 }
 
@@ -39,9 +39,9 @@ static struct traced_process *meet_process(struct keeper *keeper, struct relativ
     process->is_job = identity.pid != keeper->command;
     process->shares_oddly = parent && parent->shares_oddly;
     /* A program that sets its title writes over its environment. */
-    process->rank = family_rank(identity.pid);
-    if (process->rank < 0 && parent)
-        process->rank = parent->rank;
+    process->placement = family_placement(identity.pid);
+    if (process->placement.rank < 0 && parent)
+        process->placement = parent->placement;
     map_remove(&keeper->statuses, (uint64_t)identity.pid);
     if (process->is_job)
         announce(keeper, process);
@@ -125,7 +125,7 @@ void lineage_note_exec(struct keeper *keeper, struct tracee *tracee, pid_t forme
     struct traced_process *process = tracee->process;
     *tracee = (struct tracee){tracee->tid, process, .has_run = true, .sectors_at_fetched = -1};
     family_describe(tracee->tid, &process->identity);
-    process->rank = family_rank(tracee->tid);
+    process->placement = family_placement(tracee->tid);
     keeper->command = 0;
     process->is_job = true;
     process->is_unreadable = process->shares_oddly = false;

@@ -31,7 +31,7 @@ struct keeper_report {
         struct socket_ends ends;
         int32_t other_pid;
         struct {
-            int32_t parent_pid, rank;
+            int32_t parent_pid, rank, rank_count;
         } process;
         struct {
             uint64_t key, device;

@@ -22,7 +22,7 @@ struct held {
 
 struct traced_process {
     struct relative identity;
-    int32_t rank;
+    struct placement placement;
     size_t thread_count;
     bool is_job;        /* the command's own process is not, until it has executed the command */
     bool is_unreadable; /* and a gap says so */

@@ -1,5 +1,6 @@
 /* The page's words and tables: the verdict, findings, totals, epochs and files. */
 #include "base/units.h"
+#include "output/rank_table.h"
 #include "output/report/data.h"
 #include "output/summary_output.h"
 
@@ -12,6 +13,7 @@ enum {
     MOST_FINDINGS = 40,
     MOST_NOTES = 10, /* of each kind */
     MOST_SETTINGS = 30,
+    MOST_RANKS = 2048,
     MOST_EPOCHS = 500,
     FILE_TABLE_BYTES = 1000 * 1000,
 };
@@ -258,5 +260,7 @@ void report_write_job(struct report_data *data, const struct explanation *explan
     write_totals(data, &explanation->summary, overview);
     write_notes(data, &explanation->summary);
     write_epochs(&data->json, &explanation->epochs);
+    ranks_list(&(struct table){data->json.out, FORMAT_JSON, .within = &data->json}, "ranks",
+               &explanation->summary, MOST_RANKS);
     write_files(data, &overview->files);
 }

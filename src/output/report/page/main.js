@@ -22,6 +22,7 @@ showContents();
 showFlows();
 showRequests();
 showEpochs();
+showRanks();
 showLoader();
 showFiles();
 connectZoomButtons();

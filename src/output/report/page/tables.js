@@ -1,4 +1,4 @@
-// Tables that sort by any column, and those of the epochs and the files.
+// Tables that sort by any column, and those of the epochs, the ranks and the files.
 
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -97,6 +97,24 @@ function showEpochs() {
           "feedscope epochs lists all.",
     ),
     new Table("Epochs", columns, rows, 12).element,
+  );
+}
+
+function showRanks() {
+  if (data.ranks.length < 2) return;
+  const columns = [
+    field("Rank", "rank", String, "words"),
+    field("Host", "host", (host) => host ?? UNKNOWN, "words"),
+    field("State", "state", String, "words"),
+    field("Processes", "processes", count),
+    field("Data read", "dataset_bytes_read", bytes),
+    field("Steps", "steps", count),
+    field("Waited", "input_wait_seconds", seconds),
+  ];
+  byId("ranks").hidden = false;
+  byId("ranks").append(
+    note("Where ranks step together, all wait for the one that waits longest for its data."),
+    new Table("Ranks", columns, data.ranks, 16).element,
   );
 }
 
