@@ -213,6 +213,8 @@ static __attribute__((noinline)) bool take_texts(struct drain *drain,
         take_content_notice(drain, &copy, text_bytes);
     else if (copy.event.call == NOTICE_IO_URING)
         drain_note_io_uring(drain);
+    else if (copy.event.call == NOTICE_WATCHED_RING)
+        map_insert(&drain->roster.watched_rings, (uint64_t)copy.event.result);
     else if (copy.event.call == NOTICE_LINUX_AIO)
         intake_add_gap(drain->intake, GAP_ASYNC_IO, 0, "Linux AIO");
     else

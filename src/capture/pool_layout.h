@@ -38,6 +38,7 @@ enum notice {
     NOTICE_STARTING, /* `result` is the pid that is to run a program. Texts: a spelt path */
     NOTICE_START_FAILED,
     NOTICE_IO_URING,
+    NOTICE_WATCHED_RING, /* `result` is the inode of a ring that the job will speak up about */
     NOTICE_LINUX_AIO,
     /* Has a fingerprint and its file's key, or 0 for a socket. A struct content_notice follows. */
     NOTICE_CONTENT,

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { INSPECTED_PROCESSES = 4, INSPECTED_DESCRIPTORS = 256 };
@@ -73,7 +74,7 @@ size_t roster_count_living(struct roster *roster, bool tell_zombies)
     return living;
 }
 
-static bool has_io_uring(int32_t pid)
+static bool has_io_uring(struct roster *roster, int32_t pid)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/fd", pid);
@@ -90,8 +91,11 @@ static bool has_io_uring(int32_t pid)
     const struct dirent *entry;
     for (int i = 0; !found && i < INSPECTED_DESCRIPTORS && (entry = readdir(descriptors)); i++) {
         char link[32] = "";
+        struct stat status;
         found = readlinkat(directory, entry->d_name, link, sizeof link - 1) > 0 &&
-                strcmp(link, "anon_inode:[io_uring]") == 0;
+                strcmp(link, "anon_inode:[io_uring]") == 0 &&
+                fstatat(directory, entry->d_name, &status, 0) == 0 &&
+                !map_find(&roster->watched_rings, status.st_ino);
     }
     closedir(descriptors);
     return found;
@@ -104,7 +108,7 @@ bool roster_finds_io_uring(struct roster *roster)
          tried++) {
         const struct member *member = &roster->members.items[roster->next_to_inspect++ % count];
         inspected += !member->is_gone;
-        if (!member->is_gone && has_io_uring(member->pid))
+        if (!member->is_gone && has_io_uring(roster, member->pid))
             return true;
     }
     return false;
@@ -137,5 +141,6 @@ void roster_free(struct roster *roster)
 {
     ARRAY_FREE(&roster->members);
     map_free(&roster->index);
+    map_free(&roster->watched_rings);
     names_free(&roster->programs);
 }

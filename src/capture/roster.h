@@ -22,6 +22,7 @@ struct roster {
     ARRAY(struct member) members;
     struct map index;
     struct names programs;
+    struct map watched_rings; /* by inode; roster_finds_io_uring passes over these */
     size_t next_to_inspect;
 };
 

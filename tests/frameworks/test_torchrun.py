@@ -42,6 +42,7 @@ def test_without_a_distributed_sampler_the_ranks_read_the_same_samples(diagnose)
     assert "DistributedSampler" in found["duplicate-reads"]["fix"]
     assert [(r["steps"], r["dataset_bytes_read"]) for r in ranks] == [(32, 2 * FILES * FILE_BYTES)] * 2
     assert summary["network_bytes_sent"] > 0
+    assert summary["gaps"] == []
 
 
 def test_with_one_they_do_not_and_a_slow_rank_is_named(diagnose):

@@ -213,6 +213,23 @@ void run_io_uring(long number)
     usleep((unsigned)number * 1000);
 }
 
+/* A ring as libuv makes it, which is given one request with the opcode `number`. */
+void run_libuv_ring(long number)
+{
+    struct io_uring_params parameters = {0};
+    int ring = (int)syscall(SYS_io_uring_setup, 256, &parameters);
+    if (ring < 0)
+        exit(77);
+    const int access = PROT_READ | PROT_WRITE;
+    char *queue = mmap(NULL, 4096, access, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+    struct io_uring_sqe *requests = mmap(NULL, 4096, access, MAP_SHARED, ring, IORING_OFF_SQES);
+    CHECK(queue != MAP_FAILED && requests != MAP_FAILED);
+    requests[0] = (struct io_uring_sqe){.opcode = (uint8_t)number, .fd = -1};
+    __atomic_store_n((unsigned *)(queue + parameters.sq_off.tail), 1, __ATOMIC_RELEASE);
+    CHECK(syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) == 1);
+    usleep(400000); /* until the recorder has looked at the descriptors */
+}
+
 /* Faults in all of "input", then reads "text". */
 void run_mapping(long number)
 {

@@ -24,7 +24,7 @@
     X(live_threads) X(closing_everything) X(reused_numbers) X(shared_position) X(signal_handlers) \
     X(leaving_handlers) X(errors) X(flood) X(raw_reads) X(io_uring) X(mapping) X(scribble) \
     X(ring_transfers) X(undecoded) X(32_bit_call) X(shared_memory) \
-    X(tcp) X(udp) X(family) X(relative) \
+    X(libuv_ring) X(tcp) X(udp) X(family) X(relative) \
     X(exec_in_thread) X(first_thread_leaves) X(unshared_descriptors) X(large_buffers) X(restarts) \
     X(ignored_signals) X(stops) X(undumpable) X(running) X(slow_handlers) X(briefly_reused_numbers)
 // clang-format on

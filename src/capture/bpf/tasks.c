@@ -122,8 +122,9 @@ bool ebpf_tasks_take_call(struct ebpf_tasks *tasks, struct ebpf_thread *thread,
     if (message->call == CALL_EXEC) {
         bool is_whole = thread->pieces.size == message->bytes_asked;
         buffer_put_u8(&thread->pieces, 0);
-        process->placement = is_whole && !thread->pieces.failed ? family_placement_in(&thread->pieces)
-                                                           : family_placement(process->pid);
+        process->placement = is_whole && !thread->pieces.failed
+                                 ? family_placement_in(&thread->pieces)
+                                 : family_placement(process->pid);
         buffer_free(&thread->pieces);
         operation->detail = 0;
         operation->file = intake_program(tasks->intake, executable);
@@ -152,8 +153,9 @@ uint32_t ebpf_tasks_thread_id(struct ebpf_tasks *tasks, struct ebpf_thread *thre
     struct ebpf_process *process = &tasks->processes.items[thread->process];
     if (process->id == EBPF_NO_ID)
         process->id = intake_add_process(
-            tasks->intake, (struct process_record){0, process->pid, process->parent_pid,
-                                                   process->placement.rank, process->placement.rank_count, process->name});
+            tasks->intake,
+            (struct process_record){0, process->pid, process->parent_pid, process->placement.rank,
+                                    process->placement.rank_count, process->name});
     return thread->id = intake_add_thread(tasks->intake, process->id, thread->tid);
 }
 

@@ -3,8 +3,8 @@
 #ifndef FEEDSCOPE_CAPTURE_BPF_TASKS_H
 #define FEEDSCOPE_CAPTURE_BPF_TASKS_H
 
-#include "base/launchers.h"
 #include "base/buffer.h"
+#include "base/launchers.h"
 #include "capture/bpf/protocol.h"
 #include "capture/intake.h"
 

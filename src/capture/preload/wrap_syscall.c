@@ -1,6 +1,7 @@
 /* syscall(), through which allocators, Rust and some I/O libraries reach the kernel. */
 #include "capture/preload/calls.h"
 #include "capture/preload/copy.h"
+#include "capture/preload/rings.h"
 
 #include <fcntl.h>
 
@@ -42,11 +43,17 @@ static long open_at(const long *words, long directory, long path, long flags)
     return result;
 }
 
-static long set_up_async(const long *words, enum notice notice)
+static long handle_async(const long *words)
 {
     long result = forward(words);
-    if (result >= 0 && tracing())
-        emit_notice(notice, 0);
+    if (result < 0 || !tracing())
+        return result;
+    if (words[0] == SYS_io_setup)
+        emit_notice(NOTICE_LINUX_AIO, 0);
+    else if (words[0] == SYS_io_uring_setup)
+        ring_note_setup((int)result, (unsigned)words[1], (const void *)words[2]);
+    else if (result > 0)
+        ring_note_submission((int)words[1]);
     return result;
 }
 
@@ -134,9 +141,9 @@ EARLY_WRAPPER(early_syscall, long, syscall,
     case SYS_openat:
         return open_at(words, a, b, c);
     case SYS_io_uring_setup:
-        return set_up_async(words, NOTICE_IO_URING);
+    case SYS_io_uring_enter:
     case SYS_io_setup:
-        return set_up_async(words, NOTICE_LINUX_AIO);
+        return handle_async(words);
     default:
         return handle_descriptors(words);
     }

@@ -24,7 +24,9 @@ static void *create(struct map *map, pid_t id, size_t size)
 static void announce(struct keeper *keeper, const struct traced_process *process)
 {
     struct keeper_report report = {REPORT_PROCESS, .pid = process->identity.pid,
-                                   .process = {process->identity.parent_pid, process->placement.rank, process->placement.rank_count}};
+                                   .process = {process->identity.parent_pid,
+                                               process->placement.rank,
+                                               process->placement.rank_count}};
     keeper_send_text(keeper, report, process->identity.name);
 }
 

@@ -10,8 +10,12 @@ static const char *next_text(const char *text)
 static void take_process(struct report_receiver *receiver, const struct keeper_report *report,
                          const char *name)
 {
-    struct process_record record = {0, report->pid, report->process.parent_pid,
-                                    report->process.rank, report->process.rank_count, name};
+    struct process_record record = {0,
+                                    report->pid,
+                                    report->process.parent_pid,
+                                    report->process.rank,
+                                    report->process.rank_count,
+                                    name};
     uint32_t process = intake_add_process(receiver->intake, record);
     uint64_t *slot = map_insert(&receiver->processes, (uint64_t)report->pid);
     if (slot)
