@@ -87,7 +87,8 @@ static bool group_rounds(struct schedule *schedule, const struct round *rounds)
             double start_ns = round->mean_ns - half_length_ns(round);
             bool is_apart = round->mean_ns - last->mean_ns >
                             APART * (half_length_ns(last) + half_length_ns(round));
-            if (is_apart && !is_a_late_rank(rounds, i) && !add_boundary(schedule, (int64_t)((end_ns + start_ns) / 2)))
+            if (is_apart && !is_a_late_rank(rounds, i) &&
+                !add_boundary(schedule, (int64_t)((end_ns + start_ns) / 2)))
                 return false;
             last = round;
         }

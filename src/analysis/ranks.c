@@ -22,7 +22,8 @@ static bool list_numbers(job_rank_list *ranks, const struct selection *selection
     bool ok = true;
     for (size_t i = 0; ok && i < catalog->processes.count; i++) {
         int64_t rank = catalog->processes.items[i].rank;
-        if (rank < 0 || (selection->rank != ANY_VALUE && rank != selection->rank) ||
+        if (rank < 0 || catalog->processes.items[i].pid == NOT_KNOWN ||
+            (selection->rank != ANY_VALUE && rank != selection->rank) ||
             map_find(&listed, (uint64_t)rank))
             continue;
         ok = map_insert(&listed, (uint64_t)rank) && ARRAY_RESERVE(ranks, ranks->count + 1);
@@ -44,6 +45,8 @@ static bool add_processes(job_rank_list *ranks, const struct catalog *catalog)
     bool ok = only != NULL;
     for (size_t i = 0; ok && i < catalog->processes.count; i++) {
         const struct catalog_process *process = &catalog->processes.items[i];
+        if (process->pid == NOT_KNOWN)
+            continue;
         int64_t *own = &only[process->recording];
         *own = process->rank >= 0 && (*own == 0 || *own - 1 == process->rank)
                    ? MIN(process->rank, INT32_MAX) + 1

@@ -29,8 +29,6 @@ static void sample_devices(struct monitor *monitor, const struct monitor_look *l
     if (!monitor->tells_of_host) {
         monitor->tells_of_host =
             host_lock_take("monitor", monitor->settings.job_id, &monitor->claim);
-        if (monitor->tells_of_host)
-            monitor->gpus = gpu_watch_start(monitor->settings.origin_ns);
         look = NULL;
     }
     if (monitor->tells_of_host) {
@@ -80,6 +78,7 @@ struct monitor *monitor_start(const struct monitor_settings *settings)
         monitor->times[i].next_ns = monitor_pause_ns(0, 0);
     sample_devices(monitor, NULL);
     process_watch_add(&monitor->processes, settings->root, 0);
+    monitor->gpus = gpu_watch_start(settings->origin_ns);
     return monitor;
 }
 

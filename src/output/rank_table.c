@@ -79,8 +79,8 @@ void ranks_write_brief(FILE *out, const struct summary *summary)
         if (went_wrong(rank) && (!failure || rank->recording->end_ns < failure->recording->end_ns))
             failure = rank;
     }
-    fprintf(out, "The ranks that read least, read most%s%s:\n", waiter->wait_ns > 0 ? ", waited longest" : "",
-            failure ? ", failed first" : "");
+    fprintf(out, "The ranks that read least, read most%s%s:\n",
+            waiter->wait_ns > 0 ? ", waited longest" : "", failure ? ", failed first" : "");
     table_begin_with(&table, NULL, COLUMNS, COUNT_OF(COLUMNS));
     for (const struct job_rank *rank = ranks->items; rank < ranks->items + ranks->count; rank++)
         if (rank == least || rank == most || rank == failure ||

@@ -62,7 +62,6 @@ def test_mpirun_starts_a_recorder_for_each_rank(job):
     (trace,) = job.directory.glob("*.trace")
     assert sorted(path.suffix for path in trace.iterdir()) == [".feed"] * 3 + [".html"]
     assert told.count("in 3 ranks") == 1
-    assert "duplicate-reads" in told
     assert [(row["rank"], row["dataset_bytes_read"]) for row in ranks_of(trace)] == [
         (rank, 1 << 20) for rank in range(3)
     ]
@@ -106,6 +105,13 @@ def test_restarted_ranks_join_their_first_attempt(job):
     assert [row["dataset_bytes_read"] for row in ranks_of(trace)] == [2 << 20] * 3
 
 
+def test_ranks_that_read_the_same_one_after_another_are_not_epochs(job):
+    job.record("sh", "-c", 'for i in 0 1 2; do RANK=$i WORLD_SIZE=3 "$@"; done', "sh", *READ)
+    assert len(feedscope_json("epochs", job.trace)["epochs"]) == 1
+    findings = feedscope_json("diagnose", job.trace)["findings"]
+    assert "duplicate-reads" in [finding["id"] for finding in findings]
+
+
 def test_a_batch_script_is_no_rank_of_several(job):
     variables = {"SLURM_PROCID": "0", "SLURM_NTASKS": "8", "SLURM_JOB_ID": "77"}
     told = job.record(*READ, verb="run", env=os.environ | variables).stderr
@@ -145,7 +151,20 @@ def test_ranks_that_fail_are_named(job):
 def test_the_ranks_of_an_inner_launcher_count(job, tracer):
     require_tracer(tracer)
     inner = 'for i in 0 1; do RANK=$((SLURM_PROCID * 2 + i)) WORLD_SIZE=4 "$@"; done'
-    words = ["record", "-o", job.trace, "--tracer", tracer, "--", "sh", "-c", inner, "inner", WORKLOAD, "read_once"]
+    words = [
+        "record",
+        "-o",
+        job.trace,
+        "--tracer",
+        tracer,
+        "--",
+        "sh",
+        "-c",
+        inner,
+        "inner",
+        WORKLOAD,
+        "read_once",
+    ]
     launch(job, "srun", words, range(2), count=2)
     assert [(row["rank"], row["processes"]) for row in ranks_of(job.trace)] == [
         (rank, 1) for rank in range(4)

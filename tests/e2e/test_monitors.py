@@ -162,7 +162,7 @@ def test_of_two_recorders_on_a_host_one_tells_of_its_disks(job):
     waiter = [FEEDSCOPE, "record", *options, "sh", "-c", "sleep 0.5; echo; cat"]
     with subprocess.Popen(waiter, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
         first.stdout.readline()
-        (first_part,) = job.trace.iterdir()
+        (first_part,) = job.trace.glob("*.feed")
         writer = ["dd", "if=/dev/zero", "of=big", "bs=1M", "count=16", "conv=fsync"]
         feedscope("record", *options, *writer, cwd=job.directory)
     for part in job.trace.iterdir():

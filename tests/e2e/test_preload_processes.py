@@ -104,11 +104,14 @@ def test_io_uring_is_reported(job, milliseconds):
     assert job.causes() == ["async-io"]
 
 
-@pytest.mark.parametrize(("opcode", "causes"), [(29, []), (22, ["async-io"])], ids=["epoll", "read"])
+@pytest.mark.parametrize(
+    ("opcode", "causes"), [(29, []), (22, ["async-io"])], ids=["epoll", "read"]
+)
 def test_a_ring_like_libuvs_is_reported_only_if_it_does_more(job, opcode, causes):
-    if job.record(WORKLOAD, "libuv_ring", opcode, status=None).returncode == 77:
+    status = job.record(WORKLOAD, "libuv_ring", opcode, status=None).returncode
+    if status == 77:
         pytest.skip("the kernel refuses io_uring")
-    assert job.causes() == causes
+    assert (status, job.causes()) == (0, causes)
 
 
 def test_a_child_that_outlives_the_command_is_named_and_runs_on(job):

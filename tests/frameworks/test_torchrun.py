@@ -23,7 +23,9 @@ FILES, FILE_BYTES = 256, 20_000
 def diagnose(tmp_path):
     (tmp_path / "data").mkdir()
     for number in range(FILES):
-        (tmp_path / "data" / f"{number}.jpg").write_bytes(random.Random(number).randbytes(FILE_BYTES))
+        (tmp_path / "data" / f"{number}.jpg").write_bytes(
+            random.Random(number).randbytes(FILE_BYTES)
+        )
 
     def run(*command):
         environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
@@ -40,13 +42,17 @@ def diagnose(tmp_path):
 def test_without_a_distributed_sampler_the_ranks_read_the_same_samples(diagnose):
     found, ranks, summary = diagnose(*RECORD, *TORCHRUN, JOB)
     assert "DistributedSampler" in found["duplicate-reads"]["fix"]
-    assert [(r["steps"], r["dataset_bytes_read"]) for r in ranks] == [(32, 2 * FILES * FILE_BYTES)] * 2
+    assert [(r["steps"], r["dataset_bytes_read"]) for r in ranks] == [
+        (32, 2 * FILES * FILE_BYTES)
+    ] * 2
     assert summary["network_bytes_sent"] > 0
     assert summary["gaps"] == []
 
 
 def test_with_one_they_do_not_and_a_slow_rank_is_named(diagnose):
-    found, ranks, _ = diagnose(*TORCHRUN, "--no-python", *RECORD, sys.executable, JOB, "--fixed", "--slow")
+    found, ranks, _ = diagnose(
+        *TORCHRUN, "--no-python", *RECORD, sys.executable, JOB, "--fixed", "--slow"
+    )
     assert not {"duplicate-reads", "unread-data", "same-order-every-epoch"} & set(found)
     assert found["straggler"]["evidence"].startswith(f"Rank 1 on {ranks[1]['host']} waited")
     assert [(r["steps"], r["dataset_bytes_read"]) for r in ranks] == [(16, FILES * FILE_BYTES)] * 2

@@ -221,10 +221,12 @@ void run_libuv_ring(long number)
     if (ring < 0)
         exit(77);
     const int access = PROT_READ | PROT_WRITE;
-    char *queue = mmap(NULL, 4096, access, MAP_SHARED, ring, IORING_OFF_SQ_RING);
-    struct io_uring_sqe *requests = mmap(NULL, 4096, access, MAP_SHARED, ring, IORING_OFF_SQES);
+    char *queue = mmap(NULL, parameters.sq_off.array + 256 * sizeof(unsigned), access, MAP_SHARED,
+                       ring, IORING_OFF_SQ_RING);
+    struct io_uring_sqe *requests =
+        mmap(NULL, 256 * sizeof *requests, access, MAP_SHARED, ring, IORING_OFF_SQES);
     CHECK(queue != MAP_FAILED && requests != MAP_FAILED);
-    requests[0] = (struct io_uring_sqe){.opcode = (uint8_t)number, .fd = -1};
+    requests[0] = (struct io_uring_sqe){.opcode = (__u8)number, .fd = -1};
     __atomic_store_n((unsigned *)(queue + parameters.sq_off.tail), 1, __ATOMIC_RELEASE);
     CHECK(syscall(SYS_io_uring_enter, ring, 1, 0, 0, NULL, 0) == 1);
     usleep(400000); /* until the recorder has looked at the descriptors */
