@@ -169,7 +169,7 @@ static bool claim_last(const struct company *company, DIR *directory)
     char claim[sizeof roll.prefix + 8];
     snprintf(claim, sizeof claim, "%sall", roll.prefix);
     int base = dirfd(directory);
-    if (ended == 0 || renameat(base, roll.first, base, claim) != 0)
+    if (ended == 0 || base < 0 || renameat(base, roll.first, base, claim) != 0)
         return false;
     rewinddir(directory);
     for (const struct dirent *entry; (entry = readdir(directory));)

@@ -1,4 +1,4 @@
-"""Recording under launchers: one trace from many recorders, its ranks, and those that are missing."""
+"""Recording under launchers: one trace from many recorders, and the ranks in it."""
 
 import os
 import shutil
