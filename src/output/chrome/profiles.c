@@ -62,7 +62,7 @@ static uint32_t thread_of(const struct profile_pass *pass, uint32_t process, con
 {
     char key[300];
     snprintf(key, sizeof key, "T%zu %" PRIu32 " %s", pass->index, process, id);
-    return chrome_thread(pass->writer, process, key, id);
+    return chrome_thread(pass->writer, process, key, *id ? id : "thread");
 }
 
 static bool is_named(const struct profile_event *event, const char *name)
@@ -77,7 +77,7 @@ static bool rename_track(struct chrome_writer *writer, uint32_t track,
 {
     const char *given = json_as_string(json_member(json_member(event->fields, "args"), "name"));
     char name[1024];
-    if (!given)
+    if (!given || !*given)
         return true;
     snprintf(name, sizeof name, "%s%s", given, label);
     uint32_t text = names_intern(&writer->texts, name, strlen(name));
