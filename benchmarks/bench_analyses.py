@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from functools import partial
+from pathlib import Path
 
 import tracers
 from measure import FEEDSCOPE, PROGRAMS, Run, estimate, interleave, ratio, report, run
@@ -23,6 +24,8 @@ def measure(reads: int) -> dict[str, list[Run]]:
     tracers.under_feedscope([PROGRAMS / "reads", tracers.random_file(), 64, reads // 2, 2])
     if tracers.last_summary()["events"] < reads:
         raise RuntimeError("the trace lacks events")
+    # A child's peak memory starts from this process's, which making the file has raised.
+    Path("/proc/self/clear_refs").write_text("5")
     variants = {
         name: partial(run, [FEEDSCOPE, *words, tracers.TRACE]) for name, words in COMMANDS.items()
     }

@@ -3,6 +3,8 @@
 #include "analysis/focus.h"
 #include "base/clock.h"
 
+#include <errno.h>
+
 #define NAME(constant, name) OP_##constant == OP_UNKNOWN ? "all" : (name),
 const char *const SCOPE_OP_NAMES[OP_COUNT + 1] = {EVERY_OP(NAME) NULL};
 
@@ -13,8 +15,11 @@ bool scope_make(struct scope *scope, const struct selection *selection,
     *scope = (struct scope){selection, options->op ? options->op : ANY_VALUE,
                             ns_from_seconds(options->from),
                             options->to > 0 ? ns_from_seconds(options->to) : INT64_MAX};
-    if (scope->from_ns < 0 || scope->from_ns >= scope->to_ns)
-        return error_set(error, "there is no time from %g s to %g s", options->from, options->to);
+    if (scope->from_ns < 0 || scope->from_ns >= scope->to_ns) {
+        error_format(error, 0, "there is no time from %g s to %g s", options->from, options->to);
+        error->code = EINVAL;
+        return false;
+    }
     return scope->from_ns <= job_ns || selection->catalog->recordings.count == 0 ||
            error_set(error, "the job ended at %.6f s, before %g s", seconds_from_ns(job_ns),
                      options->from);

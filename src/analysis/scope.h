@@ -20,7 +20,7 @@ struct scope_options {
 /* "all", and then the rest of OP_NAMES. */
 extern const char *const SCOPE_OP_NAMES[OP_COUNT + 1];
 
-/* An empty stretch is an error, and so is one that starts after the job's end. */
+/* An empty stretch is an error with the code EINVAL. One after the job's end is an error too. */
 bool scope_make(struct scope *scope, const struct selection *selection,
                 const struct scope_options *options, struct error *error);
 

@@ -1,5 +1,7 @@
 #include "cli/query.h"
 
+#include <errno.h>
+
 const struct option FORMAT_OPTIONS[] = {
     {"json", OPTION_FLAG, offsetof(struct formats, json), NULL, "Write JSON"},
     {"csv", OPTION_FLAG, offsetof(struct formats, csv), NULL, "Write CSV"},
@@ -39,10 +41,12 @@ int query_run(const struct command *command, char **arguments, struct option_gro
         struct query query = {.options = options.values};
         query.format = formats_choice(formats);
         struct error error;
-        if (job_input_open(&query.input, parsed.operands.items, parsed.operands.count, &selection,
-                           &error) &&
-            answer(&query, &error))
+        bool is_open = job_input_open(&query.input, parsed.operands.items, parsed.operands.count,
+                                      &selection, &error);
+        if (is_open && answer(&query, &error))
             query_warn(&query.input, query.told_gaps);
+        else if (is_open && error.code == EINVAL)
+            status = command_misuse(command, "%s", error.message);
         else
             status = command_fail(&error);
         job_input_close(&query.input);

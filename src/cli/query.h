@@ -27,7 +27,7 @@ struct query {
 };
 
 /* Parses the arguments, opens the inputs, answers, and warns of what the trace lacks. `options` may
- * be NULL. Gives the exit status. */
+ * be NULL. An answer that fails with the code EINVAL is wrong usage. Gives the exit status. */
 int query_run(const struct command *command, char **arguments, struct option_group options,
               bool (*answer)(struct query *query, struct error *error));
 

@@ -9,6 +9,12 @@ static void write_quoted(FILE *out, const char *text)
 {
     putc_unlocked('"', out);
     while (*text) {
+        const char *start = text;
+        while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+            text++;
+        fwrite_unlocked(start, 1, (size_t)(text - start), out);
+        if (!*text)
+            break;
         uint32_t code_point;
         size_t length = text_decode(text, &code_point);
         if (length == 0)

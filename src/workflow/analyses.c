@@ -9,7 +9,7 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 void answer_warn(const struct answer_sink *sink, const char *format, ...)
 {
@@ -53,8 +53,11 @@ bool timeline_answer(const struct selection *selection, const struct timeline_qu
     struct table *table = sink->table;
     struct scope scope;
     struct timeline timeline = {0};
-    if (query->step > 0 && query->bins > 0)
-        return error_set(error, "give --step or --bins, not both");
+    if (query->step > 0 && query->bins > 0) {
+        error_format(error, 0, "give --step or --bins, not both");
+        error->code = EINVAL;
+        return false;
+    }
     bool ok = scope_make(&scope, selection, &query->scope, error) &&
               timeline_compute(&timeline, &scope, &options, error);
     if (ok && (table->format != FORMAT_TEXT || options.step_ns || options.bins))
@@ -164,8 +167,12 @@ static const char *look_inside(const char *path, struct inspection *structure, s
     struct progress silent = {0};
     const struct survey_options options = {&path, 1, .threads = 1, .progress = &silent};
     struct file_kind kind;
-    if (*path != '/' || (access(path, F_OK) != 0 && errno == ENOENT))
+    struct stat status;
+    bool is_found = *path == '/' && stat(path, &status) == 0;
+    if (!is_found && (*path != '/' || errno == ENOENT))
         return "the file is not on this machine";
+    if (is_found && !S_ISREG(status.st_mode))
+        return "it is no regular file";
     if (!format_detect(path, &kind, error))
         return error->message;
     if (kind.format == FORMAT_UNKNOWN)
@@ -198,6 +205,8 @@ bool describe_answer(const struct selection *selection, const struct describe_qu
         table_end(sink->table);
         warn_of_counters(sink, &requests, false);
     }
+    if (ok && count == 0)
+        answer_warn(sink, "the job used no such file");
     if (ok && count < requests.files.count)
         answer_warn(sink, "these are %zu of %s; --include and --limit choose others", count,
                     units_plural(requests.files.count, "file").text);

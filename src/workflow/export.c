@@ -54,6 +54,8 @@ bool export_check(const struct export_query *query, struct error *error)
         return error_set(error, "name the file to write, as in -o job.json");
     if (query->split_by_rank && query->split_seconds > 0)
         return error_set(error, "split by rank or by time, not both");
+    if (query->scope.to > 0 && query->scope.to <= query->scope.from)
+        return error_set(error, "--to must be later than --from");
     if (splits && !(abilities & CAN_SPLIT))
         return error_set(error, "the format %s cannot be split", format);
     if (splits && strcmp(query->output, "-") == 0)

@@ -182,8 +182,8 @@ def test_counters_past_the_size_limit_are_owned_up_to(job):
     ("words", "status", "message"),
     [
         (("timeline", "--step", 1e-9), 1, "the limit is 4,000,000"),
-        (("timeline", "--step", 1, "--bins", 2), 1, "not both"),
-        (("timeline", "--from", 2, "--to", 1), 1, "no time from 2 s to 1 s"),
+        (("timeline", "--step", 1, "--bins", 2), 2, "not both"),
+        (("timeline", "--from", 2, "--to", 1), 2, "no time from 2 s to 1 s"),
         (("requests", "--from", 9), 1, "the job ended at 8.000000 s"),
         (("requests", "--from", "nan"), 2, "--from"),
         (("requests", "--by", "ranks"), 2, "rank"),
