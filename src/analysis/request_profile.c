@@ -23,7 +23,8 @@ void request_profile_add(struct request_profile *profile, const struct focus *fo
             distribution_add(&profile->of[operation->op][MEASURE_NS], ns);
             continue;
         }
-        add_transfer(profile->of[operation_takes_in(operation) ? OP_READ : OP_WRITE], bytes, ns, profile->is_full && ns > 0);
+        add_transfer(profile->of[operation_takes_in(operation) ? OP_READ : OP_WRITE], bytes, ns,
+                     profile->is_full && ns > 0);
         if (profile->is_full)
             add_transfer(profile->of[REQUEST_TRANSFER], bytes, ns, ns > 0);
     }

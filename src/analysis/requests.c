@@ -132,7 +132,7 @@ static int64_t size_of(const struct catalog *catalog, uint32_t id)
     if (file->size_bytes >= 0 && !(file->flags & FILE_WRITTEN))
         return file->size_bytes;
     return *path == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size
-                                                                                : NOT_KNOWN;
+                                                                               : NOT_KNOWN;
 }
 
 static bool measure_files(struct requests *requests)

@@ -11,7 +11,7 @@
 struct requests_options {
     bool totals_only; /* one pass, which leaves the statistics and the sizes empty */
     bool by_file;
-    size_t size_bins; /* so many equal ones, up to MOST_SIZE_BINS; 0 for size_bins_from_totals */
+    size_t size_bins;   /* so many equal ones, up to MOST_SIZE_BINS; 0 for size_bins_from_totals */
     double least_share; /* if above 0, keeps the size bins with more than this share of requests */
 };
 

@@ -34,12 +34,14 @@ struct counters scope_counters(const struct scope *scope, const struct counters 
                                  .bytes_read = counters->bytes_read,
                                  .storage_bytes_read = counters->storage_bytes_read,
                                  .read_ns = counters->read_ns,
-                                 .events = counters->reads, .unknown = counters->unknown};
+                                 .events = counters->reads,
+                                 .unknown = counters->unknown};
     if (scope->op == OP_WRITE)
         return (struct counters){.writes = counters->writes,
                                  .bytes_written = counters->bytes_written,
                                  .write_ns = counters->write_ns,
-                                 .events = counters->writes, .unknown = counters->unknown};
+                                 .events = counters->writes,
+                                 .unknown = counters->unknown};
     return (struct counters){0};
 }
 

@@ -25,10 +25,10 @@ void time_axis_spread(const struct time_axis *axis, int64_t start_ns, int64_t en
     end_ns = MAX(end_ns, axis->start_ns) - axis->start_ns;
     size_t bin = MIN((size_t)(start_ns / axis->bin_ns), axis->bins - 1);
     uint64_t given = 0;
+    uint64_t whole_ns = (uint64_t)MAX(end_ns - start_ns, 1);
     for (; bin + 1 < axis->bins && (int64_t)(bin + 1) * axis->bin_ns < end_ns; bin++) {
         uint64_t elapsed_ns = (uint64_t)((int64_t)(bin + 1) * axis->bin_ns - start_ns);
-        uint64_t due =
-            (uint64_t)((unsigned __int128)amount * elapsed_ns / (uint64_t)(end_ns - start_ns));
+        uint64_t due = (uint64_t)((unsigned __int128)amount * elapsed_ns / whole_ns);
         series[bin] += due - given;
         given = due;
     }

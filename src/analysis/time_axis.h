@@ -8,7 +8,7 @@
 /* The first bin also takes whatever comes before it, and the last whatever comes after. */
 struct time_axis {
     int64_t bin_ns;
-    size_t bins; /* at least one */
+    size_t bins;      /* at least one */
     int64_t start_ns; /* on the job's clock, and not negative */
 };
 

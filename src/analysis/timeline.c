@@ -52,16 +52,19 @@ static bool choose_axis(struct timeline *timeline, const struct timeline_options
     timeline->end_ns = MAX(MIN(job_ns, scope->to_ns), scope->from_ns);
     int64_t span_ns = MAX(timeline->end_ns - scope->from_ns, 1);
     if (options->step_ns > 0)
-        *axis = (struct time_axis){options->step_ns, (size_t)((span_ns - 1) / options->step_ns) + 1};
+        *axis =
+            (struct time_axis){options->step_ns, (size_t)((span_ns - 1) / options->step_ns) + 1};
     else if (options->bins > 0)
-        *axis = (struct time_axis){(int64_t)((size_t)(span_ns - 1) / options->bins) + 1, options->bins};
+        *axis =
+            (struct time_axis){(int64_t)((size_t)(span_ns - 1) / options->bins) + 1, options->bins};
     else
         *axis = time_axis_fit(span_ns, USUAL_TIMELINE_STEPS);
     axis->start_ns = scope->from_ns;
     return axis->bins <= MOST_TIMELINE_STEPS ||
-           error_set(error, "that makes %s intervals, and the limit is %s: take longer steps or a "
-                     "part of the job", units_count(axis->bins).text,
-                     units_count(MOST_TIMELINE_STEPS).text);
+           error_set(error,
+                     "that makes %s intervals, and the limit is %s: take longer steps or a "
+                     "part of the job",
+                     units_count(axis->bins).text, units_count(MOST_TIMELINE_STEPS).text);
 }
 
 bool timeline_compute(struct timeline *timeline, const struct scope *scope,

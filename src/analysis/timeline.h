@@ -35,8 +35,8 @@ struct timeline {
     uint64_t *series[TIMELINE_SERIES_COUNT];
     int64_t end_ns; /* of the job or the scope; the last bin may be cut short by it */
     bool storage_is_known;
-    bool is_log; /* which has the times of no other calls than reads and writes */
-    bool used_heatmap, used_spans;          /* for the estimates */
+    bool is_log;                   /* which has the times of no other calls than reads and writes */
+    bool used_heatmap, used_spans; /* for the estimates */
     uint64_t unplaced_requests, unplaced_bytes; /* in counters that tell no time, and left out */
 };
 

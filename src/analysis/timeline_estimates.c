@@ -89,12 +89,15 @@ static uint64_t walk_heatmap(const struct flow *flow, struct amounts amounts, ui
     uint64_t seen = 0;
     for (size_t i = 0; i < catalog->activity.count; i++) {
         const struct activity_series *series = &catalog->activity.items[i];
-        if (series->layer != flow->layer || !flow->timeline->scope.selection->threads[series->thread])
+        if (series->layer != flow->layer ||
+            !flow->timeline->scope.selection->threads[series->thread])
             continue;
         int64_t start_ns = MIN(MAX(series->start_ns, 0), job_ns);
         for (size_t bin = 0; bin < series->bin_count; bin++) {
-            const struct activity_bin *both = &catalog->activity_bins.items[series->first_bin + bin];
-            uint64_t bytes = flow->direction == DIRECTION_READ ? both->bytes_read : both->bytes_written;
+            const struct activity_bin *both =
+                &catalog->activity_bins.items[series->first_bin + bin];
+            uint64_t bytes =
+                flow->direction == DIRECTION_READ ? both->bytes_read : both->bytes_written;
             int64_t end_ns = start_ns + MIN(series->bin_ns, job_ns - start_ns);
             struct amounts part = {0};
             for (size_t k = 0; whole > 0 && bytes > 0 && k < AMOUNT_COUNT; k++)

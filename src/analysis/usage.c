@@ -123,9 +123,10 @@ static bool make_rows(struct pass *pass)
         const struct catalog_process *process = &pass->catalog->processes.items[i];
         int64_t rank = process->is_shared ? NOT_KNOWN : MAX(process->rank, NOT_KNOWN);
         uint64_t *place = map_insert(&places, (uint64_t)(rank - process->is_shared));
-        ok = place && (*place || ARRAY_EXTEND(&pass->usages->ranks, places.count));
+        size_t count = pass->usages->ranks.count;
+        ok = place && (*place || ARRAY_EXTEND(&pass->usages->ranks, count + 1));
         if (ok && !*place) {
-            *place = places.count;
+            *place = count + 1;
             pass->usages->ranks.items[*place - 1] = (struct rank_usage){rank, process->is_shared};
         }
         pass->rows[i] = ok ? *place - 1 : 0;
@@ -230,8 +231,9 @@ bool usages_compute(struct usages *usages, const struct scope *scope, bool by_fi
         .shared_layers = calloc(catalog->files.count + 1, sizeof *pass.shared_layers),
         .rows = calloc(catalog->processes.count + 1, sizeof *pass.rows),
     };
-    bool ok = (pass.shared_layers && pass.rows && (usages->files || !by_file) && make_rows(&pass)) ||
-              error_no_memory(error);
+    bool ok =
+        (pass.shared_layers && pass.rows && (usages->files || !by_file) && make_rows(&pass)) ||
+        error_no_memory(error);
     for (size_t i = 0; ok && pass.uses_counters && i < catalog->counters.entries.count; i++)
         add_counters(&pass, &catalog->counters.entries.items[i]);
     for (size_t i = 0; ok && pass.uses_counters && i < catalog->accesses.count; i++)

@@ -19,7 +19,7 @@ struct usage {
 };
 
 struct rank_usage {
-    int64_t rank;   /* NOT_KNOWN for the processes without one, and for what stays shared */
+    int64_t rank; /* NOT_KNOWN for the processes without one, and for what stays shared */
     bool is_shared;
     struct usage usage;
 };

@@ -10,10 +10,10 @@ static int write_files(const word_list *inputs, const struct selection_options *
     struct table table = {stdout, FORMAT_TEXT};
     bool splits = query->split_by_rank || query->split_seconds > 0;
     const struct answer_sink sink = {splits ? &table : NULL, query_tell};
-    bool ok = (inputs->count > 0
-                   ? job_input_open(&input, inputs->items, inputs->count, selection, &error)
-                   : selection_make(&input.selection, &input.source, selection, &error)) &&
-              export_answer(&input.selection, inputs, query, &sink, &error);
+    bool ok =
+        (inputs->count > 0 ? job_input_open(&input, inputs->items, inputs->count, selection, &error)
+                           : selection_make(&input.selection, &input.source, selection, &error)) &&
+        export_answer(&input.selection, inputs, query, &sink, &error);
     if (ok && inputs->count > 0)
         query_warn(&input, false);
     job_input_close(&input);

@@ -128,6 +128,8 @@ void input_pipeline_list(struct table *table, enum input_pipeline_table by,
         list_ops(&member, analyses, count);
         json_end_object(&json);
     } else {
-        (by == INPUT_BY_STEP ? list_steps : by == INPUT_BY_OP ? list_ops : list_hosts)(table, analyses, count);
+        (by == INPUT_BY_STEP ? list_steps
+         : by == INPUT_BY_OP ? list_ops
+                             : list_hosts)(table, analyses, count);
     }
 }

@@ -85,7 +85,8 @@ struct output_file *output_file_open(const char *path, struct error *error)
     else
         file->descriptor = open_hidden(file);
     int copy = file->descriptor >= 0 ? fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
-    if (copy >= 0 && !(file->compressor = gzdopen(copy, text_ends_with(path, ".gz") ? "wb1" : "wbT")))
+    if (copy >= 0 &&
+        !(file->compressor = gzdopen(copy, text_ends_with(path, ".gz") ? "wb1" : "wbT")))
         close(copy);
     if (file->compressor && gzbuffer(file->compressor, BUFFER_BYTES) == 0 &&
         (file->stream = fopencookie(file, "w", (cookie_io_functions_t){.write = write_through})))

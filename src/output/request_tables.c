@@ -4,7 +4,8 @@
 
 #define SHARE_OF(part, whole) REAL_CELL_IF((whole) > 0, SHARE, (double)(part) / (double)(whole))
 #define TYPE_OF_SHARE_OF(part, whole) CELL_SHARE, true
-#define SPEED(bytes, ns) CELL_IF((ns) > 0, BYTES, MIN(round((double)(bytes) * 1e9 / (double)(ns)), 9e18))
+#define SPEED(bytes, ns) \
+    CELL_IF((ns) > 0, BYTES, MIN(round((double)(bytes) * 1e9 / (double)(ns)), 9e18))
 #define TYPE_OF_SPEED(bytes, ns) CELL_BYTES, true
 
 // clang-format off

@@ -144,8 +144,9 @@ static void write_ranks(FILE *out, const struct usages *usages)
         fprintf(out, "  Rank %" PRId64 " took the longest, %.2f times the mean.\n",
                 balance->most_time_rank, balance->time_imbalance);
     if (balance->shared_bytes > 0)
-        fprintf(out, "  The log does not say which ranks moved %s of the bytes.\n",
-                units_share((double)balance->shared_bytes, (double)usage_bytes(&usages->total)).text);
+        fprintf(
+            out, "  The log does not say which ranks moved %s of the bytes.\n",
+            units_share((double)balance->shared_bytes, (double)usage_bytes(&usages->total)).text);
 }
 
 void requests_write_text(FILE *out, const struct requests *requests)

@@ -34,7 +34,7 @@ struct cell {
     enum cell_type type;
     union {
         int64_t number; /* times are in nanoseconds */
-        double share; /* or a real number */
+        double share;   /* or a real number */
         const char *text;
     };
 };

@@ -197,8 +197,9 @@ bool describe_answer(const struct selection *selection, const struct describe_qu
         struct error problem;
         const char *obstacle =
             look_inside(catalog_path(selection->catalog, file->file), &structure, &problem);
-        descriptions_write(sink->table, &(struct file_description){
-                                            &requests, file, obstacle ? NULL : &structure, obstacle});
+        descriptions_write(
+            sink->table,
+            &(struct file_description){&requests, file, obstacle ? NULL : &structure, obstacle});
         inspection_free(&structure);
     }
     if (ok) {

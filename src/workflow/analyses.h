@@ -20,7 +20,7 @@
 
 /* Where an answer goes, and what is to be said about it. */
 struct answer_sink {
-    struct table *table; /* told where to write, and in what format */
+    struct table *table;                           /* told where to write, and in what format */
     void (*warn)(void *context, const char *text); /* may be NULL */
     void *context;
 };

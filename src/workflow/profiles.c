@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 /* Keeps the files that were named themselves, and those in directories that `is_wanted` takes. */
-static bool find_files(struct inputs *inputs, const word_list *paths, bool (*is_wanted)(const char *),
-                       const char *what, struct error *error)
+static bool find_files(struct inputs *inputs, const word_list *paths,
+                       bool (*is_wanted)(const char *), const char *what, struct error *error)
 {
     if (!inputs_list(paths->items, paths->count, inputs, error))
         return false;
@@ -113,13 +113,16 @@ static void set_clocks(struct profile_set *set, const struct catalog *catalog, i
         set->shift_ns = MAX(set->shift_ns, MAX(-first_ns, 0));
         set->last_ns = MAX(set->last_ns, last_ns);
         if (!is_aligned && undated++ == 0 && job_shift_ns == 0 && (has_job || origin_ns > 0))
-            answer_warn(sink, "%s and the job have no clock in common, so they start together; "
-                        "--shift moves the job", profile->path);
+            answer_warn(sink,
+                        "%s and the job have no clock in common, so they start together; "
+                        "--shift moves the job",
+                        profile->path);
         if (is_aligned && has_job && (last_ns < 0 || first_ns > job_ns))
-            answer_warn(sink, "%s is from %s %s the job: it is of another run, or the clocks differ",
-                        profile->path,
-                        units_seconds(seconds_from_ns(last_ns < 0 ? -last_ns : first_ns - job_ns)).text,
-                        last_ns < 0 ? "before" : "after");
+            answer_warn(
+                sink, "%s is from %s %s the job: it is of another run, or the clocks differ",
+                profile->path,
+                units_seconds(seconds_from_ns(last_ns < 0 ? -last_ns : first_ns - job_ns)).text,
+                last_ns < 0 ? "before" : "after");
     }
     set->zero_unix_ns = origin_ns > 0 ? origin_ns + job_shift_ns - set->shift_ns : 0;
 }

@@ -17,8 +17,8 @@ bool report_file_check(const char *output, const char *const *inputs, size_t cou
     if (S_ISDIR(status.st_mode))
         return error_set(error, "%s is a directory; give -o the name of a file", output);
     char resolved[PATH_MAX];
-    bool is_trace = realpath(output, resolved) &&
-        (text_ends_with(resolved, TRACE_EXTENSION) || text_ends_with(resolved, ".darshan"));
+    bool is_trace = realpath(output, resolved) && (text_ends_with(resolved, TRACE_EXTENSION) ||
+                                                   text_ends_with(resolved, ".darshan"));
     for (size_t i = 0; i < count; i++) {
         struct stat input;
         is_trace |= stat(inputs[i], &input) == 0 && input.st_dev == status.st_dev &&

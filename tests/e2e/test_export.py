@@ -79,7 +79,15 @@ def xplane(start_ns, pid):
 
 def torch_profile(rank, base_ns=ORIGIN_NS - 10**9):
     events = [
-        {"ph": "X", "cat": "cpu_op", "name": "mm", "pid": 100 + rank, "tid": 1, "ts": 3e6, "dur": 5},
+        {
+            "ph": "X",
+            "cat": "cpu_op",
+            "name": "mm",
+            "pid": 100 + rank,
+            "tid": 1,
+            "ts": 3e6,
+            "dur": 5,
+        },
         {"ph": "s", "name": "arrow", "id": 1, "pid": 100 + rank, "tid": 1, "ts": 3e6},
         {"ph": "X", "name": "kernel", "pid": 0, "tid": "stream 7", "ts": 3000001.5, "dur": 2},
     ]

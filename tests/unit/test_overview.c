@@ -66,7 +66,8 @@ TEST(a_quantile_is_at_most_a_step_too_low_and_then_exact)
         assert_in_range(distribution->passes, 1, 6);
         assert_int_equal(found.least, values[0]);
         assert_int_equal(found.most, values[count - 1]);
-        assert_true(found.median == (double)values[(count - 1) >> 1] / 2 + (double)values[count >> 1] / 2);
+        assert_true(found.median ==
+                    (double)values[(count - 1) >> 1] / 2 + (double)values[count >> 1] / 2);
         assert_int_equal(found.p90, values[(count * 90 + 99) / 100 - 1]);
         assert_int_equal(found.p99, values[(count * 99 + 99) / 100 - 1]);
         assert_in_range(first_p99, found.p99 - found.p99 / 32, found.p99);
@@ -131,7 +132,8 @@ TEST(a_pass_stops_at_its_deadline)
     struct provider provider = {read_one};
     struct segment segments[] = {{&provider}, {&provider}, {&provider}};
     struct job_source source = {.segments = {segments, COUNT_OF(segments)}};
-    const struct selection selection = {&source, .takes_everything = true, .layers[LAYER_POSIX] = true};
+    const struct selection selection = {&source, .takes_everything = true,
+                                        .layers[LAYER_POSIX] = true};
     const struct focus focus = {&selection, ANY_VALUE};
     struct error error;
     size_t visits = 0;

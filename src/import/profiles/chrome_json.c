@@ -22,7 +22,8 @@ static const char *id_of(const struct json_value *event, const char *key)
 static bool is_on_host(const struct json_value *event)
 {
     const char *category = json_as_string(json_member(event, "cat"));
-    return category && (strcmp(category, "cpu_op") == 0 || strcmp(category, "user_annotation") == 0);
+    return category &&
+           (strcmp(category, "cpu_op") == 0 || strcmp(category, "user_annotation") == 0);
 }
 
 static bool visit_event(void *context, const struct json_value *element, struct error *error)

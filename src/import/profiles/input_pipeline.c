@@ -30,8 +30,8 @@ static const char *keep(struct reading *reading, const char *text)
 }
 
 /* NULL if it is absent or of another type. */
-static void *unwrap(struct reading *reading, const InputPipeline__Wrapped *wrapped, const char *type,
-                    const ProtobufCMessageDescriptor *descriptor)
+static void *unwrap(struct reading *reading, const InputPipeline__Wrapped *wrapped,
+                    const char *type, const ProtobufCMessageDescriptor *descriptor)
 {
     if (!wrapped || !text_ends_with(wrapped->type, type))
         return NULL;
@@ -82,8 +82,8 @@ static void read_parts(struct reading *reading, const InputPipeline__Wrapped *wr
 
 static void read_advice(struct reading *reading, const InputPipeline__Advice *advice)
 {
-    InputPipeline__Verdict *verdict =
-        unwrap(reading, advice->verdict, ".BottleneckAnalysis", &input_pipeline__verdict__descriptor);
+    InputPipeline__Verdict *verdict = unwrap(reading, advice->verdict, ".BottleneckAnalysis",
+                                             &input_pipeline__verdict__descriptor);
     if (verdict) {
         reading->analysis->verdict = (struct input_verdict){
             keep(reading, verdict->input),  keep(reading, verdict->input_statement),
@@ -126,7 +126,7 @@ static void read_message(struct reading *reading, const InputPipeline__Analysis 
     for (size_t i = 0; i < message->n_ops; i++) {
         const InputPipeline__Op *op = message->ops[i];
         analysis->ops.items[analysis->ops.count++] = (struct input_op){
-            keep(reading, op->name),       keep(reading, op->category), op->count,
+            keep(reading, op->name),        keep(reading, op->category),   op->count,
             from_ms(reading, op->total_ms), from_ms(reading, op->self_ms), op->total_percent / 100,
             op->self_percent / 100,
         };

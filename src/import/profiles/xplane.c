@@ -100,7 +100,8 @@ static bool read_stat(struct reading *reading, const Xplane__Stat *stat, struct 
     return *key && *key != '_';
 }
 
-static bool read_event(struct reading *reading, const Xplane__Line *line, const Xplane__Event *event)
+static bool read_event(struct reading *reading, const Xplane__Line *line,
+                       const Xplane__Event *event)
 {
     const Xplane__Kind *kind = kind_of(&reading->event_kinds, event->kind);
     int64_t time_ns, end_ps;
@@ -124,8 +125,10 @@ static bool read_event(struct reading *reading, const Xplane__Line *line, const 
     snprintf(duration, sizeof duration, "%" PRId64 ".%03d", duration_ns / 1000,
              (int)(duration_ns % 1000));
     struct json_value fields[] = {
-        text_field("ph", "X"), text_field("name", *kind->shown_name ? kind->shown_name : kind->name),
-        {JSON_NUMBER, "dur", duration}, object_field("args", count ? &arguments[0].value : NULL)};
+        text_field("ph", "X"),
+        text_field("name", *kind->shown_name ? kind->shown_name : kind->name),
+        {JSON_NUMBER, "dur", duration},
+        object_field("args", count ? &arguments[0].value : NULL)};
     return emit(reading, fields, COUNT_OF(fields) - (count == 0), true, time_ns);
 }
 
@@ -138,7 +141,8 @@ static bool read_line(struct reading *reading, ProtobufCBinaryData bytes)
     const char *name = *line->shown_name ? line->shown_name : line->name;
     bool ok = !*name || emit_name(reading, "thread_name", name);
     for (size_t i = 0; ok && i < line->n_events; i++) {
-        Xplane__Event *event = xplane__event__unpack(NULL, line->events[i].len, line->events[i].data);
+        Xplane__Event *event =
+            xplane__event__unpack(NULL, line->events[i].len, line->events[i].data);
         ok = event ? event->occurrences > 0 || read_event(reading, line, event) : damaged(reading);
         protobuf_c_message_free_unpacked((ProtobufCMessage *)event, NULL);
     }
@@ -177,7 +181,8 @@ static bool read_plane(struct reading *reading, const Xplane__Plane *plane, size
     return ok;
 }
 
-bool xplane_read(struct profile *profile, profile_visitor *visit, void *context, struct error *error)
+bool xplane_read(struct profile *profile, profile_visitor *visit, void *context,
+                 struct error *error)
 {
     struct reading reading = {profile, visit, context, error};
     struct buffer content = {0};
@@ -190,7 +195,8 @@ bool xplane_read(struct profile *profile, profile_visitor *visit, void *context,
     else
         profile_host_of(profile->path, ".xplane.pb", profile->host);
     for (size_t i = 0; ok && i < space->n_planes; i++) {
-        Xplane__Plane *plane = xplane__plane__unpack(NULL, space->planes[i].len, space->planes[i].data);
+        Xplane__Plane *plane =
+            xplane__plane__unpack(NULL, space->planes[i].len, space->planes[i].data);
         ok = plane ? read_plane(&reading, plane, i) : damaged(&reading);
         protobuf_c_message_free_unpacked((ProtobufCMessage *)plane, NULL);
     }

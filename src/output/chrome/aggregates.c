@@ -21,7 +21,8 @@ static int compare_spans(const void *left_span, const void *right_span)
 static bool write_span(struct chrome_writer *writer, struct span_of_requests span)
 {
     const struct catalog_process *owner = catalog_process_of(writer->catalog, span.access->thread);
-    const struct export_part *part = export_part_for(writer->pass, owner->rank, span.side->first_ns);
+    const struct export_part *part =
+        export_part_for(writer->pass, owner->rank, span.side->first_ns);
     if (!part)
         return true;
     uint32_t process = chrome_job_process(writer, owner);

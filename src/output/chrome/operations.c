@@ -18,7 +18,8 @@ static uint32_t make_track(struct chrome_writer *writer, const struct operation 
     if (tid == NOT_KNOWN)
         snprintf(name, sizeof name, "%s calls", LAYER_NAMES[operation->layer]);
     else
-        snprintf(name, sizeof name, "%s calls of thread %" PRId64, LAYER_NAMES[operation->layer], tid);
+        snprintf(name, sizeof name, "%s calls of thread %" PRId64, LAYER_NAMES[operation->layer],
+                 tid);
     return chrome_thread(writer, process, key, name);
 }
 

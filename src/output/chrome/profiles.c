@@ -107,7 +107,8 @@ static bool visit(void *context, const struct profile_event *event, struct error
     bool is_name = names_process || is_named(event, "thread_name");
     if (is_name && !rename_track(writer, track, event, names_process ? pass->label : ""))
         return error_no_memory(error);
-    if (is_name && (!writer->tracks.items[track].told || writer->tracks.items[track].name == old_name))
+    if (is_name &&
+        (!writer->tracks.items[track].told || writer->tracks.items[track].name == old_name))
         return true;
     for (const struct export_part *part = NULL;
          (part = chrome_next_part(writer->pass, part, placed->rank, placed->host, time));) {

@@ -65,13 +65,14 @@ static struct loader_state *state_of(struct records_pass *pass, uint32_t recordi
         return NULL;
     if (!*place) {
         *place = pass->loaders.count;
-        pass->loaders.items[*place - 1] = (struct loader_state){
-            process, pass->writer->tracks.items[process].rank, mark->loader};
+        pass->loaders.items[*place - 1] =
+            (struct loader_state){process, pass->writer->tracks.items[process].rank, mark->loader};
     }
     return &pass->loaders.items[*place - 1];
 }
 
-static bool write_mark(struct records_pass *pass, uint32_t recording, const struct mark_record *mark)
+static bool write_mark(struct records_pass *pass, uint32_t recording,
+                       const struct mark_record *mark)
 {
     int64_t rank = pass->writer->pass->scope->selection->rank;
     if (mark->kind < MARK_PASS_BEGIN || mark->kind > MARK_STEP ||
@@ -88,7 +89,8 @@ static bool write_mark(struct records_pass *pass, uint32_t recording, const stru
     }
     bool is_step = mark->kind == MARK_STEP;
     /* Where only a step's end is known, the mark lasts longer than the wait. */
-    bool is_wait = is_step && (double)mark->value >= ((double)mark->end_ns - (double)mark->start_ns) * 0.99;
+    bool is_wait =
+        is_step && (double)mark->value >= ((double)mark->end_ns - (double)mark->start_ns) * 0.99;
     const char *name = mark->kind == MARK_PASS_BEGIN ? "wait for the pass to begin"
                        : mark->kind == MARK_PASS_END ? "wait for the pass to end"
                        : is_wait                     ? "wait for a batch"
@@ -130,8 +132,10 @@ static bool write_sample(struct chrome_writer *writer, uint32_t recording,
         (rank != ANY_VALUE && sample->pid > 0 && writer->tracks.items[process].rank != rank))
         return true;
     snprintf(name, sizeof name, "%.*s%s%s%s", (int)strlen(metric) - (is_time ? 3 : 0), metric,
-             is_time ? "_share" : is_rate ? "_per_second" : "", *sample->device ? " " : "",
-             sample->device);
+             is_time   ? "_share"
+             : is_rate ? "_per_second"
+                       : "",
+             *sample->device ? " " : "", sample->device);
     double value = (double)sample->value;
     if (is_rate)
         value *= (is_time ? 1 : 1e9) / (double)sample->interval_ns;
@@ -141,7 +145,8 @@ static bool write_sample(struct chrome_writer *writer, uint32_t recording,
     return true;
 }
 
-static bool visit(void *context, uint32_t recording, const struct record *record, struct error *error)
+static bool visit(void *context, uint32_t recording, const struct record *record,
+                  struct error *error)
 {
     struct records_pass *pass = context;
     return (record->kind == RECORD_MARK     ? write_mark(pass, recording, &record->mark)
@@ -153,7 +158,8 @@ static bool visit(void *context, uint32_t recording, const struct record *record
 bool chrome_write_records(struct chrome_writer *writer, struct error *error)
 {
     struct records_pass pass = {writer};
-    bool ok = source_visit_timed_records(writer->pass->scope->selection->source, visit, &pass, error);
+    bool ok =
+        source_visit_timed_records(writer->pass->scope->selection->source, visit, &pass, error);
     for (size_t i = 0; ok && i < pass.loaders.count; i++)
         ok = end_pass(writer, &pass.loaders.items[i]) || error_no_memory(error);
     ARRAY_FREE(&pass.loaders);

@@ -25,8 +25,8 @@ static uint32_t add_track(struct chrome_writer *writer, const char *key, const c
     return track;
 }
 
-uint32_t chrome_process(struct chrome_writer *writer, const char *key, const char *name, int64_t pid,
-                        int64_t rank)
+uint32_t chrome_process(struct chrome_writer *writer, const char *key, const char *name,
+                        int64_t pid, int64_t rank)
 {
     uint32_t track = chrome_find(writer, key);
     if (track != NO_TRACK)
@@ -65,8 +65,8 @@ uint32_t chrome_job_process(struct chrome_writer *writer, const struct catalog_p
         snprintf(rank, sizeof rank, "rank %" PRId64 " ", process->rank);
     snprintf(name, sizeof name, "%s%s%s%s", rank, process->is_shared ? "all ranks" : process->name,
              shows_host ? " on " : "", shows_host ? host : "");
-    return chrome_process(writer, key, name, process->pid == NOT_KNOWN ? process->rank : process->pid,
-                          process->rank);
+    return chrome_process(writer, key, name,
+                          process->pid == NOT_KNOWN ? process->rank : process->pid, process->rank);
 }
 
 /* The comma starts the line, so that an event need not know whether another follows. */
@@ -93,8 +93,8 @@ static void tell_name(struct chrome_writer *writer, const struct export_part *pa
     chrome_end_with_args(writer);
 }
 
-void chrome_begin_event(struct chrome_writer *writer, const struct export_part *part, uint32_t track,
-                        const int64_t *time_ns)
+void chrome_begin_event(struct chrome_writer *writer, const struct export_part *part,
+                        uint32_t track, const int64_t *time_ns)
 {
     if (time_ns) {
         tell_name(writer, part, writer->tracks.items[track].process);
@@ -115,8 +115,8 @@ static uint32_t add_lane(struct chrome_writer *writer, uint32_t thread, size_t n
     return chrome_thread(writer, first->process, key, name);
 }
 
-bool chrome_begin_slice(struct chrome_writer *writer, const struct export_part *part, uint32_t thread,
-                        struct chrome_slice slice)
+bool chrome_begin_slice(struct chrome_writer *writer, const struct export_part *part,
+                        uint32_t thread, struct chrome_slice slice)
 {
     uint32_t lane = thread;
     for (size_t number = 2; lane != NO_TRACK && number <= MOST_LANES; number++) {
@@ -190,7 +190,8 @@ static void write_opening(const struct export_pass *pass, FILE *out)
     if (pass->zero_unix_ns > 0)
         fprintf(out, "\"baseTimeNanoseconds\": %" PRId64 ", ", pass->zero_unix_ns);
     fputs("\"traceEvents\": [\n{\"pid\": 0, \"tid\": 0, \"ph\": \"M\", \"name\": \"" CHROME_OPENING
-          "\", \"args\": {\"version\": \"" FEEDSCOPE_VERSION "\"}}\n", out);
+          "\", \"args\": {\"version\": \"" FEEDSCOPE_VERSION "\"}}\n",
+          out);
 }
 
 bool export_write_chrome(const struct export_pass *pass, struct error *error)

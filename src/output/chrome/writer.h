@@ -38,16 +38,16 @@ uint32_t chrome_find(const struct chrome_writer *writer, const char *key);
 
 /* Each finds the track or makes it, and is NO_TRACK when out of memory or if `process` is. The pid
  * may be NOT_KNOWN. */
-uint32_t chrome_process(struct chrome_writer *writer, const char *key, const char *name, int64_t pid,
-                        int64_t rank);
+uint32_t chrome_process(struct chrome_writer *writer, const char *key, const char *name,
+                        int64_t pid, int64_t rank);
 uint32_t chrome_thread(struct chrome_writer *writer, uint32_t process, const char *key,
                        const char *name);
 uint32_t chrome_job_process(struct chrome_writer *writer, const struct catalog_process *process);
 
 /* Opens an event with its pid, its tid and, unless `time_ns` is NULL, its time on the job's clock.
  * The caller adds to `writer->json` and ends the object. */
-void chrome_begin_event(struct chrome_writer *writer, const struct export_part *part, uint32_t track,
-                        const int64_t *time_ns);
+void chrome_begin_event(struct chrome_writer *writer, const struct export_part *part,
+                        uint32_t track, const int64_t *time_ns);
 
 struct chrome_slice {
     const char *name, *category;
@@ -56,8 +56,8 @@ struct chrome_slice {
 
 /* Opens a slice on the first free lane of the thread, and its "args". The caller adds to those and
  * calls chrome_end_with_args. False when out of memory, with nothing open. */
-bool chrome_begin_slice(struct chrome_writer *writer, const struct export_part *part, uint32_t thread,
-                        struct chrome_slice slice);
+bool chrome_begin_slice(struct chrome_writer *writer, const struct export_part *part,
+                        uint32_t thread, struct chrome_slice slice);
 void chrome_end_with_args(struct chrome_writer *writer);
 
 /* Goes through the parts for something of this rank at this time, or at any if `time_ns` is NULL.
