@@ -139,7 +139,7 @@ void output_file_free(struct output_file *file)
     close_streams(file);
     if (file->descriptor >= 0)
         close(file->descriptor);
-    if (file->has_name)
+    if (file->hidden && file->has_name)
         unlink(file->hidden);
     free(file->target);
     free(file->hidden);

@@ -57,7 +57,7 @@ static void write_statistics(FILE *out, const struct requests *requests)
     struct table table = {out, FORMAT_TEXT, COLUMNS, COUNT_OF(COLUMNS)};
     fputc('\n', out);
     table_begin(&table, NULL);
-    for (size_t i = 0; i < OP_COUNT * MEASURE_COUNT; i++) {
+    for (size_t i = 0; i < (size_t)OP_COUNT * MEASURE_COUNT; i++) {
         size_t op = i % OP_COUNT, measure = i / OP_COUNT;
         const struct request_figures *figures = &requests->kinds[op];
         const struct statistics *statistics = &figures->of[measure];

@@ -113,7 +113,7 @@ static bool write_sample(struct chrome_writer *writer, uint32_t recording,
         const char *name;
         enum form form;
     } METRICS[METRIC_END] = {EVERY_METRIC(ROW)};
-    if (sample->metric <= 0 || sample->metric >= METRIC_END)
+    if (sample->metric <= 0 || sample->metric >= METRIC_END || !METRICS[sample->metric].name)
         return true;
     const char *host = writer->catalog->recordings.items[recording].host;
     const char *metric = METRICS[sample->metric].name;
