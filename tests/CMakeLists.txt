@@ -22,6 +22,6 @@ add_executable(made_up_trace made_up_trace.c)
 target_link_libraries(made_up_trace PRIVATE feedscope_trace)
 
 add_executable(damage_log damage_log.c)
-target_link_libraries(damage_log PRIVATE ${layers})
+target_link_libraries(damage_log PRIVATE feedscope_api sanitizers)
 
 add_subdirectory(workloads)

@@ -1,60 +1,94 @@
-/* Reads a log in many damaged forms, and prints a line for each: "ok" with the bytes that the job
- * read and wrote, or the error. One process does it all, which is far cheaper than a command each.
+/* Reads a log in many damaged forms through the public API, and prints a line for each: "ok" with
+ * the bytes that the job read and wrote, or the error. That is far cheaper than a command each.
  *
  * Usage: damage_log LOG SCRATCH cut|flip|words STEP */
-#include "analysis/overview.h"
-#include "base/file.h"
-#include "workflow/input.h"
+#include <feedscope/job.h>
 
-#include <inttypes.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* As counts they are negative, huge or about to overflow. As times they are NaN, vast or tiny. */
-static const uint64_t ABSURD_WORDS[] = {UINT64_MAX, INT64_MAX, UINT64_C(1) << 63,
-                                        UINT64_C(1) << 59, UINT64_C(0x41cd000000000000), 0};
+static const uint64_t ABSURD_WORDS[] = {UINT64_MAX,
+                                        INT64_MAX,
+                                        UINT64_C(1) << 63,
+                                        UINT64_C(1) << 59,
+                                        UINT64_C(0x41cd000000000000),
+                                        0,
+                                        UINT64_C(1) << 62};
+enum { WORD_COUNT = sizeof ABSURD_WORDS / sizeof *ABSURD_WORDS, MOST_LOG_BYTES = 1 << 16 };
 
-static void read_form(const char *path, const uint8_t *bytes, size_t size)
+static char *ask(struct feedscope_job *job, const char *name)
+{
+    struct feedscope_question question = {sizeof question, name};
+    struct feedscope_error error;
+    char *json = feedscope_job_json(job, &question, &error);
+    if (!json)
+        fprintf(stderr, "%s failed: %s\n", name, error.message);
+    return json;
+}
+
+static void ask_the_rest(struct feedscope_job *job)
+{
+    static const char *const NAMES[] = {"files", "timeline", "requests", "diagnose", "counters"};
+    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+        free(ask(job, NAMES[i]));
+    struct feedscope_question report = {sizeof report, "report",
+                                        (const char *[]){"--output=/dev/null", NULL}};
+    struct feedscope_error error;
+    if (feedscope_job_run(job, &report, &error) != 0)
+        fprintf(stderr, "report failed: %s\n", error.message);
+}
+
+static void print_value(const char *json, const char *key)
+{
+    const char *value = json ? strstr(json, key) : NULL;
+    if (value)
+        printf(" %.*s", (int)strcspn(value, ","), value);
+}
+
+static void read_form(const char *path, const uint8_t *bytes, size_t size, int asks_everything)
 {
     remove(path); /* a file that is truncated in place is flushed to disk when it is closed */
     FILE *file = fopen(path, "wb");
     if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
         exit(1);
-    struct job_input input;
-    struct explanation explanation = {0};
-    struct overview overview = {0};
-    struct error error;
-    const struct summary *summary = &explanation.summary;
-    if (job_input_open(&input, &path, 1, &SELECT_EVERYTHING, &error) &&
-        job_input_explain(&input, &explanation, 0, &error) &&
-        overview_compute(&overview, &input.selection, summary, &summary->loop, 0, &error))
-        printf("ok %" PRIu64 " %" PRIu64 "\n", summary->all.counters.bytes_read,
-               summary->all.counters.bytes_written);
-    else
+    struct feedscope_error error;
+    struct feedscope_job *job = feedscope_job_open((const char *[]){path, NULL}, &error);
+    if (!job) {
         puts(error.message);
-    overview_free(&overview);
-    explanation_free(&explanation);
-    job_input_close(&input);
+        return;
+    }
+    char *summary = ask(job, "summary");
+    printf("ok");
+    print_value(summary, "\"bytes_read\"");
+    print_value(summary, "\"bytes_written\"");
+    putchar('\n');
+    free(summary);
+    if (asks_everything)
+        ask_the_rest(job);
+    feedscope_job_close(job);
 }
 
 int main(int count, char **arguments)
 {
-    struct buffer log = {0};
-    struct error error;
-    if (count != 5 || !file_read_whole(arguments[1], 1 << 20, &log, &error))
+    static uint8_t whole[MOST_LOG_BYTES], form[MOST_LOG_BYTES + sizeof(uint64_t)];
+    FILE *file = count == 5 ? fopen(arguments[1], "rb") : NULL;
+    if (!file)
         return 2;
-    const char *scratch = arguments[2], *how = arguments[3];
+    size_t size = fread(whole, 1, sizeof whole, file);
+    fclose(file);
+    const char *how = arguments[3];
     size_t step = strtoul(arguments[4], NULL, 10);
-    for (size_t at = 0, turn = 0; at < log.size; at += step, turn++) {
-        uint8_t whole[sizeof(uint64_t)];
-        size_t size = MIN(sizeof whole, log.size - at);
-        memcpy(whole, log.bytes + at, size);
+    for (size_t at = 0, turn = 0; at < size; at += step, turn++) {
+        memcpy(form, whole, size);
         if (strcmp(how, "flip") == 0)
-            log.bytes[at] ^= (uint8_t)(1 << turn % 8);
+            form[at] ^= (uint8_t)(1 << turn % 8);
         if (strcmp(how, "words") == 0)
-            memcpy(log.bytes + at, &ABSURD_WORDS[turn % COUNT_OF(ABSURD_WORDS)], size);
-        read_form(scratch, log.bytes, strcmp(how, "cut") == 0 ? at : log.size);
-        memcpy(log.bytes + at, whole, size);
+            memcpy(form + at, &ABSURD_WORDS[turn % WORD_COUNT], sizeof(uint64_t));
+        read_form(arguments[2], form, strcmp(how, "cut") == 0 ? at : size,
+                  strcmp(how, "words") == 0);
     }
-    buffer_free(&log);
     return 0;
 }

@@ -4,15 +4,14 @@
 
 static bool answer(struct query *query, struct error *error)
 {
-    return raw_tables_list(&(struct table){stdout, query->format}, &query->input.selection, query->options,
-                           error);
+    return raw_tables_list(&(struct table){stdout, query->format}, &query->input.selection,
+                           query->options, error);
 }
 
 static int run(const struct command *command, char **arguments)
 {
     struct raw_view view = {0};
-    return query_run(command, arguments, (struct option_group){COUNTERS_OPTIONS, &view},
-                     answer);
+    return query_run(command, arguments, (struct option_group){COUNTERS_OPTIONS, &view}, answer);
 }
 
 const struct command COUNTERS_COMMAND = {

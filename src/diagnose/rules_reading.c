@@ -43,7 +43,7 @@ bool rule_many_small_files(const struct facts *facts, struct finding *finding)
     EVIDENCE(
         finding, "%s %s %s on average were opened %s in all. Each open, with its reads, took %s.",
         COUNT(feeding->training_files, "file"),
-        catalog_is_log(facts->catalog) ? "with reads in their first" : "of",
+        catalog_is_log(facts->catalog) ? "of at least" : "of",
         BYTES(feeding->training_bytes / feeding->training_files), COUNT(counters->opens, "time"),
         TIME((double)counters_time_ns(counters) / (double)MAX(counters->opens, 1)));
     finding_fix(facts, finding, "",

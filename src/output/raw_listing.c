@@ -136,7 +136,8 @@ static bool list_by_file(struct table *table, const struct selection *selection,
     bool *taken = calloc(raw->rows.count + 1, sizeof *taken);
     for (size_t i = 0; taken && i < raw->rows.count; i++)
         taken[i] = is_selected(selection, raw, &raw->rows.items[i]);
-    bool ok = taken && raw_table_merge(&merged, raw, taken) && list_table(table, selection, &merged);
+    bool ok =
+        taken && raw_table_merge(&merged, raw, taken) && list_table(table, selection, &merged);
     raw_table_free(&merged);
     free(taken);
     return ok;
@@ -163,8 +164,8 @@ static bool check_module(const struct table *table, const struct catalog *catalo
                      *names ? names : "none");
 }
 
-bool raw_tables_list(struct table *table, const struct selection *selection, const struct raw_view *view,
-                     struct error *error)
+bool raw_tables_list(struct table *table, const struct selection *selection,
+                     const struct raw_view *view, struct error *error)
 {
     const struct catalog *catalog = selection->catalog;
     const char *module = view->module;

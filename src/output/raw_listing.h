@@ -13,7 +13,7 @@ struct raw_view {
 /* Lists the selected records of the module, whose name may be in any case and lack its hyphen or
  * underscore, or of all modules for NULL. CSV and Arrow hold one table, so they need a module.
  * The table has only been told where to write, and in what format. */
-bool raw_tables_list(struct table *table, const struct selection *selection, const struct raw_view *view,
-                     struct error *error);
+bool raw_tables_list(struct table *table, const struct selection *selection,
+                     const struct raw_view *view, struct error *error);
 
 #endif

@@ -32,8 +32,10 @@ const struct option EVENTS_OPTIONS[] = {
 };
 
 const struct option COUNTERS_OPTIONS[] = {
-    {"module", OPTION_TEXT, offsetof(struct raw_view, module), "NAME", "Take only this module, such as POSIX, H5D or LUSTRE"},
-    {"by-file", OPTION_FLAG, offsetof(struct raw_view, by_file), NULL, "Merge the ranks' records of each file into one"},
+    {"module", OPTION_TEXT, offsetof(struct raw_view, module), "NAME",
+     "Take only this module, such as POSIX, H5D or LUSTRE"},
+    {"by-file", OPTION_FLAG, offsetof(struct raw_view, by_file), NULL,
+     "Merge the ranks' records of each file into one"},
     {0},
 };
 

@@ -49,12 +49,12 @@ def test_a_flipped_bit_is_an_error_or_changes_no_total(tmp_path, compression):
 
 
 def test_no_number_in_a_log_is_trusted(tmp_path):
-    log = Log(compression="none", ranks=2)
+    log = Log("3.21", compression="none", ranks=2)
     log.add("POSIX", "/data/a", -1, OPENS=2, READS=2, BYTES_READ=20, F_READ_END_TIMESTAMP=3)
     log.add_dxt("DXT_POSIX", "/data/a", 1, [(0, 10, 1, 2), (10, 10, 2, 3)])
     log.add_heatmap("POSIX", 1, 0.5, [10, 10], [0, 0])
     log.add_lustre("/data/a", -1, (4096, [1, 2], 0, -1, "pool"))
-    found = outcomes(tmp_path, log, "words", 5)
+    found = outcomes(tmp_path, log, "words", 8)
     assert {line.startswith("ok") for line in found} == {True, False}
     assert [line for line in found if not line.startswith("ok") and "Darshan" not in line] == []
 
@@ -104,6 +104,12 @@ def test_a_newer_module(tmp_path):
 
 def test_a_header_that_was_never_written(tmp_path):
     assert "is damaged" in error_for(tmp_path, bytes(1328) + bytes(Log())[1328:])
+
+
+def test_a_name_decides_only_where_the_content_does_not(tmp_path):
+    assert "lacks Darshan's magic number" in error_for(tmp_path, b"<html>Not found</html>")
+    trace = made_up_trace(tmp_path).rename(tmp_path / "trace.darshan")
+    assert "The trace is" in feedscope("summary", trace).stdout
 
 
 def test_decompression_has_a_limit(tmp_path):

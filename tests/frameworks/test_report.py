@@ -9,6 +9,7 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from darshan_logs import Log
 from harness import feedscope_json
 from reports import HOSTILE_NAME, made_up_trace, write_report
 from tracing import Job
@@ -239,3 +240,24 @@ def test_a_large_job_says_what_it_leaves_out_and_fits_a_phone(visit, tmp_path):
     expect(page.locator("#files")).to_contain_text("the 5,000 of 20,000 files")
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize("has_heatmap", [True, False])
+def test_a_log_of_counters_draws_what_it_has_and_says_what_it_lacks(visit, tmp_path, has_heatmap):
+    log = Log(ranks=2)
+    for rank in 0, 1:
+        counters = {"OPENS": 1, "READS": 4, "BYTES_READ": 8192, "SIZE_READ_1K_10K": 4}
+        log.add("POSIX", f"/data/{rank}.rec", rank, **counters)
+        if has_heatmap:
+            log.add_heatmap("POSIX", rank, 50, [0, 8192], [0, 0])
+    page = visit(write_report(log.write(tmp_path / "log")))
+    expect(page.locator("#verdict")).to_contain_text("This rests on Darshan's counters")
+    expect(page.locator("#totals")).to_contain_text("2 processes")
+    expect(page.locator("#places")).to_contain_text("Unknown: the log has counters")
+    expect(page.locator("#requests")).to_contain_text("From Darshan's counters, for 8 reads")
+    if has_heatmap:
+        drawn = pixels(chart(page, "Throughput"), "--pale")
+        assert MIDDLE_X - 0.02 < min(x for x, _ in drawn) < MIDDLE_X + 0.02
+    else:
+        expect(page.locator("#timeline")).to_contain_text("Throughput: unknown")
+        assert column(page, "Workers", 1) == ["rank 0", "rank 1"]

@@ -1,7 +1,7 @@
 #include "import/darshan/job.h"
 
-#include "import/darshan/merging.h"
 #include "base/path.h"
+#include "import/darshan/merging.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -31,20 +31,26 @@ static bool is_packed_log(int descriptor, size_t enough_bytes)
     return darshan_log_has_signature(cursor_over(start, made));
 }
 
-/* Darshan writes the header last, so a log that it did not finish starts with nothing or with
- * zeros. Only there does the name decide. */
+/* A trace starts with the first of these, and JSON with the rest, the last three in a BOM. */
+static bool may_be_other_input(struct cursor start)
+{
+    return start.left > 0 && start.next[0] && strchr("\x89{[ \t\r\n\xef\xfe\xff", start.next[0]);
+}
+
+/* Darshan writes the header last, so a log that it did not finish has no signature. The name
+ * decides where the content is of no kind, so that the error is about a log. */
 static bool is_log(const char *path)
 {
-    static const uint8_t ZEROS[DARSHAN_SIGNATURE_BYTES];
     uint8_t start[DARSHAN_SIGNATURE_BYTES];
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t size = descriptor < 0 ? 0 : file_read_at(descriptor, start, sizeof start, 0);
     struct cursor bytes = cursor_over(start, (size_t)MAX(size, 0));
     enum darshan_packing packing = darshan_packing_of(bytes);
-    bool is_blank = bytes.left < sizeof start || memcmp(start, ZEROS, sizeof start) == 0;
-    bool found = darshan_log_has_signature(bytes) || (is_blank && has_log_name(path)) ||
-                 (packing == PACKING_GZIP && is_packed_log(descriptor, 4 * KIB)) ||
-                 (packing == PACKING_BZIP2 && is_packed_log(descriptor, BZIP2_BLOCK_BYTES));
+    bool found = packing == PACKING_GZIP ? is_packed_log(descriptor, 4 * KIB)
+                 : packing == PACKING_BZIP2
+                     ? is_packed_log(descriptor, BZIP2_BLOCK_BYTES)
+                     : darshan_log_has_signature(bytes) ||
+                           (has_log_name(path) && !may_be_other_input(bytes));
     if (descriptor >= 0)
         close(descriptor);
     return found;

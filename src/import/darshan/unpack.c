@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <zlib.h>
 
-/* Real logs shrink 3 to 30 times. */
+/* Real logs shrink 2 to 15 times. */
 #define LIMIT_BASE_BYTES (256 * MIB)
 #define LIMIT_RATIO 100
 #define HUGE_PAGE_BYTES (2 * MIB)
@@ -91,7 +91,8 @@ static enum outcome unpack_streams(struct darshan_unpacker *unpacker, enum darsh
     bz_stream stream = {0};
     enum outcome outcome = NEEDS_ROOM;
     while (outcome == NEEDS_ROOM ? out->capacity < allowed : outcome == WHOLE && packed.left > 0) {
-        if (outcome == NEEDS_ROOM && !darshan_make_room(out, MIN(MAX(guess, 4 * out->capacity), allowed)))
+        if (outcome == NEEDS_ROOM &&
+            !darshan_make_room(out, MIN(MAX(guess, 4 * out->capacity), allowed)))
             outcome = NO_MEMORY;
         else if (packing == PACKING_BZIP2)
             outcome = bunzip_stream(&stream, &packed, out);
