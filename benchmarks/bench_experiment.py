@@ -15,7 +15,7 @@ from measure import FEEDSCOPE, SCRATCH, run
 
 RUNS = int(os.environ.get("RUNS", "4"))
 EPOCHS = int(os.environ.get("EPOCHS", "2"))
-IMAGES = int(os.environ.get("IMAGES", "384"))
+IMAGES = int(os.environ.get("IMAGES", "320"))
 RESULTS = SCRATCH / "experiment"
 TRACERS = ("preload", "bpf", "ptrace")
 # Heading, key, divisor and format.

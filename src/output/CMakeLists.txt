@@ -11,7 +11,8 @@ set_source_files_properties(report/report.c PROPERTIES OBJECT_DEPENDS "${report_
 file(GLOB chrome_sources CONFIGURE_DEPENDS chrome/*.c)
 target_sources(feedscope_output PRIVATE ${chrome_sources})
 target_link_libraries(feedscope_output PUBLIC feedscope_import)
-# So is the page of an experiment's evaluation.
+
+# The page of an experiment's evaluation is included in the same way as the report's.
 file(GLOB experiment_sources CONFIGURE_DEPENDS experiment/*.c)
 target_sources(feedscope_output PRIVATE ${experiment_sources})
 set(evaluation_page ${CMAKE_CURRENT_SOURCE_DIR}/experiment/page.html)

@@ -51,12 +51,13 @@ def test_only_runs_of_one_job_and_host_are_compared(tmp_path):
     write_run(tmp_path, "vanilla", 10)
     write_run(tmp_path, "preload", 50, Job="resnet -b 64 -e 2 -g 0")
     write_run(tmp_path, "preload", 70, Host="node2")
-    write_run(tmp_path, "preload", 11)
+    write_run(tmp_path, "preload", 90, Workers=2)
+    write_run(tmp_path, "preload", 11, Workers=1)
     write_run(tmp_path, "preload", 12, Tracer_options="--content=similar")
     rows = feedscope_json("compare", tmp_path)["deployments"]
-    assert [row["elapsed_seconds"] for row in rows] == [10, 11, 12, 50, 70]
-    assert [row["overhead"] for row in rows] == pytest.approx([None, 0.1, 0.2, None, None])
-    assert feedscope("compare", tmp_path).stdout.count("no finished vanilla run") == 2
+    assert [row["elapsed_seconds"] for row in rows] == [10, 11, 12, 50, 70, 90]
+    assert [row["overhead"] for row in rows] == pytest.approx([None, 0.1, 0.2, None, None, None])
+    assert feedscope("compare", tmp_path).stdout.count("no finished vanilla run") == 3
 
 
 def test_one_lost_event_is_not_averaged_away(tmp_path):

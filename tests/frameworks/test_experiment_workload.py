@@ -1,5 +1,6 @@
 """The TensorFlow workload, by itself and under `feedscope experiment`."""
 
+import gzip
 import json
 import math
 import os
@@ -205,7 +206,15 @@ def test_workers_share_every_record_once(train, records, shards, monkeypatch):
     assert len(seen) == len(set(seen)) == feedscope_json("dataset", "inspect", *paths)["records"]
 
 
-def test_counts_are_kept_until_a_shard_changes(train, records, tmp_path):
+def test_gzipped_shards(train, records, tmp_path):
+    for shard in records.glob("train-*"):
+        (tmp_path / f"{shard.name}.gz").write_bytes(gzip.compress(shard.read_bytes(), 1))
+    log = train("--data_dir", tmp_path, "-b", 4, "-e", 1, "--steps", 2, "--image_size", 25)
+    assert f"Train records: {RECORDS}\n" in log
+    assert "Trained on 8 images" in log
+
+
+def test_a_shard_that_has_changed_is_counted_again(train, records, tmp_path):
     data = shutil.copytree(records, tmp_path / "data")
     arguments = ["--check", "--data_dir", data, "--counts", tmp_path / "counts"]
     assert f"Train records: {RECORDS}\n" in train(*arguments)

@@ -122,7 +122,7 @@ void evaluation_remarks(const struct evaluation_part *part,
         take(context, "Figures are means over the finished runs, with the standard deviation in "
                       "brackets.");
     if (has_margin)
-        take(context, "Overhead is elapsed time over vanilla's, with its 95% confidence interval. "
+        take(context, "Overhead is the time added to vanilla's, with its 95% confidence interval. "
                       "It is within noise if that includes zero. More runs narrow it.");
     if (lacks_runs)
         take(context, "It takes two finished runs on each side to tell overhead from noise.");

@@ -11,6 +11,7 @@
 #define INFO_TRACING "Tracer options"
 #define INFO_DATA "Data directory"
 #define INFO_HOST "Host"
+#define INFO_WORKERS "Workers" /* among the workload's facts */
 #define INFO_STARTED "Started"
 #define INFO_STATUS "Status"
 #define STATUS_TEXT_FINISHED "finished"

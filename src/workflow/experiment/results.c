@@ -96,6 +96,18 @@ static bool keep(struct evaluation *evaluation, const char *text, size_t length,
     return *kept != NULL;
 }
 
+/* NULL when out of memory. */
+static char *describe_job(const struct lines *lines)
+{
+    const char *data = value_of(lines, INFO_DATA), *workers = value_of(lines, INFO_WORKERS);
+    bool is_shared = workers && strcmp(workers, "1") != 0;
+    char *job;
+    int length = asprintf(&job, "%s, on %s%s%s%s%s", value_of(lines, INFO_JOB),
+                          value_of(lines, INFO_HOST), is_shared ? " as one of " : "",
+                          is_shared ? workers : "", data ? ", reading " : "", data ?: "");
+    return length < 0 ? NULL : job;
+}
+
 static bool parse_run(struct evaluation *evaluation, const struct lines *lines, const char *file,
                       struct evaluated_run *run, struct error *error)
 {
@@ -105,16 +117,13 @@ static bool parse_run(struct evaluation *evaluation, const struct lines *lines, 
         if (!value_of(lines, NEEDED[i]))
             return error_set(error, "it has no '%s' line, so feedscope experiment did not write it",
                              NEEDED[i]);
-    const char *data = value_of(lines, INFO_DATA), *status = value_of(lines, INFO_STATUS);
+    const char *status = value_of(lines, INFO_STATUS);
     const char *started = value_of(lines, INFO_STARTED);
     const char *deployment = value_of(lines, INFO_DEPLOYMENT);
     const char *tracing = value_of(lines, INFO_TRACING) ?: "";
     const char *name = file + strlen(RUN_INFO_PREFIX);
-    char *job;
-    if (asprintf(&job, "%s, on %s%s%s", value_of(lines, INFO_JOB), value_of(lines, INFO_HOST),
-                 data ? ", reading " : "", data ?: "") < 0)
-        return error_no_memory(error);
-    bool ok = keep(evaluation, job, strlen(job), &run->job) &&
+    char *job = describe_job(lines);
+    bool ok = job && keep(evaluation, job, strlen(job), &run->job) &&
               keep(evaluation, name, strlen(name) - strlen(".txt"), &run->name) &&
               keep(evaluation, started, strlen(started), &run->started) &&
               keep(evaluation, deployment, strlen(deployment), &run->deployment) &&
