@@ -111,7 +111,7 @@ def shard_orders(trace):
 
 
 def test_mirrored_replicas_with_tunes_settings_and_no_shuffling(records, tmp_path):
-    """Two replicas learn as one does, and each epoch reads the shards in the same order."""
+    """Two replicas learn, and each epoch reads the shards in the same order."""
     tuned = ["--read_size=64K", "--datasets_num_private_threads=2"]
     tuned += ["--datasets_prefetch_buffer_size=2", "--datasets_parallel_interleave_prefetch=1"]
     options = ["-g", 0, "--cpu_replicas", 2, "-b", 32, "-e", 2, "--image_size", 32, "--no-shuffle"]
