@@ -20,7 +20,8 @@ tracepoint:syscalls:sys_enter_pread64 /pid == cpid/ {
 }
 tracepoint:syscalls:sys_exit_pread64 /pid == cpid/ {
     $call = @call[tid];
-    printf("%d %lu %lu %d %ld %lu %ld\\n", tid, $call.0, nsecs, $call.1, $call.2, $call.3, args->ret);
+    printf("%d %lu %lu %d %ld %lu %ld\\n",
+           tid, $call.0, nsecs, $call.1, $call.2, $call.3, args->ret);
 }
 """
 # The least that still makes a line per read: one probe, and no duration or offset.

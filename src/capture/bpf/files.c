@@ -120,7 +120,7 @@ void ebpf_files_learn(struct ebpf_files *files, const struct ebpf_message *messa
     struct texts texts = texts_of(message);
     next_path(&texts, path);
     next_path(&texts, directory);
-    if (text_starts_with(path, "/memfd:") ||
+    if (text_starts_with(path, "/memfd:") || text_starts_with(path, MEMORY_DIRECTORY "sem.") ||
         (message->detail & O_NOFOLLOW && is_in_memory_directory(path))) {
         uint32_t id = names_intern(&files->young.memories, path, strlen(path));
         remember(files, message->key, id == NAME_NONE ? NO_FILE : IS_MEMORY | id);
@@ -141,17 +141,14 @@ static bool find_slowly(struct ebpf_files *files, uint64_t key, bool transfers)
     const struct ebpf_generation *generation;
     const uint64_t *known = recall(files, key, &generation);
     uint64_t value = known ? *known : NO_FILE;
-    if (value & IS_MEMORY) {
-        if (!transfers)
-            return false;
-        const char *path = names_text(&generation->memories, (uint32_t)value);
-        value =
-            intake_open_file(files->intake, &(struct open_file){path, "", "", false, NOT_KNOWN});
-        remember(files, key, value);
-    }
-    files->last_key = key;
+    files->last_key = value & IS_MEMORY ? 0 : key;
     files->last_file = (uint32_t)value;
-    return true;
+    if (value & IS_MEMORY && transfers) {
+        const char *path = names_text(&generation->memories, (uint32_t)value);
+        files->last_file =
+            intake_open_file(files->intake, &(struct open_file){path, "", "", false, NOT_KNOWN});
+    }
+    return transfers || !(value & IS_MEMORY);
 }
 
 static void note_mapping(struct ebpf_files *files, uint64_t inode_key, uint32_t file)

@@ -1,8 +1,8 @@
 /* From the kernel's keys and texts to the intake's files. Set `intake` and `shared`, and zero the
  * rest.
  *
- * Shared memory is no file to a user, and a DataLoader makes some for every batch. A memfd, or what
- * shm_open opens, is therefore passed over until something reads or writes it with a call. */
+ * Shared memory is no file to a user, and a DataLoader makes some for every batch. Of a memfd, or
+ * of what shm_open and sem_open open, only reads and writes are therefore events. */
 #ifndef FEEDSCOPE_CAPTURE_BPF_FILES_H
 #define FEEDSCOPE_CAPTURE_BPF_FILES_H
 
