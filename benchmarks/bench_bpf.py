@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Sequence
 from functools import partial
 
 import tracers
-from bench_calls import added, call_ns, reads
+from bench_calls import DATA, added, call_ns, reads
 from measure import SCRATCH, Run, estimate, interleave, ratio, report, run
 
-ROUNDS = 25
+ROUNDS = 16
 LINES = SCRATCH / "bpftrace"
 
 # The same facts of a read as in one of our events: its times, descriptor, offset, size and result.
@@ -38,9 +39,10 @@ lost_shares: dict[str, list[float]] = {}
 
 def traced(size: int, count: int, *options: str) -> Run:
     result = tracers.under_feedscope(reads(size, count), "--tracer", "bpf", *options)
-    summary = tracers.last_summary("--include", reads(size, count)[1])
+    summary = tracers.last_summary("--include", DATA)
     lost_shares.setdefault(f"{size} {options}", []).append(1 - summary["reads"] / count)
-    short = sum(gap["count"] for gap in summary["gaps"] if gap["cause"] == "content-dropped")
+    told = re.search(r"for ([\d,]+) transfers? the content", str(summary["gaps"]))
+    short = int(told[1].replace(",", "")) if told else 0
     lost_shares.setdefault(f"{size} {options} content", []).append(short / count)
     return result
 
@@ -75,8 +77,8 @@ def small_reads() -> None:
         {
             "untraced": partial(run, reads(size, count)),
             **{name: partial(traced, size, count, *options) for name, options in modes.items()},
-            "bpftrace": partial(bpftraced, WHOLE_LINE, size, count),
-            "bpftrace, one probe": partial(bpftraced, SHORT_LINE, size, count),
+            "bpftrace": partial(bpftraced, WHOLE_LINE, size, count // 4),
+            "bpftrace, one probe": partial(bpftraced, SHORT_LINE, size, count // 4),
             "strace": partial(straced, size, count // 100),
         },
         ROUNDS,

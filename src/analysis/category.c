@@ -53,7 +53,7 @@ static const char *const OTHER_PLACES[] = {"/.git/",
                                            "/ompi.",
                                            "/pmix_dstor_",
                                            "/dev/shm/torch_",
-"/dev/shm/sem.",
+                                           "/dev/shm/sem.",
                                            "/dev/shm/nccl"};
 static const char *const CHECKPOINT_WORDS[] = {"checkpoint", "ckpt"};
 static const char *const WEIGHT_WORDS[] = {"model", "weight", "state",

@@ -113,7 +113,8 @@ bool rule_read_amplification(const struct facts *facts, struct finding *finding)
                   : 0;
     /* Even the smallest file costs a page, which is another finding. */
     double asked = (double)(counters->bytes_read + counters->opens * SMALL_READ_BYTES);
-    double fetched = (double)counters->storage_bytes_read / MAX(asked, 1);
+    uint64_t fetched_bytes = counters_fetched_by_calls(counters);
+    double fetched = (double)fetched_bytes / MAX(asked, 1);
     /* An image may be read for a pair or a triplet. */
     double least = facts->feeding->layout == LAYOUT_SINGLE ? 4 : 2;
     if (reread >= least && counters->bytes_read >= MIB) {
@@ -130,11 +131,11 @@ bool rule_read_amplification(const struct facts *facts, struct finding *finding)
         finding_fix(facts, finding, facts_site(facts), CHUNK_FIX, CHUNK_FIX, CHUNK_FIX);
         return true;
     }
-    if (fetched < 2 || counters->storage_bytes_read < 8 * MIB)
+    if (fetched < 2 || fetched_bytes < 8 * MIB)
         return find_greedy_library(facts, finding);
     finding_cost_of_calls(facts, finding, 1 - 1 / fetched);
     EVIDENCE(finding, "Storage sent %s for reads of %s, because of readahead.",
-             BYTES(counters->storage_bytes_read), BYTES(counters->bytes_read));
+             BYTES(fetched_bytes), BYTES(counters->bytes_read));
     const char *fix =
         "Read larger runs in order, or turn readahead off with posix_fadvise(POSIX_FADV_RANDOM).";
     finding_fix(facts, finding, facts_site(facts), fix, fix, fix);
@@ -160,7 +161,7 @@ bool rule_cache_thrash(const struct facts *facts, struct finding *finding)
     const struct feeding *feeding = facts->feeding;
     /* Later epochs that go on to new data must fetch it. */
     if (later.bytes_read < MIB || (uint64_t)later.storage_bytes_read * 2 < later.bytes_read ||
-        facts->access->counters.storage_bytes_read <
+        counters_fetched_by_calls(&facts->access->counters) <
             feeding->training_bytes * 3 / 2 + feeding->training_files * SMALL_READ_BYTES)
         return false;
     bool is_marked = facts->wait_is_known && facts->epochs->basis == EPOCHS_MARKED;

@@ -27,9 +27,9 @@ static void explain_storage(const struct facts *facts, char *cause, size_t size)
 {
     const struct counters *counters = &facts->access->counters;
     const char *source = "";
-    if (counters->reads == 0 && counters->storage_bytes_read > 0) {
-        snprintf(cause, size, "%s fetched %s from storage through mapped files",
-                 COUNT(facts->readers, "worker"), BYTES(counters->storage_bytes_read));
+    if (counters->faulted_bytes > counters->bytes_read) {
+        snprintf(cause, size, "%s fetched %s from storage by page faults",
+                 COUNT(facts->readers, "worker"), BYTES(counters->faulted_bytes));
         return;
     }
     if (facts->job->summary.categories[CATEGORY_DATASET].storage_is_known)
@@ -49,7 +49,7 @@ static bool may_be_faulting(const struct facts *facts)
     bool is_untimed = strcmp(catalog_setting(facts->catalog, "page_faults") ?: "", "untimed") == 0;
     return dataset->maps > 0 &&
            ((uint64_t)summary->completeness.unattributed_storage_bytes >= 16 * MIB ||
-            (is_untimed && dataset->storage_bytes_read >= 16 * MIB));
+            (is_untimed && dataset->faulted_bytes >= 16 * MIB));
 }
 
 void verdict_reach(const struct facts *facts, struct diagnosis *diagnosis)

@@ -200,7 +200,7 @@ static void write_over_time(FILE *out, const struct summary *summary,
 static void write_storage(FILE *out, const struct summary_group *group)
 {
     double read = (double)group->counters.bytes_read;
-    double fetched = (double)group->counters.storage_bytes_read;
+    double fetched = (double)counters_fetched_by_calls(&group->counters);
     write_label(out, "Source");
     if (!group->storage_is_known)
         fputs("unknown: this file system's fetches cannot be measured\n", out);
@@ -214,6 +214,11 @@ static void write_storage(FILE *out, const struct summary_group *group)
     else
         fprintf(out, "storage sent %.1f times what was read (readahead, whole pages)\n",
                 fetched / read);
+    if (group->storage_is_known && group->counters.faulted_bytes > 0) {
+        write_label(out, "Page faults");
+        fprintf(out, "fetched %s from storage besides\n",
+                units_bytes(group->counters.faulted_bytes).text);
+    }
 }
 
 /* The dataset's reads if there are any, and otherwise all reads. */

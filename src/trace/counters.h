@@ -10,7 +10,8 @@
 // clang-format off
 #define EVERY_COUNTER(X) \
     X(reads) X(writes) X(bytes_read) X(bytes_written) X(storage_bytes_read) \
-    X(read_ns) X(write_ns) X(other_ns) X(opens) X(maps) X(events)
+    X(read_ns) X(write_ns) X(other_ns) X(opens) X(maps) X(events) \
+    X(faulted_bytes) /* of those from storage, the ones that page faults fetched */
 // clang-format on
 
 struct counters {
@@ -46,8 +47,15 @@ static inline void counters_add_operation(struct counters *sum, const struct ope
     } else {
         sum->opens += succeeded && operation->op == OP_OPEN;
         sum->maps += succeeded && operation->op == OP_MAP;
+        sum->faulted_bytes += operation->op == OP_FAULT ? operation->storage_bytes : 0;
         sum->other_ns += duration_ns;
     }
+}
+
+/* What came from storage and can be set against the bytes read. */
+static inline uint64_t counters_fetched_by_calls(const struct counters *counters)
+{
+    return counters->storage_bytes_read - counters->faulted_bytes;
 }
 
 static inline uint64_t counters_time_ns(const struct counters *counters)

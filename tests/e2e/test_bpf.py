@@ -160,6 +160,19 @@ def test_page_faults_have_their_file_range_and_storage_bytes(job, is_minimal):
     assert "page faults are recorded" in summary_text(job)
 
 
+def test_what_faults_fetch_is_not_blamed_on_the_reads_beside_them(job):
+    require_storage_accounting(job.directory)
+    (job.directory / "rows.npy").write_bytes(bytes(16 << 20))
+    script = (
+        "import mmap; stream = open('rows.npy', 'rb'); stream.read(128); "
+        "mmap.mmap(stream.fileno(), 0, prot=mmap.PROT_READ)[::4096]"
+    )
+    job.record(sys.executable, "-S", "-c", script, options=[*BPF, "--cold", "rows.npy"])
+    assert job.files()["rows.npy"]["storage_bytes_read"] >= 15 << 20
+    assert feedscope_json("diagnose", job.trace)["findings"] == []
+    assert re.search(r"Page faults fetched 1[56]\.\d MiB", summary_text(job))
+
+
 def test_the_oldest_kernels_features_are_enough(job):
     options = [*BPF, "--content-bytes", "all"]
     job.check_workload("copies", options=options, env=MINIMAL)
@@ -167,7 +180,7 @@ def test_the_oldest_kernels_features_are_enough(job):
 
 
 def test_shared_memory_is_no_file_and_an_open_file_keeps_its_name(job):
-    """Enough keys come and go for the recorder to forget the oldest."""
+    """Enough keys come and go for the recorder to start a new generation of them."""
     job.check_workload("shared_memory", 140_000, options=["--tracer", "bpf"])
     rows = listed(job, "--layer", "posix")
     others = [row for row in rows if row["path"].startswith(("/memfd", "/dev/shm", "/["))]

@@ -170,10 +170,11 @@ static void write_totals(struct report_data *data, const struct summary *summary
                 loop->wait_ns >= 0 && loop->span_ns > 0
                     ? (double)loop->wait_ns / (double)loop->span_ns
                     : NAN);
-    json_double(json, "storage_share",
-                group->storage_is_known && counters->bytes_read > 0
-                    ? MIN((double)counters->storage_bytes_read / (double)counters->bytes_read, 1)
-                    : NAN);
+    json_double(
+        json, "storage_share",
+        group->storage_is_known && counters->bytes_read > 0
+            ? MIN((double)counters_fetched_by_calls(counters) / (double)counters->bytes_read, 1)
+            : NAN);
     json_end_object(json);
 }
 
