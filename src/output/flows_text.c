@@ -73,7 +73,7 @@ struct flows_sentence flows_describe(const struct flows *flows,
                                : "some");
     if (divergence->or_event != FLOW_NONE)
         snprintf(doubt, sizeof doubt,
-                 " A header hides the payload on its way, so %s may have changed it instead.",
+                 " It was framed or cut anew on its way, so %s may have changed it instead.",
                  flows_short_host(flows, flows_host(flows, &events[divergence->or_event])).text);
     struct flows_sentence sentence;
     snprintf(sentence.text, sizeof sentence.text, "%s %s %s of what it %s. %s%s.%s",
@@ -164,10 +164,10 @@ static void write_offset(const struct page *page, const struct flow_clock *clock
     text_write(page->out,
                flows_short_host(page->flows, page->flows->clocks[clock->reference].host).text);
     if (has_least && has_most)
-        fprintf(page->out, ", give or take %s\n",
-                units_seconds((double)(((__int128)clock->most_offset_ns - clock->least_offset_ns)) /
-                              2e9)
-                    .text);
+        fprintf(
+            page->out, ", give or take %s\n",
+            units_seconds((double)((__int128)clock->most_offset_ns - clock->least_offset_ns) / 2e9)
+                .text);
     else if (has_least || has_most)
         fprintf(page->out, ", or %s: messages went one way\n",
                 has_least == (seconds >= 0) ? "more" : "less");
@@ -212,6 +212,9 @@ static void write_group(const struct page *page, uint32_t id, size_t members)
             units_plural(group->host_count, "host").text);
     if (group->content_count == 1)
         fputs("equal content\n", page->out);
+    else if (group->least_share == 1)
+        fprintf(page->out, "%s that are nearly equal\n",
+                units_plural(group->content_count, "content").text);
     else
         fprintf(page->out, "%s that share %s or more with the first\n",
                 units_plural(group->content_count, "content").text,

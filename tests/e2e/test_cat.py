@@ -160,7 +160,7 @@ def test_signatures_compare_within_a_tracer_and_never_across(tmp_path):
     world = World(tmp_path)
     same = list(range(2**63, 2**63 + 10 * 2**40, 2**40))
     for tracer in "catbpf", "catstrace":
-        signed(world, tracer, tracer, 1, same)
+        signed(world, tracer, tracer, 1, [str(number) for number in same])
         signed(world, tracer, tracer, 2, [1, 2, 3, 4, *same[4:]])
         signed(world, tracer, tracer, 3, [5, 6, 7, 8, 9, 10, 11, *same[7:]])
     result = feedscope("flows", world.save(), "--json")
@@ -224,6 +224,8 @@ def test_a_cut_off_or_foreign_file_is_named(world, tmp_path):
     for size in 60, path.stat().st_size - 9:
         (tmp_path / "cut").write_bytes(path.read_bytes()[:size])
         assert "cut off" in feedscope("flows", tmp_path / "cut", status=1).stderr
+    (tmp_path / "noted").write_text("// from the cluster\n" + path.read_text())
+    assert "line 1" in feedscope("flows", tmp_path / "noted", status=1).stderr
     mixed = feedscope("flows", path, made_up_trace(tmp_path), status=1)
     assert "not one job" in mixed.stderr
 

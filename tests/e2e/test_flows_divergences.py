@@ -44,14 +44,15 @@ def chain(world, framing, fault=None, change=flip, bad_blocks=(2,), blocks=5):
             header = b"" if framing == "bare" else b"block %4d" % number
             header += b"hop %d" % i if framing == "changing header" else b""
             near, far = links[i]
-            for part in [header, block] if framing == "header apart" else [header + block]:
-                near.send(part)
             message = header + block
+            cut = {"header apart": len(header), "in parts": 900 + 100 * i}.get(framing, 0)
+            for part in filter(None, [message[:cut], message[cut:]]):
+                near.send(part)
             for start in range(0, len(message), 700):
                 far.receive(message[start : start + 700])
 
 
-FRAMINGS = ["bare", "header apart", "header", "changing header"]
+FRAMINGS = ["bare", "header apart", "header", "changing header", "in parts"]
 
 
 @pytest.mark.parametrize(("content", "framing"), list(itertools.product(CONTENTS, FRAMINGS)))
@@ -66,11 +67,12 @@ def test_a_healthy_chain_has_no_divergence(tmp_path, content, framing):
 @pytest.mark.parametrize("fault", [("h1", "write"), ("h3", "write"), ("h1", "send")])
 @pytest.mark.parametrize(("content", "framing"), list(itertools.product(CONTENTS, FRAMINGS)))
 def test_only_the_host_that_changed_a_block_is_blamed(tmp_path, content, framing, fault):
-    for change, bad_blocks in (flip, (2,)), (replace, range(5)):
+    for change, bad_blocks, blocks in (flip, [2], 5), (replace, range(5), 5), (flip, [0], 1):
         world = World(tmp_path, content)
-        chain(world, framing, fault, change, bad_blocks)
+        chain(world, framing, fault, change, bad_blocks, blocks)
         [found] = world.flows()["divergences"]
-        if (content, framing, fault[0], change) == ("hash", "changing header", "h3", replace):
+        is_blind = len(bad_blocks) == blocks and (content == "hash" or change is flip)
+        if is_blind and (framing, fault[0]) == ("changing header", "h3"):
             # Every message from h2 is new and yields a new payload, so either may be at fault.
             assert (found["host"], found["or_host"]) == ("h2", "h3")
         else:
@@ -111,6 +113,28 @@ def test_a_lone_copy_needs_sketches(tmp_path, content, found):
     assert [divergence["evidence"] for divergence in world.flows()["divergences"]] == found
 
 
+@pytest.mark.parametrize("op", ["write", "send"])
+@pytest.mark.parametrize("content", CONTENTS)
+def test_a_relay_that_passes_on_each_piece_as_it_comes(tmp_path, content, op):
+    world = World(tmp_path, content)
+    hosts = [world.host(f"h{i}") for i in range(3)]
+    (source, above), (below, sink) = link(hosts, 0, 1), link(hosts, 1, 2)
+    whole = data(0, 5 * BLOCK)
+    hosts[0].read("/source", whole)
+    source.send(whole)
+    for start in range(0, len(whole), BLOCK):
+        piece = whole[start : start + BLOCK]
+        bad = flip(piece) if start == 2 * BLOCK else piece
+        above.receive(piece)
+        hosts[1].write("/replica", bad if op == "write" else piece)
+        sent = bad if op == "send" else piece
+        below.send(sent)
+        for part in sent[:700], sent[700:]:
+            sink.receive(part)
+            hosts[2].write("/replica", part)
+    assert world.blamed() == [("h1", op)]
+
+
 @pytest.mark.parametrize("rewritten", [False, True])
 def test_a_copy_that_is_read_back_changed(tmp_path, rewritten):
     world = World(tmp_path, "hash")
@@ -137,6 +161,14 @@ def decoding(world):
     for number in range(5):
         host.read("/in", data(number))
         host.write("/decoded", data(number + 10, 3 * BLOCK))
+
+
+def decoding_to_the_same_size_by_chance(world):
+    images = [data(number, BLOCK + 40 * (number - 3)) for number in range(6)]
+    host = stage(world, images)
+    for number, image in enumerate(images):
+        host.read(f"/{number}.jpg", image)
+        host.write(f"/{number}.rgb", data(number + 10))
 
 
 def encrypting(world):
@@ -215,6 +247,7 @@ def reducing_in_a_ring(world):
     "work",
     [
         decoding,
+        decoding_to_the_same_size_by_chance,
         encrypting,
         buffering_behind_a_header,
         updating_in_place,

@@ -61,7 +61,7 @@ def set_clock_ahead(trace, seconds):
         file.write(header + struct.pack("<Q", xxhash.xxh3_64_intdigest(bytes(header))))
 
 
-def replicate(hosts, directory, content, faults):
+def replicate(hosts, directory, content, faults, tracer="preload"):
     (directory / "alpha.dat").write_bytes(random.Random(0).randbytes(BLOCKS * 100_000))
     roles = {"gamma": ["sink"], "beta": ["relay", "10.9.1.2"], "alpha": ["source", "10.9.0.2"]}
     with contextlib.ExitStack() as stack:
@@ -69,6 +69,7 @@ def replicate(hosts, directory, content, faults):
         for number, (name, (role, *address)) in enumerate(roles.items()):
             skew = ["unshare", "--time", f"--monotonic={number * 100_000}", "--fork"]
             record = [FEEDSCOPE, "record", "-o", directory / name, "--content", content]
+            record += ["--tracer", tracer]
             replica = [REPLICA, role, directory / f"{name}.dat", *address, faults.get(name, "")]
             command = [*skew, *record, "--", sys.executable, "-IS", *replica]
             command = inside(hosts[name], "timeout", "100", *command)
@@ -120,16 +121,16 @@ def test_the_offsets_are_found_and_the_copies_are_one_group_each(healthy):
 
 
 @pytest.mark.parametrize(
-    ("content", "host", "fault", "op"),
+    ("tracer", "content", "host", "fault", "op"),
     [
-        ("hash", "beta", "disk", "write"),
-        ("hash", "beta", "send", "send"),
-        ("similar", "gamma", "disk", "write"),
-        ("similar", "beta", "send", "send"),
+        ("preload", "hash", "beta", "disk", "write"),
+        ("preload", "hash", "beta", "send", "send"),
+        ("preload", "similar", "gamma", "disk", "write"),
+        ("ptrace", "similar", "beta", "send", "send"),
     ],
 )
-def test_the_host_that_corrupts_is_named(hosts, tmp_path, content, host, fault, op):
-    traces = replicate(hosts, tmp_path, content, {host: fault})
+def test_the_host_that_corrupts_is_named(hosts, tmp_path, tracer, content, host, fault, op):
+    traces = replicate(hosts, tmp_path, content, {host: fault}, tracer)
     [found] = feedscope_json("flows", *traces)["divergences"]
     assert (found["host"], found["op"], found["copies"]) == (host, op, 1)
     original = (tmp_path / "alpha.dat").read_bytes()[200_000:300_000]

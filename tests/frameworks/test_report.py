@@ -1,6 +1,7 @@
 """The report in Chromium, used as a reader would use it."""
 
 import json
+import random
 import re
 import shutil
 import statistics
@@ -9,7 +10,11 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+<<<<<<< HEAD
 from darshan_logs import Log
+=======
+from cat_traces import World, connect
+>>>>>>> 26f86a0 (Keep chance and framing from passing for divergences, and document flows)
 from harness import feedscope_json
 from reports import HOSTILE_NAME, made_up_trace, write_report
 from tracing import Job
@@ -242,6 +247,7 @@ def test_a_large_job_says_what_it_leaves_out_and_fits_a_phone(visit, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
+<<<<<<< HEAD
 @pytest.mark.parametrize("has_heatmap", [True, False])
 def test_a_log_of_counters_draws_what_it_has_and_says_what_it_lacks(visit, tmp_path, has_heatmap):
     log = Log(ranks=2)
@@ -261,3 +267,37 @@ def test_a_log_of_counters_draws_what_it_has_and_says_what_it_lacks(visit, tmp_p
     else:
         expect(page.locator("#timeline")).to_contain_text("Throughput: unknown")
         assert column(page, "Workers", 1) == ["rank 0", "rank 1"]
+=======
+def test_flows_have_lanes_arrows_and_the_differing_copy(visit, tmp_path):
+    world = World(tmp_path)
+    source, replica = world.host("first"), world.host(HOSTILE_NAME, ahead_ns=-(10**9))
+    near, far = connect(source, "10.0.0.1:4000", replica, "10.0.0.2:80")
+    for number in range(60):
+        block = random.Random(number).randbytes(1000)
+        source.read("/source", block)
+        near.send(block)
+        far.receive(block)
+        replica.write("/replica", block[::-1] if number == 50 else block)
+    page = visit(write_report(world.save()))
+    section = page.locator("#flows")
+    expect(section.locator(".notice")).to_contain_text(f"{HOSTILE_NAME} wrote a differing copy")
+    canvas = section.locator("canvas")
+
+    def red_pixels():
+        return json.loads(canvas.evaluate(PIXELS, "--red"))
+
+    assert red_pixels()
+    assert all(y > 0.4 for _, y in red_pixels()), "it is in the second lane"
+    section.locator(".frame").press("ArrowLeft")
+    expect(section.locator(".readout")).to_contain_text("write 1000 B /replica\na differing copy")
+    section.locator(".frame").press("ArrowLeft")
+    expect(section.locator(".readout")).to_contain_text("receive 1000 B from first")
+    section.get_by_role("slider").fill("0")
+    expect(section.locator("output")).to_contain_text("events 0 to")
+    assert not red_pixels()
+    section.get_by_role("button", name="Show").click()
+    section.get_by_label("A lane for each").select_option("process")
+    expect(section.locator("figcaption")).to_contain_text("Each process's events")
+    assert red_pixels()
+    expect(visit(write_report(made_up_trace(tmp_path))).locator("#flows")).to_be_hidden()
+>>>>>>> 26f86a0 (Keep chance and framing from passing for divergences, and document flows)

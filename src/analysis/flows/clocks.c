@@ -170,7 +170,7 @@ static void set_clocks(const struct solver *solver)
         first_ns = MIN(first_ns, flows->catalog->recordings.items[i].start_ns + clock->shift_ns);
     }
     for (size_t i = 0; i < solver->count; i++)
-        flows->clocks[i].shift_ns = narrow(flows->clocks[i].shift_ns - first_ns, 2 * MOST_SHIFT_NS);
+        flows->clocks[i].shift_ns = narrow(flows->clocks[i].shift_ns - first_ns, MOST_SHIFT_NS);
     flows->drift_ns = narrow(solver->drift_ns, INT64_MAX);
 }
 

@@ -7,6 +7,7 @@ struct follower {
     struct flow_copies *copies;
     uint32_t *last_intakes; /* by process */
     struct map last_pieces; /* by process and socket */
+    struct map runs;        /* likewise: an intake, and the bytes sent since */
 };
 
 bool flow_intake_went_to(const struct flow_intake *intake, uint32_t sink)
@@ -70,6 +71,7 @@ static bool take_in(struct follower *follower, uint32_t id, uint32_t content, ui
                                                         previous,
                                                         FLOW_NONE,
                                                         {FLOW_NONE, FLOW_NONE, FLOW_NONE},
+                                                        FLOW_NONE,
                                                         kind};
     if (message == FLOW_NONE && flows->contents.items[content].event_count == 1)
         return true;
@@ -193,6 +195,33 @@ static void note_yield(struct flow_copies *copies, const struct flow_event *outp
     }
 }
 
+static void set_payload(struct flow_copies *copies, const struct flow_event *send,
+                        const struct flow_intake *intake)
+{
+    struct content_history *history = &copies->histories[send->content];
+    uint32_t inner = payload_of(copies, intake->content);
+    history->payload = inner == FLOW_NONE ? intake->content : inner;
+    history->payload_event = intake->event;
+    history->made_from = intake->kind == INTAKE_PIECE ? FLOW_NONE : flow_message_of(copies, intake);
+}
+
+/* Sends that add up to something just taken in may be that in parts. The last one stands for all.
+ */
+static void find_payload_in_parts(struct flow_copies *copies, const struct flow_event *send,
+                                  uint32_t last, uint64_t run_bytes)
+{
+    uint64_t bytes = operation_bytes_moved(&send->operation);
+    FOR_EACH_RECENT_INTAKE (id, copies, send, last) {
+        const struct flow_intake *intake = &copies->intakes.items[id];
+        if (intake->kind != INTAKE_PIECE && intake->source != send->operation.file &&
+            bytes + HEADER_BYTES < intake->bytes && run_bytes >= intake->bytes &&
+            run_bytes - intake->bytes <= HEADER_BYTES) {
+            set_payload(copies, send, intake);
+            return;
+        }
+    }
+}
+
 /* A message that is a little longer than something just taken in may be that and a header. */
 static void find_payload(struct flow_copies *copies, const struct flow_event *send, uint32_t last)
 {
@@ -208,15 +237,23 @@ static void find_payload(struct flow_copies *copies, const struct flow_event *se
         if (share <= best ||
             (share >= 0 && !flows_are_similar(flows, intake->content, send->content)))
             continue;
-        uint32_t inner = payload_of(copies, intake->content);
-        history->payload = inner == FLOW_NONE ? intake->content : inner;
-        history->payload_event = intake->event;
-        history->made_from =
-            intake->kind == INTAKE_PIECE ? FLOW_NONE : flow_message_of(copies, intake);
+        set_payload(copies, send, intake);
         best = share;
     }
     if (best >= 0)
         mark_passed(copies, history->payload, MARKED_SENT);
+}
+
+static bool add_to_run(struct follower *follower, const struct flow_event *send, uint32_t last,
+                       uint32_t *run_bytes)
+{
+    uint64_t *run = map_insert(&follower->runs, flow_pair(send->process, send->operation.file));
+    if (!run)
+        return false;
+    uint64_t before = *run >> 32 == last ? (uint32_t)*run : 0;
+    *run_bytes = (uint32_t)MIN(before + operation_bytes_moved(&send->operation), UINT32_MAX);
+    *run = flow_pair(last, *run_bytes);
+    return true;
 }
 
 static bool give_out(struct follower *follower, uint32_t id)
@@ -228,6 +265,10 @@ static bool give_out(struct follower *follower, uint32_t id)
     if (!last_output)
         return false;
     *last_output = (uint64_t)id + 1;
+    uint32_t last = follower->last_intakes[event->process];
+    uint32_t run_bytes = 0;
+    if (event->operation.op == OP_SEND && !add_to_run(follower, event, last, &run_bytes))
+        return false;
     if (event->content == FLOW_NONE || event->operation.result < COPY_LEAST_BYTES)
         return true;
     const struct flow_content *content = &copies->flows->contents.items[event->content];
@@ -240,11 +281,13 @@ static bool give_out(struct follower *follower, uint32_t id)
     if ((content->event_count > 1 || event->receive != FLOW_NONE) &&
         !hold(copies, event, event->content, event->process, FLOW_NONE))
         return false;
-    uint32_t last = follower->last_intakes[event->process];
     if (last == FLOW_NONE || copies->histories[event->content].was_taken_in)
         return true;
-    if (event->operation.op == OP_SEND && content->first_event == id)
+    if (event->operation.op == OP_SEND && content->first_event == id) {
         find_payload(copies, event, last);
+        if (payload_of(copies, event->content) == FLOW_NONE && run_bytes > event->operation.result)
+            find_payload_in_parts(copies, event, last, run_bytes);
+    }
     note_yield(copies, event, last);
     struct flow_output *output = ARRAY_PUSH(&copies->outputs);
     if (output)
@@ -277,6 +320,7 @@ bool flow_copies_follow(struct flow_copies *copies, struct flows *flows)
     }
     free(follower.last_intakes);
     map_free(&follower.last_pieces);
+    map_free(&follower.runs);
     return ok;
 }
 

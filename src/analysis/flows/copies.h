@@ -30,6 +30,7 @@ struct flow_intake {
     uint32_t previous;               /* the process's intake before */
     uint32_t piece_before;           /* unless it starts a message */
     uint32_t sinks[COPY_SINKS];      /* the files and sockets that got a copy, intact or not */
+    uint32_t changed_to;             /* the content of the first differing copy */
     enum intake_kind kind;
 };
 

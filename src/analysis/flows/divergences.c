@@ -1,6 +1,7 @@
 /* Pairing each new output with the intake that it may be a copy of, and judging whether a copy was
  * meant. docs/flows.md gives each rule with the healthy job that it is for. */
 #include "analysis/flows/copies.h"
+#include "base/path.h"
 
 #define NEARLY_IDENTICAL_SHARE 0.85
 #define UNRELATED_SHARE 0.25
@@ -24,6 +25,7 @@ struct judge {
     struct flows *flows;
     ARRAY(struct step) steps;
     struct map balances;  /* by source and size: suspects less the steps that are plainly work */
+    struct map habits;    /* by habit_key: copies and suspects less the other new outputs */
     struct map paired;    /* the outputs that have a step */
     struct map blamed;    /* divergences, by the content that they made */
     struct map by_routes; /* divergences */
@@ -50,6 +52,9 @@ static double likelihood(const struct judge *judge, const struct flow_intake *in
         (apart == 0 && !flows_can_tell_apart(judge->flows, intake->content, output->content)))
         return 0;
     double share = flows_share(judge->flows, intake->content, output->content);
+    if (share < SKETCH_SIMILAR_SHARE && intake->changed_to != FLOW_NONE &&
+        intake->changed_to != output->content)
+        return 0;
     bool in_thread = event_of(judge, intake->event)->operation.thread == output->operation.thread;
     return 1 + (share >= SKETCH_SIMILAR_SHARE ? 4 + share : 0) + (apart == 0 ? 2 : 0) +
            (in_thread ? 0.01 : 0);
@@ -69,6 +74,9 @@ static bool pair(struct judge *judge, const struct flow_output *output)
         return true;
     struct flow_intake *intake = &judge->copies.intakes.items[likeliest];
     flow_intake_add_sink(intake, event->operation.file);
+    if (intake->changed_to == FLOW_NONE &&
+        intake->bytes == operation_bytes_moved(&event->operation))
+        intake->changed_to = event->content;
     struct step *step = ARRAY_PUSH(&judge->steps);
     if (!step)
         return false;
@@ -148,8 +156,10 @@ static bool differs(struct judge *judge, const struct step *step, double share)
     if (bytes == intake->bytes)
         return !out->holds_payload &&
                (in->payload != FLOW_NONE || in->yield == FLOW_NONE || in->yield != out->yield);
+    bool may_have_header = output->operation.op == OP_SEND ||
+                           event_of(judge, intake->event)->operation.op == OP_RECEIVE;
     if (share >= 0 && share < UNRELATED_SHARE)
-        return true;
+        return may_have_header;
     uint32_t last = flow_index_in(
         map_find(&judge->copies.last_outputs, flow_pair(output->process, output->operation.file)));
     return bytes < intake->bytes && output->operation.op == OP_WRITE &&
@@ -194,6 +204,62 @@ static bool weigh(struct judge *judge, struct step *step)
     if (balance)
         *balance += step->is_suspect ? 1 : UINT64_MAX;
     return balance != NULL;
+}
+
+/* A process's sends of about one size, or such writes to files with one extension. */
+static uint64_t habit_key(const struct flows *flows, const struct flow_event *output)
+{
+    uint64_t kind = 0;
+    if (output->operation.op == OP_WRITE) {
+        const char *name = path_name(catalog_path(flows->catalog, output->operation.file));
+        kind = 1;
+        for (const char *next = strrchr(name, '.'); next && *next; next++)
+            kind = kind * UINT8_MAX + (uint8_t)*next;
+    }
+    return flow_route_key(output->process, (uint32_t)(kind >> 32), (uint32_t)kind,
+                          operation_bytes_moved(&output->operation));
+}
+
+static void add_to_habit(struct judge *judge, uint32_t output, int64_t amount)
+{
+    uint64_t *habit = map_find(&judge->habits, habit_key(judge->flows, event_of(judge, output)));
+    if (habit)
+        *habit += (uint64_t)amount;
+}
+
+/* Among many outputs that are no copies, one has the size of some intake by chance. */
+static bool learn_habits(struct judge *judge)
+{
+    const struct flows *flows = judge->flows;
+    for (size_t i = 0; i < judge->steps.count; i++) {
+        const struct step *step = &judge->steps.items[i];
+        if (!step->is_suspect)
+            continue;
+        if (!map_insert(&judge->habits, habit_key(flows, event_of(judge, step->output))))
+            return false;
+        /* It is counted against below, with every other new output. */
+        add_to_habit(judge, step->output, 2);
+    }
+    for (uint32_t i = 0; judge->habits.count > 0 && i < flows->events.count; i++)
+        if (judge->copies.marks[i] & MARKED_COPY)
+            add_to_habit(judge, i, 1);
+    for (size_t i = 0; judge->habits.count > 0 && i < judge->copies.outputs.count; i++) {
+        uint32_t output = judge->copies.outputs.items[i].event;
+        add_to_habit(judge, output,
+                     judge->copies.histories[event_of(judge, output)->content].holds_payload ? 1
+                                                                                             : -1);
+    }
+    return true;
+}
+
+static bool stands(struct judge *judge, const struct step *step)
+{
+    const struct flow_event *output = event_of(judge, step->output);
+    if (!step->is_suspect || (int64_t)*map_find(&judge->balances, balance_key(judge, step)) <= 0)
+        return false;
+    return (int64_t)*map_find(&judge->habits, habit_key(judge->flows, output)) > 0 ||
+           flows_are_similar(judge->flows, judge->copies.intakes.items[step->intake].content,
+                             output->content);
 }
 
 static bool blame(struct judge *judge, uint32_t content, uint32_t divergence)
@@ -294,12 +360,9 @@ bool flows_find_divergences(struct flows *flows)
         ok = pair(&judge, &judge.copies.outputs.items[i]);
     for (size_t i = 0; ok && i < judge.steps.count; i++)
         ok = weigh(&judge, &judge.steps.items[i]);
-    for (size_t i = 0; ok && i < judge.steps.count; i++) {
-        const struct step *step = &judge.steps.items[i];
-        const uint64_t *balance =
-            step->is_suspect ? map_find(&judge.balances, balance_key(&judge, step)) : NULL;
-        ok = !balance || (int64_t)*balance <= 0 || report(&judge, step);
-    }
+    ok = ok && learn_habits(&judge);
+    for (size_t i = 0; ok && i < judge.steps.count; i++)
+        ok = !stands(&judge, &judge.steps.items[i]) || report(&judge, &judge.steps.items[i]);
     ok = ok && flow_copies_check_storage(&judge.copies);
     if (flows->divergences.count > 1)
         qsort_r(flows->divergences.items, flows->divergences.count,
@@ -307,6 +370,7 @@ bool flows_find_divergences(struct flows *flows)
     flow_copies_free(&judge.copies);
     ARRAY_FREE(&judge.steps);
     map_free(&judge.balances);
+    map_free(&judge.habits);
     map_free(&judge.paired);
     map_free(&judge.blamed);
     map_free(&judge.by_routes);

@@ -66,11 +66,12 @@ static bool gather(struct flow_network *network)
             continue;
         uint64_t *slot =
             map_insert(&known, flow_pair(flows_host(flows, event), event->operation.file));
-        ok = slot && (*slot || add_socket(network, event, slot));
+        ok = slot &&
+             (flow_index_in(slot) < network->sockets.count || add_socket(network, event, slot));
         if (!ok)
             break;
         network->socket_of[id] = flow_index_in(slot);
-        struct flow_socket *socket = &network->sockets.items[*slot - 1];
+        struct flow_socket *socket = &network->sockets.items[flow_index_in(slot)];
         *(socket->last_event == FLOW_NONE ? &socket->first_event
                                           : &network->next_event[socket->last_event]) = id;
         socket->last_event = id;

@@ -42,17 +42,15 @@ static bool recognises(const char *path)
         return false;
     struct text_file *file = text_file_open(path, &error);
     const char *piece = NULL;
-    size_t size = 0, blanks = 0;
-    bool is_json = file && text_file_next(file, &piece, &size, &error);
-    while (is_json && blanks < size && strchr(" \t\r\n", piece[blanks]) && piece[blanks])
-        blanks++;
-    is_json = is_json && blanks < size && (piece[blanks] == '[' || piece[blanks] == '{');
+    size_t size = 0;
+    bool is_text = file && text_file_next(file, &piece, &size, &error) && size > 0 &&
+                   !memchr(piece, '\0', size);
     bool is_cat =
-        is_json && has_key(piece, size, "\"timestamp\"") && has_key(piece, size, "\"type\"");
+        is_text && has_key(piece, size, "\"timestamp\"") && has_key(piece, size, "\"type\"");
     text_file_close(file);
     /* The first element decides, unless it is damaged. */
     struct json_stream stream = {judge_element, &is_cat, .most_elements = 1};
-    if (is_json)
+    if (is_text)
         json_stream_read(path, &stream, &error);
     return is_cat;
 }

@@ -18,9 +18,10 @@ static bool read_signature(const struct json_value *list, struct content_signatu
         for (const struct json_value *hash = list->first; hash; hash = hash->next, count++) {
             /* A tool that holds numbers as doubles may round the highest up to 2^64. */
             double rounded = -1;
-            if (json_as_uint(hash, &signature->hashes[count]))
+            struct json_value number = cat_unquoted(hash);
+            if (json_as_uint(&number, &signature->hashes[count]))
                 continue;
-            if (!json_as_double(hash, &rounded) || rounded != 0x1p64)
+            if (!json_as_double(&number, &rounded) || rounded != 0x1p64)
                 break;
             signature->hashes[count] = UINT64_MAX;
         }
@@ -117,12 +118,14 @@ static bool name_by_equals(const struct cat_job *job, const struct json_value *e
                            struct operation *operation)
 {
     int64_t name[] = {0, job->file_number};
-    if (!json_as_int(json_member(event, "id"), &name[0]))
+    struct json_value number = cat_unquoted(json_member(event, "id"));
+    if (!json_as_int(&number, &name[0]))
         return false;
     bool has_equal = false;
     const struct json_value *other = json_first(json_member(event, "data_similarities"));
     for (double score = 0; other; other = other->next) {
-        if (!other->key[0] || !json_as_double(other, &score) || score < 1)
+        number = cat_unquoted(other);
+        if (!other->key[0] || !json_as_double(&number, &score) || score < 1)
             continue;
         int64_t id = strtoll(other->key, NULL, 10);
         name[0] = MIN(name[0], id);

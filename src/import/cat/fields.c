@@ -1,8 +1,20 @@
 #include "import/cat/job.h"
 
 #include <ctype.h>
-#include <errno.h>
+
 #include <inttypes.h>
+
+struct json_value cat_unquoted(const struct json_value *value)
+{
+    static const char DIGITS[] = "0123456789";
+    struct json_value copy = value ? *value : (struct json_value){JSON_NULL, "", ""};
+    const char *whole = copy.text + (copy.text[0] == '-'), *end = whole + strspn(whole, DIGITS);
+    if (end > whole && *end == '.' && isdigit((unsigned char)end[1]))
+        end += 1 + strspn(end + 1, DIGITS);
+    if (copy.type == JSON_STRING && end > whole && end == copy.text + copy.length)
+        copy.type = JSON_NUMBER;
+    return copy;
+}
 
 bool cat_number(const struct json_value *object, const char *key, int64_t least, int64_t most,
                 int64_t *number, struct error *error)
@@ -11,14 +23,8 @@ bool cat_number(const struct json_value *object, const char *key, int64_t least,
     if (!value || value->type == JSON_NULL)
         return true;
     int64_t read = 0;
-    bool is_whole = json_as_int(value, &read);
-    if (value->type == JSON_STRING) {
-        char *rest = NULL;
-        errno = 0;
-        read = strtoll(value->text, &rest, 10);
-        is_whole = errno == 0 && rest > value->text && !rest[strspn(rest, " ")];
-    }
-    if (!is_whole)
+    struct json_value unquoted = cat_unquoted(value);
+    if (!json_as_int(&unquoted, &read))
         return error_set(error, "\"%s\" must be a whole number, not %.40s", key,
                          value->text[0] ? value->text : json_describe(value));
     if (read < least || read > most)

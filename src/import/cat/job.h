@@ -31,6 +31,9 @@ bool cat_add_event(void *context, const struct json_value *event, struct error *
 bool cat_add_content(struct cat_job *job, const struct json_value *event,
                      struct operation *operation, struct error *error);
 
+/* The value, but as a number if it is a string of plain decimal digits. It may be NULL. */
+struct json_value cat_unquoted(const struct json_value *value);
+
 /* Reads a whole number, which may be in quotes. An absent or null one leaves `*number` alone. */
 bool cat_number(const struct json_value *object, const char *key, int64_t least, int64_t most,
                 int64_t *number, struct error *error);

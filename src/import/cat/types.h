@@ -12,7 +12,7 @@
 struct cat_type {
     const char *name; /* in a solver's array */
     int number;       /* in a tracer's lines */
-    enum call call;
+    uint8_t call;
 };
 
 /* Ends with a row whose name is NULL. */
