@@ -227,6 +227,16 @@ def test_datagrams_may_be_lost_cut_or_overtaken(tmp_path, content):
     assert causes(world.order()) == [(size, size) for size in (*arrivals, 500)]
 
 
+def test_equal_datagrams_between_wildcards_find_their_hosts(world):
+    hosts = [world.host(f"h{i}") for i in range(100)]
+    for i, host in enumerate(hosts):
+        host.socket(f"10.0.0.{i}:4000", "10.1.0.0:80").event(CONNECT)
+        host.socket("0.0.0.0:53", f"10.0.0.{(i + 1) % 100}:53", "UDP").send(b"alive")
+    for i, host in reversed(list(enumerate(hosts))):
+        host.socket("0.0.0.0:53", f"10.0.0.{(i - 1) % 100}:53", "UDP").receive(b"alive")
+    assert senders(world.order()) == {f"h{i}": f"h{(i - 1) % 100}" for i in range(100)}
+
+
 def test_groups_join_similar_content_and_keep_the_rest_apart(world):
     host = world.host("a")
     for seed in range(100):

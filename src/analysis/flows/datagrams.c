@@ -5,7 +5,7 @@
 enum { BY_TARGET = 1, BY_SOURCE = 2, BY_SOURCE_PORT = 4, BY_CONTENT = 8 };
 enum { MOST_CANDIDATES = 64 };
 
-/* What must be equal beside the target's port, from most to least: a wildcard hides an address. */
+/* What must be equal beside the target's port, from most to least: a host may not be known. */
 static const uint8_t PASSES[] = {
     BY_TARGET | BY_SOURCE | BY_SOURCE_PORT | BY_CONTENT,
     BY_TARGET | BY_SOURCE_PORT | BY_CONTENT,
@@ -43,8 +43,10 @@ static uint64_t key_of(const struct post *post, uint32_t id, unsigned pass)
         flow_pair(pass & BY_CONTENT ? event->content : 0,
                   (uint32_t)target->port << 16 | (pass & BY_SOURCE_PORT ? source->port : 0));
     if (pass & BY_TARGET)
-        key = flow_mix(key, flow_address_hash(target, socket->host));
-    return pass & BY_SOURCE ? flow_mix(key, flow_address_hash(source, socket->host)) : key;
+        key = flow_mix(key, sends ? flow_peer_host(post->network, socket) : socket->host);
+    return pass & BY_SOURCE
+               ? flow_mix(key, sends ? socket->host : flow_peer_host(post->network, socket))
+               : key;
 }
 
 static bool may_carry(const struct flows *flows, const struct flow_event *send,

@@ -1,6 +1,7 @@
 #include "analysis/flows/sockets.h"
 
-uint64_t flow_address_hash(const struct endpoint *endpoint, uint32_t host)
+/* A loopback address has another hash on each host. */
+static uint64_t address_hash(const struct endpoint *endpoint, uint32_t host)
 {
     uint64_t halves[2];
     memcpy(halves, endpoint->address, sizeof halves);
@@ -10,9 +11,23 @@ uint64_t flow_address_hash(const struct endpoint *endpoint, uint32_t host)
 /* An address is taken to be a host's unless only others were seen to use it. */
 static bool may_own(struct flow_network *network, uint32_t host, const struct endpoint *endpoint)
 {
-    uint64_t hash = flow_address_hash(endpoint, host);
+    uint64_t hash = address_hash(endpoint, host);
     return !map_find(&network->addresses, hash) ||
            map_find(&network->addresses, flow_mix(hash, host));
+}
+
+/* To name the address of any host is to name one's own. */
+static bool is_local(const struct endpoint *peer)
+{
+    return endpoint_is_loopback(peer) || (endpoint_is_any(peer) && peer->port);
+}
+
+uint32_t flow_peer_host(struct flow_network *network, const struct flow_socket *socket)
+{
+    const struct endpoint *peer = &socket->ends.peer;
+    return is_local(peer)
+               ? socket->host
+               : flow_index_in(map_find(&network->addresses, address_hash(peer, socket->host)));
 }
 
 static bool reaches(struct flow_network *network, const struct flow_socket *from,
@@ -21,10 +36,7 @@ static bool reaches(struct flow_network *network, const struct flow_socket *from
     const struct endpoint *named = &from->ends.peer, *own = &to->ends.own;
     if (named->port && own->port && named->port != own->port)
         return false;
-    /* To name the address of any host is to name one's own. */
-    bool stays = endpoint_is_loopback(named) || endpoint_is_loopback(own) ||
-                 (endpoint_is_any(named) && named->port);
-    if (stays && from->host != to->host)
+    if ((is_local(named) || endpoint_is_loopback(own)) && from->host != to->host)
         return false;
     if (endpoint_is_any(named))
         return true;
@@ -48,10 +60,15 @@ static bool add_socket(struct flow_network *network, const struct flow_event *ev
         return false;
     network->sockets.items[network->sockets.count - 1] = socket;
     *slot = network->sockets.count;
-    uint64_t hash = flow_address_hash(&socket.ends.own, socket.host);
-    return endpoint_is_any(&socket.ends.own) ||
-           (map_insert(&network->addresses, hash) &&
-            map_insert(&network->addresses, flow_mix(hash, socket.host)));
+    if (endpoint_is_any(&socket.ends.own))
+        return true;
+    uint64_t hash = address_hash(&socket.ends.own, socket.host);
+    uint64_t *owner = map_insert(&network->addresses, hash);
+    if (owner)
+        *owner =
+            (uint64_t)(!*owner || flow_index_in(owner) == socket.host ? socket.host : FLOW_NONE) +
+            1;
+    return owner && map_insert(&network->addresses, flow_mix(hash, socket.host));
 }
 
 static bool gather(struct flow_network *network)
@@ -90,7 +107,7 @@ static uint64_t key_of(enum pairing pairing, uint32_t host, const struct endpoin
 {
     uint64_t key = flow_pair(one->port, other->port);
     if (pairing != BY_PORTS)
-        key = flow_mix(flow_mix(key, flow_address_hash(one, host)), flow_address_hash(other, host));
+        key = flow_mix(flow_mix(key, address_hash(one, host)), address_hash(other, host));
     return pairing == ON_ONE_HOST ? flow_mix(key, host) : key;
 }
 

@@ -17,15 +17,15 @@ struct flow_network {
     ARRAY(struct flow_socket) sockets;
     uint32_t *socket_of;  /* by event */
     uint32_t *next_event; /* of the same socket, in order of time */
-    struct map addresses; /* those that any host uses, and those that each does */
+    struct map addresses; /* the owner of each that a host uses, and the set of both together */
 };
 
 /* Whether each one's peer can be the other. */
 bool flow_sockets_fit(struct flow_network *network, const struct flow_socket *a,
                       const struct flow_socket *b);
 
-/* A loopback address has another hash on each host. */
-uint64_t flow_address_hash(const struct endpoint *endpoint, uint32_t host);
+/* The host that the socket's peer is on, or FLOW_NONE if none or several have its address. */
+uint32_t flow_peer_host(struct flow_network *network, const struct flow_socket *socket);
 
 /* Each is false when out of memory. */
 bool flow_link_streams(struct flow_network *network, const struct flow_socket *a,
