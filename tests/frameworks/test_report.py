@@ -10,11 +10,8 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-<<<<<<< HEAD
-from darshan_logs import Log
-=======
 from cat_traces import World, connect
->>>>>>> 26f86a0 (Keep chance and framing from passing for divergences, and document flows)
+from darshan_logs import Log
 from harness import feedscope_json
 from reports import HOSTILE_NAME, made_up_trace, write_report
 from tracing import Job
@@ -247,7 +244,6 @@ def test_a_large_job_says_what_it_leaves_out_and_fits_a_phone(visit, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-<<<<<<< HEAD
 @pytest.mark.parametrize("has_heatmap", [True, False])
 def test_a_log_of_counters_draws_what_it_has_and_says_what_it_lacks(visit, tmp_path, has_heatmap):
     log = Log(ranks=2)
@@ -267,7 +263,8 @@ def test_a_log_of_counters_draws_what_it_has_and_says_what_it_lacks(visit, tmp_p
     else:
         expect(page.locator("#timeline")).to_contain_text("Throughput: unknown")
         assert column(page, "Workers", 1) == ["rank 0", "rank 1"]
-=======
+
+
 def test_flows_have_lanes_arrows_and_the_differing_copy(visit, tmp_path):
     world = World(tmp_path)
     source, replica = world.host("first"), world.host(HOSTILE_NAME, ahead_ns=-(10**9))
@@ -300,4 +297,3 @@ def test_flows_have_lanes_arrows_and_the_differing_copy(visit, tmp_path):
     expect(section.locator("figcaption")).to_contain_text("Each process's events")
     assert red_pixels()
     expect(visit(write_report(made_up_trace(tmp_path))).locator("#flows")).to_be_hidden()
->>>>>>> 26f86a0 (Keep chance and framing from passing for divergences, and document flows)
