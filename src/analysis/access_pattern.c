@@ -1,5 +1,7 @@
 #include "analysis/access_pattern.h"
 
+enum { MOST_FOLLOWED = 1000000 };
+
 static bool follow_descriptor(struct pattern_follower *follower, uint64_t key, bool is_open)
 {
     uint64_t *opens = map_insert(&follower->opens, key);
@@ -26,6 +28,9 @@ bool pattern_follow(struct pattern_follower *follower, const struct catalog *cat
     *pattern = (struct access_pattern){0};
     if (operation->result < 0)
         return true;
+    if (follower->opens.count >= MOST_FOLLOWED ||
+        follower->last_bytes[0].count + follower->last_bytes[1].count >= MOST_FOLLOWED)
+        pattern_follower_free(follower);
     if (operation->op == OP_OPEN || operation->op == OP_CLOSE)
         return follow_descriptor(follower, key, operation->op == OP_OPEN);
     if (!operation_transfers(operation) || operation->offset < 0)
@@ -45,4 +50,5 @@ void pattern_follower_free(struct pattern_follower *follower)
     map_free(&follower->last_bytes[0]);
     map_free(&follower->last_bytes[1]);
     map_free(&follower->opens);
+    *follower = (struct pattern_follower){0};
 }

@@ -20,7 +20,8 @@ static inline void access_pattern_add(struct access_pattern *sum, struct access_
     sum->consecutive += part.consecutive;
 }
 
-/* It holds only the files that are open. A zeroed follower is empty. */
+/* It holds only the files that are open. At a million, as when closes are not recorded, it starts
+ * afresh, as if each had just been opened. A zeroed follower is empty. */
 struct pattern_follower {
     struct map last_bytes[2]; /* read and written */
     struct map opens;
