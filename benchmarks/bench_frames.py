@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 
 from measure import BUILD, ROOT, SCRATCH, Run, estimate, interleave, ratio, report, run
 
@@ -53,8 +54,14 @@ READERS: dict[str, Callable[[], tuple[int, int]]] = {
 
 def time_one_reader(name: str) -> None:
     """In a process of its own, once the imports are done."""
-    for module in ("pandas", "pyarrow", "darshan" if name == "darshan" else "feedscope.job"):
-        __import__(module)
+    import pandas as pd
+
+    pd.Index(["pandas imports more for its first text"])
+    if name == "darshan":
+        import_module("darshan")
+    else:  # Importing darshan loads its library, and this loads feedscope's.
+        import_module("feedscope.job")
+        import_module("feedscope._library").version()
     start, cpu_start = time.perf_counter(), time.process_time()
     totals = READERS[name]()
     print(time.perf_counter() - start, time.process_time() - cpu_start, *totals)

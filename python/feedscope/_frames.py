@@ -70,7 +70,7 @@ def _convert(field: Any, column: Any, categorical: bool) -> Any:
     chunk = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     values = _values(chunk, "int32" if is_text else field.type.to_pandas_dtype())
     if is_text:
-        texts = pd.Index(chunk.dictionary.to_pandas())
+        texts = pd.Index(chunk.dictionary.to_pylist(), dtype=str)
         codes = values.astype(np.min_scalar_type(-2 - len(texts)))
         codes[_missing(chunk)] = -1
         return pd.Categorical.from_codes(codes, texts)

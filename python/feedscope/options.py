@@ -28,6 +28,9 @@ class Filters(TypedDict, total=False):
     """posix, stdio or mpiio."""
 
 
+_PATH_FILTERS = ("include", "exclude", "whitelist", "exact_path")
+
+
 class Scope(Filters, total=False):
     """The filters of questions about single calls."""
 
@@ -63,7 +66,7 @@ def settle(filters: Mapping[str, object]) -> dict[str, object]:
             known = ", ".join(Filters.__annotations__)
             raise TypeError(f"{name!r} is not an argument here; the filters are {known}")
         values = as_list(value)
-        takes_many = "Paths" in str(Filters.__annotations__[name])
+        takes_many = name in _PATH_FILTERS
         if not takes_many and len(values) != 1:
             raise TypeError(f"{name} takes one value")
         if not values and name != "exclude":  # The library would take no rule for every file.

@@ -33,7 +33,7 @@ static void release_array(struct ArrowArray *array)
     array->release = NULL;
 }
 
-/* These two make a node with zeroed children, and room for a dictionary in `private_data`. The node
+/* These two make a node with zeroed children, or room for a dictionary, in `private_data`. The node
  * can be released whether or not they succeed. */
 static bool make_schema(struct ArrowSchema *schema, const char *format, const char *name,
                         size_t child_count)
@@ -133,9 +133,10 @@ bool arrow_batch_describe(const struct arrow_batch *batch, struct ArrowSchema *s
     if (!check_wanted(batch, error))
         return false;
     bool ok = make_schema(schema, "+s", "", count_wanted(batch));
-    for (size_t i = 0, child = 0; ok && i < batch->column_count; i++)
+    struct ArrowSchema *child = schema->private_data;
+    for (size_t i = 0; ok && i < batch->column_count; i++)
         if (batch->columns[i].is_wanted)
-            ok = describe_column(&batch->columns[i].declared, schema->children[child++]);
+            ok = describe_column(&batch->columns[i].declared, child++);
     if (!ok)
         release_schema(schema);
     return ok || error_no_memory(error);
@@ -189,9 +190,10 @@ bool arrow_batch_take(struct arrow_batch *batch, struct ArrowArray *array, struc
     if (batch->failed || (batch->capacity == 0 && !arrow_batch_grow(batch)))
         return error_no_memory(error);
     bool ok = make_array(array, batch->rows, 1, count_wanted(batch)) || error_no_memory(error);
-    for (size_t i = 0, child = 0; ok && i < batch->column_count; i++)
+    struct ArrowArray *child = array->private_data;
+    for (size_t i = 0; ok && i < batch->column_count; i++)
         if (batch->columns[i].is_wanted)
-            ok = take_column(&batch->columns[i], batch->rows, array->children[child++], error);
+            ok = take_column(&batch->columns[i], batch->rows, child++, error);
     batch->rows = batch->capacity = 0;
     batch->failed = !ok;
     if (!ok)

@@ -75,10 +75,9 @@ bool raw_table_merge(struct raw_table *merged, const struct raw_table *table, co
             continue;
         const struct raw_row *row = &table->rows.items[i];
         uint64_t *place = map_insert(&places, row->id);
-        ok = place && (*place > 0 || add_row(merged, row, raw_table_values(table, i)));
-        if (ok && *place > 0)
+        if (place && *place > 0 && *place <= merged->rows.count)
             merge_row(merged, *place - 1, row, raw_table_values(table, i));
-        else if (ok)
+        else if ((ok = place && add_row(merged, row, raw_table_values(table, i))))
             *place = merged->rows.count;
     }
     map_free(&places);

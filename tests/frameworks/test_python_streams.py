@@ -53,6 +53,10 @@ def test_short_and_empty_batches_do_not_end_a_stream(tmp_path):
     assert pl.DataFrame(none).shape == (0, len(pa.table(none).schema))
     half = job.events(rank=1, columns=["rank"])
     assert duckdb.from_arrow(half).count("*").fetchall() == [(550_000,)]
+    frame = job.events(rank=1, columns=["start", "rank", "path", "error"]).to_pandas()
+    assert frame["start"].is_monotonic_increasing
+    assert frame[["rank", "path"]].value_counts().to_dict() == {(1, "/data/train/0.jpg"): 550_000}
+    assert frame["error"].isna().all()
 
 
 def test_frames_have_fixed_types_and_can_be_changed(trace):

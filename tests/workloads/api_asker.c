@@ -86,8 +86,8 @@ int main(int count, char **words)
         return 2;
     const char *form = words[1];
     int stop = strcmp(form, "stopped") == 0;
-    struct feedscope_question question = {
-        sizeof question, words[3], (const char *const *)words + 4, &stop, warn, stderr};
+    struct feedscope_question question = {sizeof question, words[3], (const char *const *)words + 4,
+                                          &stop,           warn,     stderr};
     struct feedscope_error error;
     struct ArrowArrayStream stream = {0};
     char *text = NULL;
