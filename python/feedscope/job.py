@@ -135,6 +135,10 @@ class Job:
         filters, own = options.split(scope)
         return list(self._document("describe", filters, limit=limit, **own)["files"])
 
+    def ranks(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        """A row for each rank of a trace, missing ones too: its host, reads, wait and end."""
+        return self._frame("ranks", filters)
+
     def flows(
         self,
         *,

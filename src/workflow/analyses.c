@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "output/file_description.h"
+#include "output/rank_table.h"
 #include "output/request_tables.h"
 #include "output/request_text.h"
 #include "output/timeline_output.h"
@@ -212,5 +213,21 @@ bool describe_answer(const struct selection *selection, const struct describe_qu
         answer_warn(sink, "these are %zu of %s; --include and --limit choose others", count,
                     units_plural(requests.files.count, "file").text);
     requests_free(&requests);
+    return ok;
+}
+
+bool ranks_answer(const struct selection *selection, struct table *table, struct error *error)
+{
+    if (catalog_is_log(selection->catalog))
+        return error_set(
+            error,
+            "a log has no hosts or waits by rank; feedscope requests shows what each rank read");
+    struct summary summary;
+    bool ok = summary_compute(&summary, selection, 0, error);
+    if (ok && summary.rank_list.count == 0 && table->format == FORMAT_TEXT)
+        fputs("No launcher gave this job ranks.\n", table->out);
+    else if (ok)
+        ranks_list(table, "ranks", &summary, SIZE_MAX);
+    summary_free(&summary);
     return ok;
 }

@@ -1,5 +1,5 @@
-/* `timeline`, `requests` and `describe`, from their options to their tables, for the commands and
- * the public API alike. Zeroed options are the defaults. */
+/* `timeline`, `requests`, `describe` and `ranks`, from their options to their tables, for the
+ * commands and the public API alike. Zeroed options are the defaults. */
 #ifndef FEEDSCOPE_WORKFLOW_ANALYSES_H
 #define FEEDSCOPE_WORKFLOW_ANALYSES_H
 
@@ -57,5 +57,7 @@ struct describe_query {
 extern const struct option DESCRIBE_OPTIONS[];
 bool describe_answer(const struct selection *selection, const struct describe_query *query,
                      const struct answer_sink *sink, struct error *error);
+
+bool ranks_answer(const struct selection *selection, struct table *table, struct error *error);
 
 #endif

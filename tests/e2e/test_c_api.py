@@ -49,6 +49,7 @@ def as_number(text):
         ["requests", "--by=rank"],
         ["describe"],
         ["flows"],
+        ["ranks"],
         ["epochs"],
         ["diagnose"],
         ["monitors"],

@@ -31,6 +31,7 @@ def trace(tmp_path_factory):
         (lambda job: job.select(rank=0).requests("job"), "requests --by job --files --rank 0"),
         (lambda job: job.select(rank=0).requests("rank", rank=None), "requests --by rank"),
         (lambda job: job.flow_events(), "flows"),
+        (lambda job: job.ranks(), "ranks"),
         (lambda job: job.epochs(), "epochs"),
         (lambda job: job.findings(), "diagnose"),
         (lambda job: job.monitors(), "monitors"),

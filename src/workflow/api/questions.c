@@ -84,6 +84,11 @@ static bool answer_describe(struct asking *asking, struct error *error)
     return describe_answer(&asking->selection, &asking->own.describe, SINK_OF(asking), error);
 }
 
+static bool answer_ranks(struct asking *asking, struct error *error)
+{
+    return ranks_answer(&asking->selection, &asking->table, error);
+}
+
 static bool answer_flows(struct asking *asking, struct error *error)
 {
     struct flows_query *query = &asking->own.flows;
@@ -174,6 +179,7 @@ const struct question QUESTIONS[] = {
     {"timeline", AS_TABLE | AS_DOCUMENT, answer_timeline, TIMELINE_OPTIONS},
     {"requests", AS_TABLE | AS_DOCUMENT, answer_requests, REQUESTS_OPTIONS},
     {"describe", AS_TABLE | AS_DOCUMENT, answer_describe, DESCRIBE_OPTIONS},
+    {"ranks", AS_TABLE | AS_DOCUMENT, answer_ranks},
     {"flows", AS_TABLE | AS_DOCUMENT, answer_flows, FLOWS_OPTIONS},
     {"epochs", AS_TABLE | AS_DOCUMENT, answer_epochs},
     {"diagnose", AS_TABLE | AS_DOCUMENT, answer_diagnose},
