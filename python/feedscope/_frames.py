@@ -57,6 +57,12 @@ def _missing(chunk: Any) -> Any:
     return np.unpackbits(bits, count=len(chunk), bitorder="little").view(bool)
 
 
+def _marked(values: Any, chunk: Any, mark: float) -> Any:
+    if chunk.null_count:
+        values[... if chunk.null_count == len(chunk) else _missing(chunk)] = mark
+    return values
+
+
 def _convert(field: Any, column: Any, categorical: bool) -> Any:
     import numpy as np
     import pandas as pd
@@ -71,12 +77,11 @@ def _convert(field: Any, column: Any, categorical: bool) -> Any:
     values = _values(chunk, "int32" if is_text else field.type.to_pandas_dtype())
     if is_text:
         texts = pd.Index(chunk.dictionary.to_pylist(), dtype=str)
-        codes = values.astype(np.min_scalar_type(-2 - len(texts)))
-        codes[_missing(chunk)] = -1
-        return pd.Categorical.from_codes(codes, texts)
+        narrow = np.min_scalar_type(-2 - len(texts))
+        codes = values.astype(narrow) if len(texts) else np.empty(len(chunk), narrow)
+        return pd.Categorical.from_codes(_marked(codes, chunk, -1), texts)
     if pa.types.is_floating(field.type):
-        values[_missing(chunk)] = float("nan")
-        return values
+        return _marked(values, chunk, np.nan)
     return pd.arrays.IntegerArray(values, _missing(chunk)) if field.nullable else values
 
 

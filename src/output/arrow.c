@@ -5,8 +5,10 @@
 #include "output/text.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { FIRST_CAPACITY = 256, VALUE_BYTES = 8 };
+enum { FIRST_CAPACITY = 256, VALUE_BYTES = 8, MOST_ROWS_READIED = 16384 };
 
 static bool is_wanted(const struct arrow_batch *batch, const char *key)
 {
@@ -45,20 +47,47 @@ static void *enlarge(void *old, size_t old_bytes, size_t new_bytes, bool *failed
     return larger;
 }
 
-bool arrow_batch_grow(struct arrow_batch *batch)
+static size_t width_of(const struct arrow_column *column)
+{
+    return column->declared.type == CELL_TEXT ? sizeof(int32_t) : VALUE_BYTES;
+}
+
+static void enlarge_columns(struct arrow_batch *batch)
 {
     size_t capacity = MAX(2 * batch->capacity, MAX(batch->expected_rows, FIRST_CAPACITY));
     for (size_t i = 0; i < batch->column_count; i++) {
         struct arrow_column *column = &batch->columns[i];
         if (!column->is_wanted)
             continue;
-        size_t width = column->declared.type == CELL_TEXT ? sizeof(int32_t) : VALUE_BYTES;
+        size_t width = width_of(column);
         column->values =
             enlarge(column->values, batch->capacity * width, capacity * width, &batch->failed);
         column->validity =
             enlarge(column->validity, batch->capacity / 8 + 8, capacity / 8 + 8, &batch->failed);
     }
     batch->capacity = capacity;
+}
+
+/* A fault for each page would cost more than filling it. Before Linux 5.14 this does nothing. */
+static void fault_in(const struct arrow_column *column, size_t first_row, size_t end_row)
+{
+    char *start = (char *)column->values + first_row * width_of(column);
+    size_t lead = (uintptr_t)start % (size_t)getpagesize();
+    madvise(start - lead, lead + (end_row - first_row) * width_of(column), MADV_POPULATE_WRITE);
+}
+
+bool arrow_batch_grow(struct arrow_batch *batch)
+{
+    size_t rows = batch->rows;
+    if (rows == batch->capacity)
+        enlarge_columns(batch);
+    batch->ready_rows =
+        MIN(rows + MIN(MAX(rows, FIRST_CAPACITY), MOST_ROWS_READIED), batch->capacity);
+    for (size_t i = 0; !batch->failed && rows > 0 && i < batch->column_count; i++) {
+        const struct arrow_column *column = &batch->columns[i];
+        if (column->is_wanted && column->validity[(rows - 1) / 8]) /* not a column of nulls */
+            fault_in(column, rows, batch->ready_rows);
+    }
     return !batch->failed;
 }
 

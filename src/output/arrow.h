@@ -34,7 +34,7 @@ struct arrow_batch {
     struct arrow_column *columns;
     size_t column_count;
     struct names keys;
-    size_t rows, capacity;
+    size_t rows, ready_rows, capacity;
     bool failed;
 };
 
@@ -59,7 +59,7 @@ int32_t arrow_batch_index_text(struct arrow_batch *batch, struct arrow_column *c
 
 static inline bool arrow_batch_make_room(struct arrow_batch *batch)
 {
-    return !batch->failed && (batch->rows < batch->capacity || arrow_batch_grow(batch));
+    return !batch->failed && (batch->rows < batch->ready_rows || arrow_batch_grow(batch));
 }
 
 static inline __attribute__((always_inline)) void arrow_batch_put(struct arrow_batch *batch,

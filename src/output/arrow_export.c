@@ -194,7 +194,7 @@ bool arrow_batch_take(struct arrow_batch *batch, struct ArrowArray *array, struc
     for (size_t i = 0; ok && i < batch->column_count; i++)
         if (batch->columns[i].is_wanted)
             ok = take_column(&batch->columns[i], batch->rows, child++, error);
-    batch->rows = batch->capacity = 0;
+    batch->rows = batch->ready_rows = batch->capacity = 0;
     batch->failed = !ok;
     if (!ok)
         release_array(array);
