@@ -265,7 +265,7 @@ def test_past_the_budget_each_recording_keeps_its_start(tmp_path):
         near.send(data(i, 8))
         far.receive(data(i, 8))
     assert world.flows()["cut_seconds"] is None
-    result = feedscope("flows", world.save(), "--memory", "200KB", "--csv")
+    result = feedscope("flows", world.save(), "--memory", "256KB", "--csv")
     rows = list(csv.DictReader(io.StringIO(result.stdout)))
     assert 400 <= len(rows) <= 500
     assert "raise --memory" in result.stderr

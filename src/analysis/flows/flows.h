@@ -9,7 +9,7 @@
 #define FLOW_UNBOUNDED INT64_MIN
 
 /* What the budget reckons for an event with a content, a sketch and a text of its own. */
-enum { FLOW_EVENT_BYTES = 400 };
+enum { FLOW_EVENT_BYTES = 512 };
 
 /* Every uint32_t in these structs that is no count indexes a table, or is FLOW_NONE. */
 struct flow_event {

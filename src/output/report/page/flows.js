@@ -208,9 +208,10 @@ function showFlows() {
     range.value = `events ${count(flows.first + first)} to ${count(flows.first + first + shown - 1)}`;
     Object.assign(slider, { max: flows.ops.length - shown, value: first });
   };
+  const firstSend = flows.arrows.find((event, i) => i % 2 === 0 && flows.bytes[event] > 0) ?? 0;
   let plot = null;
   const choose = (unit) => {
-    const middle = plot?.middle ?? flows.divergences[0]?.event ?? flows.arrows[0] ?? 0;
+    const middle = plot?.middle ?? flows.divergences[0]?.event ?? firstSend + 20;
     plot?.remove();
     plot = new FlowPlot(holder, flows, unit, onMove);
     plot.centre(middle);
