@@ -57,6 +57,8 @@ static void write_clocks(struct json *json, const struct flows *flows)
     for (uint32_t i = 0; i < flows->catalog->recordings.count; i++) {
         const struct flow_clock *clock = &flows->clocks[i];
         bool is_known = clock->is_connected;
+        if (flows_clock_is_idle(flows, i))
+            continue;
         json_begin_row(json, NULL);
         CLOCK_FIELDS(AS_JSON)
         json_end_object(json);

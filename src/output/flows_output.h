@@ -38,6 +38,13 @@ struct flows_sentence flows_subject(const struct flows *flows, const struct flow
 struct flows_sentence flows_describe(const struct flows *flows,
                                      const struct flow_divergence *divergence);
 
+/* A log has a recording with no host, which may have no events either. */
+static inline bool flows_clock_is_idle(const struct flows *flows, uint32_t recording)
+{
+    return flows->clocks[recording].event_count == 0 &&
+           !flows->catalog->recordings.items[recording].host[0];
+}
+
 /* What the copy has in common with the original, as for flows_share. */
 static inline double flows_divergence_share(const struct flows *flows,
                                             const struct flow_divergence *divergence)

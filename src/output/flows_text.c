@@ -115,12 +115,20 @@ static void write_event(const struct page *page, uint32_t id, uint64_t bytes)
     fputc('\n', page->out);
 }
 
+static uint32_t count_hosts(const struct flows *flows)
+{
+    bool has_stand_in = false;
+    for (uint32_t i = 0; i < flows->catalog->recordings.count; i++)
+        has_stand_in |= flows_clock_is_idle(flows, i);
+    return MAX(names_count(&flows->hosts) - has_stand_in, 1);
+}
+
 static void write_totals(const struct page *page)
 {
     const struct flows *flows = page->flows;
     fprintf(page->out, "%s on %s, in causal order.",
             units_plural(flows->events.count, "event").text,
-            units_plural(names_count(&flows->hosts), "host").text);
+            units_plural(count_hosts(flows), "host").text);
     if (flows->receives > 0)
         fprintf(page->out, " %s of %s matched a traced send.",
                 units_count(flows->matched_receives).text,
@@ -179,11 +187,13 @@ static void write_clocks(const struct page *page)
 {
     const struct flows *flows = page->flows;
     size_t count = flows->catalog->recordings.count;
-    if (count < 2)
+    if (count < 2 || (count_hosts(flows) < 2 && flows->matched_receives == 0))
         return;
     fputs("\nClocks, as the messages show them\n", page->out);
     for (uint32_t i = 0; i < MIN(count, MOST_CLOCKS); i++) {
         const struct flow_clock *clock = &flows->clocks[i];
+        if (flows_clock_is_idle(flows, i))
+            continue;
         fputs("  ", page->out);
         write_host(page, clock->host);
         fputs("  ", page->out);
