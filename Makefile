@@ -17,9 +17,10 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(CMAKE
 	>/dev/null && cmake --build $(1) -j $(JOBS)
 # $(call test,DIRECTORY)
 test = ctest --test-dir $(1) --output-on-failure -j $(JOBS) && \
-	FEEDSCOPE_BUILD=$(1) $(SYSTEM_PYTHON) -m pytest -q tests/e2e
+	FEEDSCOPE_BUILD=$(1) $(SYSTEM_PYTHON) -m pytest -q -n $(JOBS) --dist loadfile tests/e2e
 
-.PHONY: all demo test-programs test test-sanitizers test-threads test-frameworks bench venv lint format clean
+.PHONY: all demo test-programs test test-sanitizers test-threads test-frameworks
+.PHONY: asan-programs tsan-programs bench venv lint format clean
 .NOTPARALLEL:
 
 all:
@@ -40,19 +41,23 @@ test-programs:
 test: test-programs
 	@$(call test,$(BUILD))
 
-test-sanitizers:
+comma := ,
+asan-programs:
 	@$(INSTALL_PACKAGES) build test
 	@$(call build,$(BUILD)/asan,-DFEEDSCOPE_TESTS=ON '-DFEEDSCOPE_SANITIZE=address$(comma)undefined')
-	@$(call test,$(BUILD)/asan)
-comma := ,
 
-# ThreadSanitizer cannot start where addresses are randomised over more bits than it knows of.
-test-threads:
+tsan-programs:
 	@$(INSTALL_PACKAGES) build test
 	@$(call build,$(BUILD)/tsan,-DFEEDSCOPE_TESTS=ON -DFEEDSCOPE_SANITIZE=thread)
+
+test-sanitizers: asan-programs
+	@$(call test,$(BUILD)/asan)
+
+# ThreadSanitizer cannot start where addresses are randomised over more bits than it knows of.
+test-threads: tsan-programs
 	@FEEDSCOPE_BUILD=$(BUILD)/tsan $(shell setarch -R true 2>/dev/null && echo setarch -R) \
-		$(SYSTEM_PYTHON) -m pytest -q tests/e2e/test_bench_*.py tests/e2e/test_tune.py \
-		tests/e2e/test_dataset_*.py
+		$(SYSTEM_PYTHON) -m pytest -q -n $(JOBS) --dist loadfile tests/e2e/test_bench_*.py \
+		tests/e2e/test_tune.py tests/e2e/test_dataset_*.py
 
 test-frameworks: test-programs venv
 	@$(INSTALL_PACKAGES) browser
