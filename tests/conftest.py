@@ -1,6 +1,13 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("experiments", "tracing", "marking")
+
+# A shell starts a background command with these ignored, and jobs would inherit that.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture
