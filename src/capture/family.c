@@ -36,6 +36,7 @@ bool family_describe(pid_t id, struct relative *relative)
             .pid = number_of(&status, "\nTgid:"),
             .parent_pid = number_of(&status, "\nPPid:"),
             .tracer_pid = number_of(&status, "\nTracerPid:"),
+            .state = state,
             /* A first thread that has left stays a zombie while the others run. */
             .has_ended = (state == 'Z' || state == 'X') && number_of(&status, "\nThreads:") <= 1,
         };

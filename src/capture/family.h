@@ -14,6 +14,7 @@ struct relative {
     pid_t parent_pid;
     pid_t tracer_pid; /* or 0 */
     bool has_ended;   /* though nobody has waited for it yet */
+    char state;       /* as ps shows it */
     char name[64];
 };
 

@@ -16,7 +16,7 @@ SHARD_BYTES = 100_000
 DATE = r"\d{4}_\d\d_\d\d-\d\d_\d\d(-\d+)?"
 JOB = """
 cat data/* other | cksum
-env | grep -E 'LD_PRELOAD|FEEDSCOPE_[^B]|PYTHONPATH'
+env | grep -E '^(LD_PRELOAD|FEEDSCOPE_[^B]|PYTHONPATH)'
 grep -E 'TracerPid|Seccomp:' /proc/self/status
 grep -c libfeedscope /proc/self/maps
 echo to the error stream >&2

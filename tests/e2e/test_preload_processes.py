@@ -164,8 +164,9 @@ def test_an_unprivileged_user_records_from_a_path_with_a_space(job, tmp_path_fac
     as_user = {}
     if os.geteuid() == 0:
         as_user = {"user": 65534, "group": 65534, "extra_groups": []}
-        for parent in list(home.parents)[:3]:
-            parent.chmod(parent.stat().st_mode | 0o011)
+        for parent in list(home.parents)[:4]:
+            if not parent.stat().st_mode & 0o001:
+                parent.chmod(parent.stat().st_mode | 0o011)
     command = ["bin/feedscope", "record", "-o", "t", "--", "sh", "-c", "env -i sha256sum input"]
     result = subprocess.run(command, cwd=home, capture_output=True, text=True, **as_user)
     assert result.returncode == 0, result.stderr

@@ -186,7 +186,7 @@ void run_running(long number)
     CHECK(read(running_input, &byte, 1) == 1 && pipe(go) == 0);
     pid_t child = fork();
     if (child == 0) {
-        CHECK(read(go[0], &byte, 1) == 1);
+        CHECK(close(go[1]) == 0 && read(go[0], &byte, 1) == 1);
         run_read_once(200);
         _exit(0);
     }

@@ -1,9 +1,12 @@
 #include "capture/ptrace/seize.h"
 
+#include "base/clock.h"
 #include "capture/ptrace/permission.h"
+#include "capture/ptrace/restart.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -54,6 +57,25 @@ static int seize_threads(struct seizure *seizure, pid_t pid)
     return holds_one ? 0 : refusal;
 }
 
+/* On a busy machine an interrupted thread may not run for a while. If the keeper left before that,
+ * the job would get the EINTR. Threads that sleep where nothing interrupts them are not at risk. */
+static void await_interrupted(const struct map *threads)
+{
+    int64_t deadline_ns = clock_monotonic_ns() + 10 * NS_PER_SECOND;
+    struct map_entry entry;
+    for (size_t position = 0; map_next(threads, &position, &entry);) {
+        pid_t tid = (pid_t)entry.key;
+        struct relative thread = {0};
+        while (family_describe(tid, &thread) && thread.tracer_pid == getpid() &&
+               (thread.state == 'R' || thread.state == 'S') && clock_monotonic_ns() < deadline_ns)
+            usleep(200);
+        siginfo_t stop = {0};
+        if (waitid(P_PID, (id_t)tid, &stop, WSTOPPED | WNOHANG | WNOWAIT | __WALL) == 0 &&
+            stop.si_status == (SIGTRAP | PTRACE_EVENT_STOP << 8))
+            restart_after_seizing(tid);
+    }
+}
+
 /* A thread that is not yet held can start others, so this goes on until a round finds no new one.
  * The children of those that are held come by themselves. */
 bool seize_family(struct keeper *keeper, pid_t root, relative_list *refused, struct error *error)
@@ -73,6 +95,7 @@ bool seize_family(struct keeper *keeper, pid_t root, relative_list *refused, str
                 refused->items[refused->count - 1] = family.items[i];
         }
     }
+    await_interrupted(&seizure.tried);
     map_free(&seizure.tried);
     ARRAY_FREE(&seizure.threads);
     ARRAY_FREE(&family);
