@@ -144,7 +144,8 @@ def test_a_stalled_recorder_costs_one_wait_and_every_drop_is_counted(job):
     assert recorder.returncode == 0
     summary = job.summary()
     assert summary["lost_events"] > 0
-    assert summary["lost_events"] + job.files()["input"]["reads"] == 200_000
+    exits = feedscope_json("events", job.trace, "--op", "exit")["events"]
+    assert summary["lost_events"] + job.files()["input"]["reads"] + len(exits) == 200_000 + 1
     assert not summary["complete"]
 
 

@@ -161,8 +161,8 @@ def test_if_the_keeper_is_killed_so_is_the_job_and_the_trace_says_why(job):
 
 def test_a_child_that_outlives_the_command_is_named_and_runs_on(job):
     os.mkfifo(job.directory / "gate")
-    recorder, _, keeper = start_shell(job, "(cat gate; cat input) > copy 2>&1 &")
-    assert re.search(r"cat \(pid \d+\) outlived", recorder.communicate()[1])
+    recorder, _, keeper = start_shell(job, "read line; (cat gate; cat input) > copy 2>&1 &")
+    assert re.search(r"cat \(pid \d+\) outlived", recorder.communicate("\n")[1])
     assert set(job.causes()) == {"survivor"}
     (job.directory / "gate").write_text("x")
     wait_until(lambda: has_ended(keeper))
