@@ -1,6 +1,8 @@
 #include "base/file.h"
 
 #include "base/path.h"
+#include "base/array.h"
+#include "base/prefault.h"
 #include "base/units.h"
 
 #include <errno.h>
@@ -10,6 +12,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { READ_STEP_BYTES = 16 * 1024 };
 
 bool file_write_all(int descriptor, const void *bytes, size_t size)
 {
@@ -41,16 +45,33 @@ ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
     return (ssize_t)done;
 }
 
+/* Gets the memory for a large file in one go. */
+static void expect_file(int descriptor, size_t limit_bytes, struct buffer *content)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < (off_t)MIB ||
+        (uint64_t)status.st_size > limit_bytes)
+        return;
+    size_t size = (size_t)status.st_size;
+    if (!array_reserve((void *)&content->bytes, &content->capacity,
+                       content->size + size + READ_STEP_BYTES, 1))
+        return;
+    struct prefault pages = {0};
+    prefault_add(&pages, content->bytes + content->size, 1);
+    prefault_start(&pages, size, 0);
+    prefault_reach(&pages, size);
+}
+
 static bool read_to_end(int descriptor, const char *path, size_t limit_bytes,
                         struct buffer *content, struct error *error)
 {
-    enum { STEP_BYTES = 16 * 1024 };
+    expect_file(descriptor, limit_bytes, content);
     for (size_t total = 0; total <= limit_bytes;) {
-        uint8_t *room = buffer_grow(content, STEP_BYTES);
+        uint8_t *room = buffer_grow(content, READ_STEP_BYTES);
         if (!room)
             return error_no_memory(error);
-        ssize_t got = read(descriptor, room, STEP_BYTES);
-        content->size -= STEP_BYTES;
+        ssize_t got = read(descriptor, room, READ_STEP_BYTES);
+        content->size -= READ_STEP_BYTES;
         if (got < 0 && errno == EINTR)
             continue;
         if (got < 0)

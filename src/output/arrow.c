@@ -5,10 +5,8 @@
 #include "output/text.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum { FIRST_CAPACITY = 256, VALUE_BYTES = 8, MOST_ROWS_READIED = 16384 };
+enum { FIRST_CAPACITY = 256, VALUE_BYTES = 8, STEP_ROWS = 4096 };
 
 static bool is_wanted(const struct arrow_batch *batch, const char *key)
 {
@@ -55,6 +53,8 @@ static size_t width_of(const struct arrow_column *column)
 static void enlarge_columns(struct arrow_batch *batch)
 {
     size_t capacity = MAX(2 * batch->capacity, MAX(batch->expected_rows, FIRST_CAPACITY));
+    capacity = roundup(capacity, (size_t)ARROW_RUN_ROWS);
+    prefault_stop(&batch->pages);
     for (size_t i = 0; i < batch->column_count; i++) {
         struct arrow_column *column = &batch->columns[i];
         if (!column->is_wanted)
@@ -63,31 +63,31 @@ static void enlarge_columns(struct arrow_batch *batch)
         column->values =
             enlarge(column->values, batch->capacity * width, capacity * width, &batch->failed);
         column->validity =
-            enlarge(column->validity, batch->capacity / 8 + 8, capacity / 8 + 8, &batch->failed);
+            enlarge(column->validity, batch->capacity / 8, capacity / 8, &batch->failed);
     }
     batch->capacity = capacity;
 }
 
-/* A fault for each page would cost more than filling it. Before Linux 5.14 this does nothing. */
-static void fault_in(const struct arrow_column *column, size_t first_row, size_t end_row)
+/* The first rows show which columns hold only nulls, and need no memory. */
+static void start_prefault(struct arrow_batch *batch)
 {
-    char *start = (char *)column->values + first_row * width_of(column);
-    size_t lead = (uintptr_t)start % (size_t)getpagesize();
-    madvise(start - lead, lead + (end_row - first_row) * width_of(column), MADV_POPULATE_WRITE);
+    for (size_t i = 0; i < batch->column_count; i++)
+        if (batch->columns[i].valid_count > 0)
+            prefault_add(&batch->pages, batch->columns[i].values, width_of(&batch->columns[i]));
+    prefault_start(&batch->pages, batch->capacity, batch->sure_rows);
 }
 
-bool arrow_batch_grow(struct arrow_batch *batch)
+bool arrow_batch_make_room(struct arrow_batch *batch)
 {
     size_t rows = batch->rows;
+    if (batch->failed || rows < batch->ready_rows)
+        return !batch->failed;
     if (rows == batch->capacity)
         enlarge_columns(batch);
-    batch->ready_rows =
-        MIN(rows + MIN(MAX(rows, FIRST_CAPACITY), MOST_ROWS_READIED), batch->capacity);
-    for (size_t i = 0; !batch->failed && rows > 0 && i < batch->column_count; i++) {
-        const struct arrow_column *column = &batch->columns[i];
-        if (column->is_wanted && column->validity[(rows - 1) / 8]) /* not a column of nulls */
-            fault_in(column, rows, batch->ready_rows);
-    }
+    batch->ready_rows = MIN(rows + STEP_ROWS, batch->capacity);
+    if (!batch->failed && rows >= STEP_ROWS && batch->pages.rows == 0)
+        start_prefault(batch);
+    prefault_reach(&batch->pages, batch->ready_rows + STEP_ROWS);
     return !batch->failed;
 }
 
@@ -139,13 +139,18 @@ void arrow_batch_add_row(struct arrow_batch *batch, const struct cell *cells)
 {
     if (!arrow_batch_make_room(batch))
         return;
-    for (size_t i = 0; i < batch->column_count; i++)
-        arrow_batch_put(batch, &batch->columns[i], batch->rows, cells[i]);
+    for (size_t i = 0; i < batch->column_count; i++) {
+        struct arrow_column *column = &batch->columns[i];
+        if (column->is_wanted)
+            arrow_column_mark(column, batch->rows,
+                              arrow_batch_put(batch, column, column->values, batch->rows, cells[i]));
+    }
     batch->rows++;
 }
 
 void arrow_batch_free(struct arrow_batch *batch)
 {
+    prefault_stop(&batch->pages);
     for (size_t i = 0; i < batch->column_count; i++) {
         free(batch->columns[i].values);
         free(batch->columns[i].validity);

@@ -11,13 +11,15 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/names.h"
+#include "base/prefault.h"
 #include "output/table.h"
 
 struct arrow_column {
     struct column declared; /* the key is the batch's own copy */
     bool is_wanted;
     void *values;
-    uint8_t *validity; /* in whole 64-bit words */
+    uint64_t *validity;
+    size_t valid_count;
     struct names texts;
     struct map known_addresses; /* a text's index plus one */
     const char *last_text;
@@ -29,12 +31,14 @@ struct arrow_column {
 struct arrow_batch {
     const char *const *wanted; /* the only keys to keep, ending with NULL; NULL keeps all */
     bool texts_last; /* a text stays at its address until the batch is taken, so none is compared */
-    size_t expected_rows;
+    size_t expected_rows; /* in one batch */
+    size_t sure_rows;     /* in this batch and those to come, at least */
 
     struct arrow_column *columns;
     size_t column_count;
     struct names keys;
     size_t rows, ready_rows, capacity;
+    struct prefault pages;
     bool failed;
 };
 
@@ -51,38 +55,42 @@ bool arrow_batch_take(struct arrow_batch *batch, struct ArrowArray *array, struc
 
 void arrow_batch_free(struct arrow_batch *batch);
 
-/* For a table of millions of rows, which makes room and then puts each cell with AS_ARROW. That is
- * as arrow_batch_add_row, but the compiler sees each cell's type. */
-bool arrow_batch_grow(struct arrow_batch *batch);
+/* A table of millions of rows is quicker to fill a column at a time, where the compiler sees the
+ * cell's type. It makes room for a run of rows, puts and marks each wanted column's cells, and adds
+ * to `rows`. Only a batch's last run may be short. */
+enum { ARROW_RUN_ROWS = 64 };
+
+bool arrow_batch_make_room(struct arrow_batch *batch);
 int32_t arrow_batch_index_text(struct arrow_batch *batch, struct arrow_column *column,
                                const char *text);
 
-static inline bool arrow_batch_make_room(struct arrow_batch *batch)
+/* `values` are the column's. Gives whether the cell has a value. */
+static inline __attribute__((always_inline)) bool
+arrow_batch_put(struct arrow_batch *batch, struct arrow_column *column, void *values, size_t row,
+                struct cell cell)
 {
-    return !batch->failed && (batch->rows < batch->ready_rows || arrow_batch_grow(batch));
-}
-
-static inline __attribute__((always_inline)) void arrow_batch_put(struct arrow_batch *batch,
-                                                                  struct arrow_column *column,
-                                                                  size_t row, struct cell cell)
-{
-    if (!column->is_wanted || cell_is_null(cell))
-        return;
-    uint8_t bit = (uint8_t)(1U << row % 8);
-    column->validity[row / 8] |= bit;
+    if (cell_is_null(cell))
+        return false;
     if (cell.type == CELL_TEXT)
-        ((int32_t *)column->values)[row] = cell.text == column->last_text
-                                               ? column->last_index
-                                               : arrow_batch_index_text(batch, column, cell.text);
+        ((int32_t *)values)[row] = cell.text == column->last_text
+                                       ? column->last_index
+                                       : arrow_batch_index_text(batch, column, cell.text);
     else if (cell.type == CELL_BOOL)
-        ((uint8_t *)column->values)[row / 8] |= cell.number ? bit : 0;
+        ((uint8_t *)values)[row / 8] |= (uint8_t)((cell.number != 0) << row % 8);
     else if (cell.type == CELL_INSTANT || cell.type == CELL_DURATION)
-        ((double *)column->values)[row] = (double)cell.number / 1e9;
+        ((double *)values)[row] = (double)cell.number / 1e9;
     else /* a share's bits too */
-        ((int64_t *)column->values)[row] = cell.number;
+        ((int64_t *)values)[row] = cell.number;
+    return true;
 }
 
-/* Puts the cell in the `row` of the `column` of the `batch` that are in scope, and moves on. */
-#define AS_ARROW(key, heading, width, cell) arrow_batch_put(batch, column++, row, cell);
+/* `valid` has a bit for each row with a value, from `row` to the end of its run at most. */
+static inline void arrow_column_mark(struct arrow_column *column, size_t row, uint64_t valid)
+{
+    if (!valid)
+        return;
+    column->validity[row / ARROW_RUN_ROWS] |= valid << row % ARROW_RUN_ROWS;
+    column->valid_count += (size_t)__builtin_popcountll(valid);
+}
 
 #endif

@@ -168,9 +168,7 @@ static bool take_column(struct arrow_column *column, size_t rows, struct ArrowAr
 {
     if (!make_array(array, rows, 2, 0))
         return error_no_memory(error);
-    array->null_count = array->length;
-    for (size_t i = 0; i < (rows + 63) / 64; i++)
-        array->null_count -= __builtin_popcountll(((uint64_t *)column->validity)[i]);
+    array->null_count = (int64_t)(rows - column->valid_count);
     array->buffers[0] = column->validity;
     array->buffers[1] = column->values;
     bool ok = true;
@@ -187,8 +185,10 @@ static bool take_column(struct arrow_column *column, size_t rows, struct ArrowAr
 bool arrow_batch_take(struct arrow_batch *batch, struct ArrowArray *array, struct error *error)
 {
     /* Even an empty column gets its buffers, since some consumers take no null pointer. */
-    if (batch->failed || (batch->capacity == 0 && !arrow_batch_grow(batch)))
+    if (batch->failed || (batch->capacity == 0 && !arrow_batch_make_room(batch)))
         return error_no_memory(error);
+    prefault_stop(&batch->pages);
+    batch->sure_rows -= MIN(batch->sure_rows, batch->rows);
     bool ok = make_array(array, batch->rows, 1, count_wanted(batch)) || error_no_memory(error);
     struct ArrowArray *child = array->private_data;
     for (size_t i = 0; ok && i < batch->column_count; i++)

@@ -25,24 +25,24 @@
     X("start",         "Start",       11, CELL(INSTANT, operation->start_ns)) \
     X("end",           NULL,           0, CELL(INSTANT, operation->end_ns)) \
     X("seconds",       "Took",         8, CELL(DURATION, operation->end_ns - operation->start_ns)) \
-    X("host",          NULL,           0, TEXT_CELL(catalog->recordings.items[process->recording].host)) \
-    X("rank",          NULL,           0, KNOWN_CELL(ID, process->rank)) \
-    X("pid",           "Pid",          7, KNOWN_CELL(ID, process->pid)) \
+    X("host",          NULL,           0, TEXT_CELL(catalog->recordings.items[catalog_process_of(catalog, operation->thread)->recording].host)) \
+    X("rank",          NULL,           0, KNOWN_CELL(ID, catalog_process_of(catalog, operation->thread)->rank)) \
+    X("pid",           "Pid",          7, KNOWN_CELL(ID, catalog_process_of(catalog, operation->thread)->pid)) \
     X("tid",           "Thread",       7, KNOWN_CELL(ID, catalog->threads.items[operation->thread].tid)) \
     X("layer",         NULL,           0, TEXT_CELL(LAYER_NAMES[operation->layer])) \
     X("op",            NULL,           0, TEXT_CELL(OP_NAMES[operation->op])) \
     X("call",          "Call",        -9, TEXT_CELL(CALL_KINDS[operation->call].name)) \
     X("offset",        "Offset",      11, KNOWN_CELL(ID, operation->offset)) \
-    X("bytes_asked",   NULL,           0, CELL_IF(has_size, COUNT, operation->bytes_asked)) \
+    X("bytes_asked",   NULL,           0, CELL_IF(operation_has_range(operation), COUNT, operation->bytes_asked)) \
     X("bytes",         NULL,           0, CELL(COUNT, operation_bytes_moved(operation))) \
     X("result",        "Result",       9, CELL(ID, operation->result)) \
     X("error",         NULL,           0, TEXT_CELL(error_name(operation->result))) \
-    X("storage_bytes", "Storage",      9, KNOWN_CELL(BYTES, storage_bytes)) \
-    X("fingerprint",   "Fingerprint", -16, CELL_IF(has_fingerprint, HASH, operation->fingerprint)) \
-    X("detail",        NULL,           0, CELL_IF(has_detail, ID, operation->detail)) \
+    X("storage_bytes", "Storage",      9, KNOWN_CELL(BYTES, catalog_storage_bytes(catalog, operation))) \
+    X("fingerprint",   "Fingerprint", -16, CELL_IF(operation->flags & OPERATION_FINGERPRINTED, HASH, operation->fingerprint)) \
+    X("detail",        NULL,           0, CELL_IF(has_detail(operation), ID, operation->detail)) \
     X("path",          "Path",         0, TEXT_CELL(catalog_path(catalog, operation->file))) \
-    X("target",        NULL,           0, TEXT_CELL(target)) \
-    X("fingerprint_bytes", NULL,       0, CELL_IF(has_fingerprint, COUNT, operation_bytes_covered(operation))) \
+    X("target",        NULL,           0, TEXT_CELL(operation->target == NO_FILE ? NULL : catalog_path(catalog, operation->target))) \
+    X("fingerprint_bytes", NULL,       0, CELL_IF(operation->flags & OPERATION_FINGERPRINTED, COUNT, operation_bytes_covered(operation))) \
     X("text",          NULL,           0, TEXT_CELL(catalog_start_of(catalog, operation)))
 // clang-format on
 
@@ -80,25 +80,39 @@ static const char *error_name(int64_t result)
     return result < 0 && result >= -LAST_ERRNO ? strerrorname_np((int)-result) : NULL;
 }
 
+static inline bool has_detail(const struct operation *operation)
+{
+    const unsigned DETAILED_OPS =
+        1U << OP_OPEN | 1U << OP_SEEK | 1U << OP_SHUTDOWN | 1U << OP_EXIT | 1U << OP_WAIT;
+    return operation_has_range(operation) ? !operation_transfers(operation)
+                                          : DETAILED_OPS >> operation->op & 1;
+}
+
 void events_write(struct table *table, const struct catalog *catalog,
                   const struct operation *operation)
 {
-    const struct catalog_process *process = catalog_process_of(catalog, operation->thread);
-    const unsigned DETAILED_OPS =
-        1U << OP_OPEN | 1U << OP_SEEK | 1U << OP_SHUTDOWN | 1U << OP_EXIT | 1U << OP_WAIT;
-    bool has_size = operation_has_range(operation);
-    bool has_detail =
-        has_size ? !operation_transfers(operation) : DETAILED_OPS >> operation->op & 1;
-    bool has_fingerprint = operation->flags & OPERATION_FINGERPRINTED;
-    int64_t storage_bytes = catalog_storage_bytes(catalog, operation);
-    const char *target =
-        operation->target == NO_FILE ? NULL : catalog_path(catalog, operation->target);
-    struct arrow_batch *batch = table->batch;
-    if (!batch) {
-        table_write_row(table, (struct cell[]){EVENT_COLUMNS(AS_CELL)});
-    } else if (arrow_batch_make_room(batch)) {
-        struct arrow_column *column = batch->columns;
-        size_t row = batch->rows++;
-        EVENT_COLUMNS(AS_ARROW)
-    }
+    table_write_row(table, (struct cell[]){EVENT_COLUMNS(AS_CELL)});
+}
+
+#define AS_ARROW_RUN(key, heading, width, cell) \
+    if (column->is_wanted) { \
+        void *values = column->values; \
+        uint64_t valid = 0; \
+        for (size_t i = 0; i < count; i++) { \
+            const struct operation *operation = &operations[i]; \
+            valid |= (uint64_t)arrow_batch_put(batch, column, values, first_row + i, cell) << i; \
+        } \
+        arrow_column_mark(column, first_row, valid); \
+    } \
+    column++;
+
+void events_add_run(struct arrow_batch *batch, const struct catalog *catalog,
+                    const struct operation *operations, size_t count)
+{
+    if (count == 0 || !arrow_batch_make_room(batch))
+        return;
+    struct arrow_column *column = batch->columns;
+    size_t first_row = batch->rows;
+    EVENT_COLUMNS(AS_ARROW_RUN)
+    batch->rows += count;
 }

@@ -13,5 +13,8 @@ void events_begin(struct table *table, FILE *out, enum format format);
 void events_begin_table(struct table *table);
 void events_write(struct table *table, const struct catalog *catalog,
                   const struct operation *operation);
+/* The same for Arrow, which takes a run of up to ARROW_RUN_ROWS. */
+void events_add_run(struct arrow_batch *batch, const struct catalog *catalog,
+                    const struct operation *operations, size_t count);
 
 #endif

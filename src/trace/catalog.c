@@ -71,14 +71,6 @@ struct end_record catalog_ending(const struct catalog *catalog)
     return ending;
 }
 
-int64_t catalog_storage_bytes(const struct catalog *catalog, const struct operation *operation)
-{
-    bool is_measured = operation_has_range(operation) || operation->storage_bytes > 0;
-    return is_measured && catalog->files.items[operation->file].flags & FILE_STORAGE_KNOWN
-               ? (int64_t)operation->storage_bytes
-               : NOT_KNOWN;
-}
-
 const char *catalog_start_of(const struct catalog *catalog, const struct operation *operation)
 {
     if (catalog->starts.count == 0 || !(operation->flags & OPERATION_FINGERPRINTED))

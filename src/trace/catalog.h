@@ -101,7 +101,13 @@ int64_t catalog_duration_ns(const struct catalog *catalog);
 struct end_record catalog_ending(const struct catalog *catalog);
 
 /* What the operation fetched from storage, or NOT_KNOWN. */
-int64_t catalog_storage_bytes(const struct catalog *catalog, const struct operation *operation);
+static inline int64_t catalog_storage_bytes(const struct catalog *catalog, const struct operation *operation)
+{
+    bool is_measured = operation_has_range(operation) || operation->storage_bytes > 0;
+    return is_measured && catalog->files.items[operation->file].flags & FILE_STORAGE_KNOWN
+               ? (int64_t)operation->storage_bytes
+               : NOT_KNOWN;
+}
 
 /* The start of the operation's buffer as trace/content.h escapes it, or NULL. */
 const char *catalog_start_of(const struct catalog *catalog, const struct operation *operation);

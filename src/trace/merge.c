@@ -1,12 +1,15 @@
 #include "trace/merge.h"
 
+typedef ARRAY(struct operation) operation_list;
+
 struct loaded {
-    ARRAY(struct operation) operations;
+    operation_list operations;
     size_t open_runs;
 };
 
 /* Consecutive operations of a segment that are already in order, as a thread's are. */
 struct run {
+    int64_t next_ns; /* when `next` starts */
     const struct operation *next, *end;
     size_t segment;
 };
@@ -17,7 +20,7 @@ struct merge {
     struct loaded *loaded; /* by segment */
     size_t loaded_count;
     ARRAY(struct run) heap;
-    struct operation current;
+    operation_list spare; /* the last segment to end, whose memory the next one takes over */
 };
 
 static int compare_segments(const void *left, const void *right, void *context)
@@ -46,10 +49,10 @@ struct merge *merge_new(struct job_source *source)
     return merge;
 }
 
-static bool precedes(const struct run *left, const struct run *right)
+static inline bool precedes(const struct run *left, const struct run *right)
 {
-    if (left->next->start_ns != right->next->start_ns)
-        return left->next->start_ns < right->next->start_ns;
+    if (__builtin_expect(left->next_ns != right->next_ns, true))
+        return left->next_ns < right->next_ns;
     return left->segment != right->segment ? left->segment < right->segment
                                            : left->next < right->next;
 }
@@ -94,13 +97,15 @@ static bool collect(void *context, struct operation *operations, size_t count, s
 static bool load(struct merge *merge, size_t index, struct error *error)
 {
     struct loaded *loaded = &merge->loaded[index];
+    loaded->operations = (operation_list){merge->spare.items, 0, merge->spare.capacity};
+    merge->spare = (operation_list){0};
     bool ok = source_read_segment(merge->source, index, collect, loaded, error);
     const struct operation *operations = loaded->operations.items;
     for (size_t start = 0, end = 1; ok && start < loaded->operations.count; start = end++) {
         while (end < loaded->operations.count &&
                operations[end].start_ns >= operations[end - 1].start_ns)
             end++;
-        ok = push_run(merge, (struct run){operations + start, operations + end, index}) ||
+        ok = push_run(merge, (struct run){operations[start].start_ns, operations + start, operations + end, index}) ||
              error_no_memory(error);
     }
     return ok;
@@ -112,7 +117,7 @@ bool merge_next(struct merge *merge, const struct operation **operation, struct 
     while (merge->loaded_count < merge->source->segments.count) {
         size_t index = merge->order[merge->loaded_count];
         int64_t first_ns = merge->source->segments.items[index].first_ns;
-        if (merge->heap.count > 0 && merge->heap.items[0].next->start_ns < first_ns)
+        if (merge->heap.count > 0 && merge->heap.items[0].next_ns < first_ns)
             break;
         merge->loaded_count++;
         if (!load(merge, index, error))
@@ -121,15 +126,19 @@ bool merge_next(struct merge *merge, const struct operation **operation, struct 
     if (merge->heap.count == 0)
         return true;
     struct run run = merge->heap.items[0];
-    merge->current = *run.next++;
-    if (run.next == run.end) {
+    *operation = run.next++;
+    if (run.next < run.end) {
+        run.next_ns = run.next->start_ns;
+    } else {
         struct loaded *loaded = &merge->loaded[run.segment];
-        if (--loaded->open_runs == 0)
-            ARRAY_FREE(&loaded->operations);
+        if (--loaded->open_runs == 0) {
+            ARRAY_FREE(&merge->spare);
+            merge->spare = loaded->operations;
+            loaded->operations = (operation_list){0};
+        }
         run = merge->heap.items[--merge->heap.count];
     }
     replace_top(merge, run);
-    *operation = &merge->current;
     return true;
 }
 
@@ -140,6 +149,7 @@ void merge_free(struct merge *merge)
     for (size_t i = 0; i < merge->loaded_count; i++)
         ARRAY_FREE(&merge->loaded[merge->order[i]].operations);
     free(merge->loaded);
+    ARRAY_FREE(&merge->spare);
     ARRAY_FREE(&merge->heap);
     free(merge->order);
     free(merge);

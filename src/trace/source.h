@@ -37,6 +37,7 @@ struct segment {
 
 struct job_source {
     struct catalog catalog;
+    size_t sure_operations; /* the segments hold at least so many */
     ARRAY(struct segment) segments;
     ARRAY(struct provider *) providers; /* owned */
     const volatile int *stop; /* if it is not NULL, passes fail with EINTR once it is set */

@@ -7,11 +7,9 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #define MAGIC UINT64_C(6567223)
 #define LAST_UNIX_SECOND (INT64_C(1) << 32)
-#define READING_SLACK_BYTES (16 * KIB) /* what file_read_whole asks for past the end */
 #define KNOWN_VERSIONS "3.00, 3.10, 3.20, 3.21 and 3.41"
 
 enum { VERSION_BYTES = 8, NEWEST_VERSION = 341, OLD_MODULE_SLOTS = 16 };
@@ -84,10 +82,6 @@ static bool check_signature(struct darshan_log *log, struct cursor start, struct
 /* Darshan 2 compressed the whole file, and people do that to newer logs. */
 static bool load(struct darshan_log *log, struct darshan_unpacker *unpacker, struct error *error)
 {
-    struct stat status;
-    if (stat(log->path, &status) == 0 &&
-        !darshan_make_room(&log->content, (size_t)status.st_size + READING_SLACK_BYTES))
-        return error_no_memory(error);
     if (!file_read_whole(log->path, SIZE_MAX - 1, &log->content, error))
         return false;
     struct cursor stored = cursor_over(log->content.bytes, log->content.size);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* A merge by time holds a whole piece of each run that is under way. A batch fits the L1 cache. */
-enum { PIECE_SEGMENTS = 4096, BATCH_SEGMENTS = 128 };
+enum { PIECE_SEGMENTS = 512, BATCH_SEGMENTS = 128 };
 
 /* Beyond these a segment is taken for damage. Within them, no sum of a time or an offset and a
  * length overflows. */
@@ -130,6 +130,7 @@ bool dxt_provider_add(struct dxt_provider *provider, struct job_source *source, 
                       struct dxt_sums *sums, struct error *error)
 {
     *sums = (struct dxt_sums){0};
+    source->sure_operations += run.segments.bytes.left / DXT_SEGMENT_BYTES;
     for (struct cursor rest = run.segments.bytes; rest.left > 0;) {
         run.segments.bytes =
             cursor_split(&rest, MIN(rest.left, (size_t)PIECE_SEGMENTS * DXT_SEGMENT_BYTES));

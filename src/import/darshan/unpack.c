@@ -1,18 +1,18 @@
 #include "import/darshan/unpack.h"
 
 #include "base/array.h"
+#include "base/prefault.h"
 #include "base/units.h"
 
 #include <bzlib.h>
 #include <libdeflate.h>
 #include <limits.h>
-#include <sys/mman.h>
 #include <zlib.h>
 
 /* Real logs shrink 2 to 15 times. */
 #define LIMIT_BASE_BYTES (256 * MIB)
 #define LIMIT_RATIO 100
-#define HUGE_PAGE_BYTES (2 * MIB)
+#define USUAL_RATIO 3
 
 enum outcome { WHOLE, NEEDS_ROOM, BROKEN, NO_MEMORY };
 
@@ -26,19 +26,24 @@ void darshan_unpacker_free(struct darshan_unpacker *unpacker)
     libdeflate_free_decompressor(unpacker->inflater);
 }
 
-/* In small pages, faulting the room in would take a third as long as the inflating. */
-bool darshan_make_room(struct buffer *out, size_t capacity)
+/* Room that is never written costs no memory. */
+static bool set_capacity(struct buffer *out, size_t capacity)
 {
-    bool is_huge = capacity >= HUGE_PAGE_BYTES && capacity > out->capacity;
-    size_t whole_pages = (capacity + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
-    uint8_t *bytes = is_huge && !out->bytes ? aligned_alloc(HUGE_PAGE_BYTES, whole_pages)
-                                            : realloc(out->bytes, capacity);
+    uint8_t *bytes = realloc(out->bytes, capacity);
     if (!bytes)
         return false;
-    if (is_huge && !out->bytes)
-        madvise(bytes, whole_pages, MADV_HUGEPAGE);
     out->bytes = bytes;
     out->capacity = capacity;
+    return true;
+}
+
+static bool enlarge(struct buffer *out, size_t capacity, size_t packed_bytes, struct prefault *pages)
+{
+    prefault_stop(pages);
+    if (!set_capacity(out, capacity))
+        return false;
+    prefault_add(pages, out->bytes + out->size, 1);
+    prefault_start(pages, capacity - out->size, USUAL_RATIO * packed_bytes);
     return true;
 }
 
@@ -89,16 +94,18 @@ static enum outcome unpack_streams(struct darshan_unpacker *unpacker, enum darsh
     uint64_t allowed = unpacker->limit_bytes - unpacker->used_bytes;
     uint64_t guess = 4 * packed.left + 16 * KIB;
     bz_stream stream = {0};
+    struct prefault pages = {0};
     enum outcome outcome = NEEDS_ROOM;
     while (outcome == NEEDS_ROOM ? out->capacity < allowed : outcome == WHOLE && packed.left > 0) {
         if (outcome == NEEDS_ROOM &&
-            !darshan_make_room(out, MIN(MAX(guess, 4 * out->capacity), allowed)))
+            !enlarge(out, MIN(MAX(guess, 4 * out->capacity), allowed), packed.left, &pages))
             outcome = NO_MEMORY;
         else if (packing == PACKING_BZIP2)
             outcome = bunzip_stream(&stream, &packed, out);
         else
             outcome = inflate_stream(unpacker, packing == PACKING_GZIP, &packed, out);
     }
+    prefault_stop(&pages);
     if (stream.state)
         BZ2_bzDecompressEnd(&stream);
     return outcome;
@@ -124,7 +131,7 @@ bool darshan_unpack(struct darshan_unpacker *unpacker, enum darshan_packing pack
                          units_bytes(LIMIT_BASE_BYTES).text, LIMIT_RATIO);
     if (outcome == BROKEN)
         return error_set(error, "the compressed data is damaged or truncated");
-    if (outcome == NO_MEMORY || !darshan_make_room(out, out->size + 1))
+    if (outcome == NO_MEMORY || !set_capacity(out, out->size + 1))
         return error_no_memory(error);
     unpacker->used_bytes += out->size;
     return true;

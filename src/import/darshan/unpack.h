@@ -23,10 +23,6 @@ void darshan_unpacker_free(struct darshan_unpacker *unpacker);
 bool darshan_unpack(struct darshan_unpacker *unpacker, enum darshan_packing packing,
                     struct cursor packed, struct buffer *out, struct error *error);
 
-/* Sets the buffer's capacity, which is not below its size. Room that is never written costs no
- * memory. False when out of memory. */
-bool darshan_make_room(struct buffer *out, size_t capacity);
-
 /* How the bytes seem to be packed, from how they begin. */
 enum darshan_packing darshan_packing_of(struct cursor bytes);
 

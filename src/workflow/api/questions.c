@@ -43,6 +43,9 @@ static bool begin_events(struct asking *asking, struct error *error)
         return false;
     asking->batch.texts_last = true;
     asking->batch.expected_rows = (size_t)asking->table_options.batch_rows;
+    if (asking->selection.takes_everything && asking->own.op == ANY_VALUE &&
+        asking->selection_options.layer == ANY_VALUE)
+        asking->batch.sure_rows = asking->job->source.sure_operations;
     events_begin_table(&asking->table);
     asking->merge = merge_new(&asking->job->source);
     return asking->merge || error_no_memory(error);
@@ -52,7 +55,10 @@ static bool more_events(struct asking *asking, struct error *error)
 {
     struct arrow_batch *batch = &asking->batch;
     int op = asking->own.op;
-    for (size_t i = 0; i < EVENTS_SCANNED_AT_ONCE && batch->rows < batch->expected_rows; i++) {
+    const struct catalog *catalog = asking->selection.catalog;
+    struct operation run[ARROW_RUN_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < EVENTS_SCANNED_AT_ONCE && batch->rows + count < batch->expected_rows; i++) {
         const struct operation *operation = NULL;
         if (!merge_next(asking->merge, &operation, error))
             return false;
@@ -61,8 +67,13 @@ static bool more_events(struct asking *asking, struct error *error)
             break;
         if (selection_takes(&asking->selection, operation) &&
             (op == ANY_VALUE || operation->op == op))
-            events_write(&asking->table, asking->selection.catalog, operation);
+            run[count++] = *operation;
+        if (count == ARROW_RUN_ROWS) {
+            events_add_run(batch, catalog, run, count);
+            count = 0;
+        }
     }
+    events_add_run(batch, catalog, run, count);
     return true;
 }
 
