@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -63,6 +64,13 @@ def _marked(values: Any, chunk: Any, mark: float) -> Any:
     return values
 
 
+@functools.cache
+def _no_texts() -> Any:
+    import pandas as pd
+
+    return pd.CategoricalDtype(pd.Index([], dtype=str))
+
+
 def _convert(field: Any, column: Any, categorical: bool) -> Any:
     import numpy as np
     import pandas as pd
@@ -76,10 +84,12 @@ def _convert(field: Any, column: Any, categorical: bool) -> Any:
     chunk = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     values = _values(chunk, "int32" if is_text else field.type.to_pandas_dtype())
     if is_text:
-        texts = pd.Index(chunk.dictionary.to_pylist(), dtype=str)
+        texts = chunk.dictionary.to_pylist()
         narrow = np.min_scalar_type(-2 - len(texts))
-        codes = values.astype(narrow) if len(texts) else np.empty(len(chunk), narrow)
-        return pd.Categorical.from_codes(_marked(codes, chunk, -1), texts)
+        # The index of an only text is 0, so it need not be read.
+        codes = values.astype(narrow) if len(texts) > 1 else np.zeros(len(chunk), narrow)
+        dtype = pd.CategoricalDtype(pd.Index(texts, dtype=str)) if texts else _no_texts()
+        return pd.Categorical.from_codes(_marked(codes, chunk, -1), dtype=dtype)
     if pa.types.is_floating(field.type):
         return _marked(values, chunk, np.nan)
     return pd.arrays.IntegerArray(values, _missing(chunk)) if field.nullable else values

@@ -100,7 +100,10 @@ class Job:
         columns: Sequence[str] | None = None,
         **filters: Unpack[Filters],
     ) -> Events:
-        """Every call, or those of one `op` such as read. Fewer `columns` take less memory."""
+        """Every call, or those of one `op` such as read. Fewer `columns` take less memory.
+
+        Of a log these are DXT's reads and writes, so one with only counters has none.
+        """
         return Events(self._with(filters), op, columns)
 
     def timeline(

@@ -47,11 +47,8 @@ static bool find_statistics(struct pass *pass, const struct requests_options *op
         if (!request_profile_end_pass(requests->profile, &wants_more))
             return error_no_memory(error);
     }
-    uint64_t binned = requests->sizes.binning == BINS_OF_COUNTERS
-                          ? usage_requests(&requests->usages.total)
-                          : sizes.count;
     if (options->least_share > 0)
-        size_bins_keep_above(&requests->sizes, options->least_share * (double)binned);
+        size_bins_keep_above(&requests->sizes, options->least_share * (double)requests->sizes.requests);
     return true;
 }
 

@@ -49,8 +49,10 @@ bool size_bins_from_totals(struct size_bins *sizes, const struct scope *scope,
     sizes->binning = is_counted ? BINS_OF_COUNTERS : BINS_OF_OCTAVES;
     if (!ARRAY_EXTEND(&sizes->bins, end - first))
         return false;
-    for (size_t i = first; i < end; i++)
+    for (size_t i = first; i < end; i++) {
         sizes->bins.items[i - first] = bins[i];
+        sizes->requests += size_bin_total(&bins[i]);
+    }
     return true;
 }
 
@@ -85,6 +87,7 @@ void size_bins_add(struct size_bins *sizes, const struct operation *operations, 
                 high = middle;
         }
         sizes->bins.items[low].requests[operation_gives_out(&operations[i])]++;
+        sizes->requests++;
     }
 }
 

@@ -28,6 +28,7 @@ enum size_binning {
 struct size_bins {
     enum size_binning binning;
     ARRAY(struct size_bin) bins;
+    uint64_t requests; /* in the bins, before any were dropped */
 };
 
 /* Powers of two, or the counters' bins where those hold more requests than the profile. */

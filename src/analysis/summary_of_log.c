@@ -1,5 +1,7 @@
 #include "analysis/summary_of_log.h"
 
+#include "analysis/time_axis.h"
+
 /* Streams are never traced, and a few reads through them change no picture. */
 #define NEGLIGIBLE_SHARE 0.01
 
@@ -41,19 +43,12 @@ static void add_accesses(struct summary *summary, const struct selection *select
         all_untraced_bytes > NEGLIGIBLE_SHARE * (double)summary->all.counters.bytes_read;
 }
 
-/* Each part is the difference of two rounded shares, so the parts add up to the whole. */
+/* The heatmap's last bin runs on past the job's end. */
 static void spread(struct summary *summary, int64_t start_ns, int64_t end_ns, uint64_t bytes)
 {
-    start_ns = MIN(start_ns, MAX(summary->job_ns - 1, 0));
-    end_ns = MAX(MIN(end_ns, summary->job_ns), start_ns + 1);
-    uint64_t given = 0;
-    for (int64_t bin = start_ns / summary->bin_ns; given < bytes; bin++) {
-        int64_t until_ns = MIN((bin + 1) * summary->bin_ns, end_ns);
-        uint64_t due = (uint64_t)((unsigned __int128)bytes * (uint64_t)(until_ns - start_ns) /
-                                  (uint64_t)(end_ns - start_ns));
-        summary->all.bytes_read_at[bin] += due - given;
-        given = due;
-    }
+    time_axis_spread(&(struct time_axis){summary->bin_ns, TIME_BINS},
+                     MIN(start_ns, MAX(summary->job_ns - 1, 0)), MIN(end_ns, summary->job_ns), bytes,
+                     summary->all.bytes_read_at);
 }
 
 static void take_activity(struct summary *summary, const struct selection *selection)

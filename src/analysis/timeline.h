@@ -37,6 +37,7 @@ struct timeline {
     bool storage_is_known;
     bool is_log;                   /* which has the times of no other calls than reads and writes */
     bool used_heatmap, used_spans; /* for the estimates */
+    uint64_t shared_bytes; /* one rank's part of shared counters, which its totals leave out */
     uint64_t unplaced_requests, unplaced_bytes; /* in counters that tell no time, and left out */
 };
 

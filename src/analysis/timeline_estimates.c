@@ -130,8 +130,10 @@ static bool place_by_heatmap(const struct flow *flow)
     }
     uint64_t whole = walk_heatmap(flow, amounts, 0);
     /* Only the heatmap knows one rank's part of shared counters. */
-    if (has_shared && selection->rank != ANY_VALUE)
-        amounts.of[BYTES] = MAX(amounts.of[BYTES], whole);
+    if (has_shared && selection->rank != ANY_VALUE && whole > amounts.of[BYTES]) {
+        flow->timeline->shared_bytes += whole - amounts.of[BYTES];
+        amounts.of[BYTES] = whole;
+    }
     if (whole == 0 || amounts.of[BYTES] == 0)
         return false;
     walk_heatmap(flow, amounts, whole);

@@ -2,6 +2,7 @@
 #include "cli/query.h"
 #include "output/listings.h"
 #include "trace/merge.h"
+#include "workflow/analyses.h"
 
 static bool answer(struct query *query, struct error *error)
 {
@@ -20,6 +21,8 @@ static bool answer(struct query *query, struct error *error)
             (op == ANY_VALUE || operation->op == op))
             events_write(&table, &query->input.source.catalog, operation);
     table_end(&table);
+    if (ok)
+        answer_warn_of_no_calls(&(struct answer_sink){.warn = query_tell}, &query->input.selection, op);
     merge_free(merge);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include "output/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -159,9 +160,13 @@ static bool check_module(const struct table *table, const struct catalog *catalo
     if (module)
         return error_set(error, "there are no records of a module %s; the log has %s", module,
                          *names ? names : "none");
-    return table->format == FORMAT_TEXT || table->format == FORMAT_JSON ||
-           error_set(error, "a table holds one module, so give --module; the log has %s",
-                     *names ? names : "none");
+    if (table->format == FORMAT_TEXT || table->format == FORMAT_JSON)
+        return true;
+    if (!*names)
+        return error_set(error, "the log has no records to make a table of");
+    error_format(error, 0, "a table holds one module, so give --module; the log has %s", names);
+    error->code = EINVAL;
+    return false;
 }
 
 bool raw_tables_list(struct table *table, const struct selection *selection,
@@ -171,6 +176,8 @@ bool raw_tables_list(struct table *table, const struct selection *selection,
     const char *module = view->module;
     if (!check_module(table, catalog, module, error))
         return false;
+    if (table->format == FORMAT_TEXT && catalog->raw_tables.count == 0)
+        fputs("The log has no records.\n", table->out);
     bool is_json = table->format == FORMAT_JSON;
     table->json = (struct json){.out = table->out};
     if (is_json)

@@ -23,6 +23,23 @@ void answer_warn(const struct answer_sink *sink, const char *format, ...)
         sink->warn(sink->context, text);
 }
 
+static bool warn_of_op(const struct answer_sink *sink, const struct catalog *catalog, int op)
+{
+    bool is_lacking = catalog_is_log(catalog) && op != ANY_VALUE && op != OP_READ && op != OP_WRITE;
+    if (is_lacking)
+        answer_warn(sink, "a log has no single calls but reads and writes, so it cannot show %s; "
+                          "feedscope counters has what it counted", OP_NAMES[op]);
+    return is_lacking;
+}
+
+void answer_warn_of_no_calls(const struct answer_sink *sink, const struct selection *selection,
+                             int op)
+{
+    if (!warn_of_op(sink, selection->catalog, op) && catalog_is_log(selection->catalog) &&
+        selection->source->segments.count == 0)
+        answer_warn(sink, "the log has only counters, and no single calls");
+}
+
 const struct option TIMELINE_OPTIONS[] = {
     SCOPE_OPTION_ROWS,
     {"step", OPTION_NUMBER, offsetof(struct timeline_query, step), "SECONDS",
@@ -36,11 +53,16 @@ static void warn_of_timeline(const struct answer_sink *sink, const struct timeli
 {
     uint64_t estimated =
         time_axis_total(&timeline->throughput.axis, timeline->series[TIMELINE_ESTIMATED_BYTES]);
+    warn_of_op(sink, timeline->scope.selection->catalog, timeline->scope.op);
     if (estimated > 0)
         answer_warn(sink, "the log only counted %s, so their times are estimated from %s%s%s",
                     units_bytes(estimated).text, timeline->used_heatmap ? "its heatmap" : "",
                     timeline->used_heatmap && timeline->used_spans ? " and " : "",
                     timeline->used_spans ? "each file's first and last request" : "");
+    if (timeline->shared_bytes > 0)
+        answer_warn(sink, "the heatmap gives this rank %s of what all ranks counted together, "
+                          "without the requests; other commands leave that out",
+                    units_bytes(timeline->shared_bytes).text);
     if (timeline->unplaced_requests > 0)
         answer_warn(sink, "the timeline lacks %s with %s, which were counted without their times",
                     units_plural(timeline->unplaced_requests, "request").text,
@@ -109,23 +131,35 @@ static void warn_of_counters(const struct answer_sink *sink, const struct reques
                              bool has_statistics)
 {
     const struct catalog *catalog = requests->scope.selection->catalog;
+    if (warn_of_op(sink, catalog, requests->scope.op))
+        return;
     uint64_t total = usage_requests(&requests->usages.total);
     bool has_unrecorded = !catalog_is_log(catalog) && catalog->counters.entries.count > 0;
     for (size_t i = 0; i < catalog->accesses.count; i++) {
         const struct access_counters *access = &catalog->accesses.items[i];
         has_unrecorded |= (access->read.requests > (int64_t)access->read.traced_requests ||
-                           access->write.requests > (int64_t)access->write.traced_requests ||
-                           (access->opens > 0 && requests->scope.op == OP_OPEN)) &&
+                           access->write.requests > (int64_t)access->write.traced_requests) &&
                           scope_adds(&requests->scope, access->file, access->thread, access->layer);
     }
     if (!scope_uses_counters(&requests->scope) && has_unrecorded)
         answer_warn(sink, "calls that were only counted are left out, since counters cannot be "
                           "cut by time or by this operation");
     else if (has_statistics && requests->recorded == 0 && total > 0)
-        answer_warn(sink, "there are only counters, which give totals, means and coarse sizes");
+        answer_warn(sink, "there are only counters, which give totals and means%s", requests->sizes.requests > 0 ? ", and coarse sizes" : "");
     else if (has_statistics && requests->recorded < total)
         answer_warn(sink, "statistics are of the %s of %s that were recorded one by one",
                     units_count(requests->recorded).text, units_plural(total, "request").text);
+}
+
+/* Bins of just the recorded requests have been told of with the statistics. */
+static void warn_of_sizes(const struct answer_sink *sink, const struct requests *requests, int64_t bins)
+{
+    uint64_t total = usage_requests(&requests->usages.total), binned = requests->sizes.requests;
+    if (binned < total && (binned == 0 || binned != requests->recorded))
+        answer_warn(sink, "the size bins hold %s of %s; the rest were counted without their sizes",
+                    units_count(binned).text, units_plural(total, "request").text);
+    if (bins > 0 && binned > 0 && requests->sizes.binning == BINS_OF_COUNTERS)
+        answer_warn(sink, "--bins needs single calls, so these are the log's own bins");
 }
 
 bool requests_answer(const struct selection *selection, const struct requests_query *query,
@@ -140,16 +174,19 @@ bool requests_answer(const struct selection *selection, const struct requests_qu
     struct table *table = sink->table;
     struct scope scope;
     struct requests requests = {0};
+    bool is_whole = query->by == 0 && (table->format == FORMAT_TEXT || table->format == FORMAT_JSON);
     bool ok = scope_make(&scope, selection, &query->scope, error) &&
               requests_compute(&requests, &scope, &options, error);
-    if (ok && query->by == 0 && table->format == FORMAT_TEXT)
+    if (ok && is_whole && table->format == FORMAT_TEXT)
         requests_write_text(table->out, &requests);
-    else if (ok && query->by == 0 && table->format == FORMAT_JSON)
+    else if (ok && is_whole)
         requests_write_json(table->out, &requests);
     else if (ok)
         TABLES[query->by].list(table, &requests);
     if (ok)
         warn_of_counters(sink, &requests, !options.totals_only);
+    if (ok && (is_whole || TABLES[query->by].list == requests_list_sizes))
+        warn_of_sizes(sink, &requests, query->bins);
     requests_free(&requests);
     return ok;
 }
@@ -169,8 +206,10 @@ static const char *look_inside(const char *path, struct inspection *structure, s
     const struct survey_options options = {&path, 1, .threads = 1, .progress = &silent};
     struct file_kind kind;
     struct stat status;
-    bool is_found = *path == '/' && stat(path, &status) == 0;
-    if (!is_found && (*path != '/' || errno == ENOENT))
+    if (*path != '/')
+        return "the input does not give its whole path";
+    bool is_found = stat(path, &status) == 0;
+    if (!is_found && errno == ENOENT)
         return "the file is not on this machine";
     if (is_found && !S_ISREG(status.st_mode))
         return "it is no regular file";
@@ -221,7 +260,7 @@ bool ranks_answer(const struct selection *selection, struct table *table, struct
     if (catalog_is_log(selection->catalog))
         return error_set(
             error,
-            "a log has no hosts or waits by rank; feedscope requests shows what each rank read");
+            "a log has no steps, waits or exits; feedscope requests --by rank shows what each rank read");
     struct summary summary;
     bool ok = summary_compute(&summary, selection, 0, error);
     if (ok && summary.rank_list.count == 0 && table->format == FORMAT_TEXT)

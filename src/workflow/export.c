@@ -9,14 +9,14 @@
 #include <inttypes.h>
 
 enum { MOST_PARTS = 100000, PARTS_AT_ONCE = 200 };
-enum format_ability { CAN_SPLIT = 1, CAN_MERGE = 2 };
+enum format_ability { CAN_SPLIT = 1, CAN_MERGE = 2, HAS_ONLY_CALLS = 4 };
 
 /* Name, the function in output/export.h, and what it can do. */
 // clang-format off
 #define EVERY_EXPORT_FORMAT(X) \
     X("chrome", export_write_chrome, CAN_SPLIT | CAN_MERGE) \
     X("cat",    export_write_cat,    0) \
-    X("csv",    export_write_csv,    CAN_SPLIT)
+    X("csv",    export_write_csv,    CAN_SPLIT | HAS_ONLY_CALLS)
 // clang-format on
 
 #define AS_NAME(name, write, abilities) name,
@@ -93,6 +93,36 @@ static int compare_ranks(const void *left_part, const void *right_part)
     return (left > right) - (left < right);
 }
 
+struct rankless_search {
+    const struct scope *scope;
+    bool is_found;
+};
+
+static bool find_rankless(void *context, struct operation *operations, size_t count,
+                          struct error *error)
+{
+    (void)error;
+    struct rankless_search *search = context;
+    const struct catalog *catalog = search->scope->selection->catalog;
+    for (size_t i = 0; i < count && !search->is_found; i++)
+        search->is_found = catalog_process_of(catalog, operations[i].thread)->rank < 0 &&
+                           scope_takes(search->scope, &operations[i]);
+    return true;
+}
+
+/* The part for no rank is the last. A format of calls alone needs it only if there are such calls. */
+static bool drop_empty_other(struct export *export, struct error *error)
+{
+    struct rankless_search search = {&export->scope};
+    if (!(FORMATS[export->query->format].abilities & HAS_ONLY_CALLS) ||
+        export->parts.items[export->parts.count - 1].rank != NOT_KNOWN)
+        return true;
+    if (!source_visit(export->scope.selection->source, find_rankless, &search, error))
+        return false;
+    export->parts.count -= !search.is_found;
+    return true;
+}
+
 static bool plan_ranks(struct export *export, struct error *error)
 {
     const struct selection *selection = export->scope.selection;
@@ -114,8 +144,11 @@ static bool plan_ranks(struct export *export, struct error *error)
         return error_no_memory(error);
     if (export->parts.count > 1)
         qsort(export->parts.items, export->parts.count, sizeof *export->parts.items, compare_ranks);
-    return (export->parts.count > 0 && export->parts.items[0].rank != NOT_KNOWN) ||
-           error_set(error, "cannot split by rank: no launcher gave this job ranks");
+    if (export->parts.count == 0 || export->parts.items[0].rank == NOT_KNOWN)
+        return error_set(error, "cannot split by rank: %s",
+                         catalog_is_log(catalog) ? "the log has no record of a single rank"
+                                                 : "no launcher gave this job ranks");
+    return drop_empty_other(export, error);
 }
 
 static bool plan_times(struct export *export, struct error *error)
@@ -226,8 +259,8 @@ bool export_answer(struct selection *selection, const word_list *inputs,
         ok = write_parts(&export, i, MIN(export.parts.count - i, PARTS_AT_ONCE), error);
     for (size_t i = 0; ok && i < export.parts.count; i++)
         ok = output_file_publish(export.files[i], error);
-    if (ok && catalog_is_log(selection->catalog) && selection->source->segments.count == 0)
-        answer_warn(sink, "the log has only counters, so there are no single calls to export");
+    if (ok)
+        answer_warn_of_no_calls(sink, selection, export.scope.op);
     if (ok && sink->table)
         list_parts(sink->table, &export);
     for (size_t i = 0; export.files && i < export.parts.count; i++)

@@ -149,3 +149,50 @@ def test_the_heatmap_places_reads_in_time(tmp_path):
     assert (sum(data["timeline"]["read"]), sum(data["timeline"]["written"])) == (6 * MIB, 5)
     first, second = (lane["read"] for lane in data["lanes"]["list"])
     assert sum(first[: len(first) // 2]) == sum(second[len(second) // 2 :]) == 3 * MIB
+
+
+def test_size_bins_say_which_requests_they_lack(tmp_path):
+    log = per_rank(1, 1, reads=5, size=MIB).add("STDIO", "/data/a.txt", 0, READS=90, BYTES_READ=90)
+    path = log.write(tmp_path / "log")
+    lacking = "the size bins hold 10 of 100 requests; the rest were counted without their sizes"
+    assert lacking in feedscope("requests", path).stderr
+    assert "size bins" not in feedscope("requests", path, "--layer", "posix").stderr
+    assert "size bins" not in feedscope("requests", path, "--by", "rank").stderr
+    assert "--bins needs single calls" in feedscope("requests", path, "--bins", 3).stderr
+    assert "coarse sizes" not in feedscope("requests", path, "--layer", "stdio").stderr
+    [kept] = feedscope_json("requests", path, "--min-share", 0.5)["sizes"]
+    assert kept["requests"] == 10
+
+
+def test_calls_that_a_log_cannot_hold_do_not_pass_for_none(tmp_path):
+    path = per_rank(1, reads=5, size=MIB).write(tmp_path / "log")
+    for command in ("timeline", "requests", "events"):
+        assert "cannot show open" in feedscope(command, path, "--op", "open").stderr
+        assert "cannot show" not in feedscope(command, path, "--op", "read").stderr
+    assert "only counters, and no single calls" in feedscope("events", path).stderr
+
+
+def test_a_rank_has_its_part_of_shared_counters_only_in_the_heatmap(tmp_path):
+    log = Log(ranks=2).add("POSIX", "/data/a", -1, **reading(4, MIB))
+    result = feedscope(
+        "export", log.write(tmp_path / "log"), "--split-by-rank", "-o", tmp_path / "a", status=1
+    )
+    assert "the log has no record of a single rank" in result.stderr
+    log.add_heatmap("POSIX", 0, 50, [MIB, 0], [0, 0])
+    log.add_heatmap("POSIX", 1, 50, [0, 3 * MIB], [0, 0])
+    path = log.write(tmp_path / "log")
+    assert "gives this rank 3.00 MiB" in feedscope("timeline", path, "--rank", 1).stderr
+    assert "gives this rank" not in feedscope("timeline", path).stderr
+
+
+def test_counters_tell_wrong_usage_from_an_empty_log(tmp_path):
+    path, empty = per_rank(1, reads=1, size=MIB).write(tmp_path / "a"), Log().write(tmp_path / "b")
+    assert "give --module" in feedscope("counters", path, "--csv", status=2).stderr
+    assert "no records" in feedscope("counters", empty, "--csv", status=1).stderr
+    assert feedscope("counters", empty).stdout == "The log has no records.\n"
+
+
+def test_a_name_that_is_no_path_is_not_said_to_be_absent(tmp_path):
+    path = Log().add("STDIO", "<STDOUT>", 0, WRITES=1, BYTES_WRITTEN=9).write(tmp_path / "log")
+    [file] = feedscope_json("describe", path)["files"]
+    assert file["no_structure"] == "the input does not give its whole path"

@@ -229,8 +229,8 @@ def test_counters_are_chosen_as_files_are(tmp_path):
     assert names("--include", "/other") == names("--rank", 0) == {("POSIX", "/other")}
     assert names("--layer", "mpiio") == {("MPI-IO", FILE), ("DXT_MPIIO", FILE)}
     assert names("--module", "mpiio") == {("MPI-IO", FILE)}
-    for options in ["--csv"], ["--module", "DAOS"]:
-        assert "the log has POSIX, MPI-IO" in feedscope("counters", path, *options, status=1).stderr
+    for options, status in (["--csv"], 2), (["--module", "DAOS"], 1):
+        assert "the log has POSIX, MPI-IO" in feedscope("counters", path, *options, status=status).stderr
     assert "only a Darshan log" in feedscope("counters", made_up_trace(tmp_path), status=1).stderr
 
 
@@ -245,3 +245,19 @@ def test_names_stay_text(tmp_path):
     lines = feedscope("counters", path).stdout.splitlines()
     assert lines[0] == "POSIX, rank 0: =cmd()\\x1b[2J,\\xff"
     assert lines[1].split() == ["POSIX_OPENS", "1"]
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress])
+def test_a_log_comes_from_a_pipe(tmp_path, compress):
+    content = compress(bytes(log_with_everything("3.41", "<", "zlib")))
+    (tmp_path / "log").write_bytes(content)
+    piped = feedscope_json("summary", "/dev/stdin", input=content.decode("latin1"), encoding="latin1")
+    assert piped == feedscope_json("summary", tmp_path / "log")
+    assert piped["trace_bytes"] == len(content)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("", "is truncated"), ("no log, only words", "is no regular file")]
+)
+def test_a_pipe_without_a_log_is_an_error(text, message):
+    assert message in feedscope("summary", "/dev/stdin", input=text, status=1).stderr

@@ -12,6 +12,7 @@ from itertools import pairwise
 
 import pytest
 
+from darshan_logs import Log
 from dataset_files import field, varint
 from harness import ROOT, feedscope, feedscope_json
 from reports import made_up_trace
@@ -131,6 +132,18 @@ def test_the_parts_of_a_split_make_the_whole(trace, tmp_path):
         assert {time // 32_000 for _, _, time in timed(part)} <= {index}
         check_tracks(part)
     assert sum(map(timed, ranks), Counter()) == sum(map(timed, times), Counter()) == whole
+
+
+def test_csv_gets_a_part_for_no_rank_only_if_it_has_calls(tmp_path):
+    def parts(source, name):
+        feedscope("export", source, "--format", "csv", "--split-by-rank", "-o", tmp_path / name)
+        return {p.name: len(p.read_text().splitlines()) - 1 for p in tmp_path.glob(f"{name}_*")}
+
+    log = Log(ranks=2).add("STDIO", "<STDOUT>", -1, WRITES=1, BYTES_WRITTEN=9)
+    log.add_dxt("DXT_POSIX", "/data/a", 1, [(0, 10, 1.0, 2.0)])
+    assert parts(log.write(tmp_path / "log"), "a") == {"a_r1": 1}
+    log.add_dxt("DXT_POSIX", "/data/a", -1, [(0, 10, 1.0, 2.0)])
+    assert parts(log.write(tmp_path / "log"), "b") == {"b_r1": 1, "b_other": 1}
 
 
 def test_csv_has_the_events_and_no_formula(tmp_path):

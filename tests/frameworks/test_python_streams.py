@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 from binding import made_up_trace, package, run_python
+from darshan_logs import Log
 from harness import feedscope
 
 READS, READ_BYTES = 150_000, 65536
@@ -73,6 +74,26 @@ def test_frames_have_fixed_types_and_can_be_changed(trace):
     for name in ("start", "bytes", "offset", "path", "detail"):
         frame.loc[0, name] = frame.loc[1, name]
     assert frame["start"][0] == frame["start"][1]
+
+
+@pytest.mark.filterwarnings("ignore::feedscope.JobWarning")
+def test_a_large_log_gives_every_row_in_batches_of_any_size(tmp_path):
+    """Large enough for the thread that gets memory, with nulls that end within a word."""
+    count, log = 70_001, Log(ranks=2, compression="none")
+    for rank in (0, 1):
+        reads = [(i if i % 7 else -1, i, i / 1024, 99.0) for i in range(rank, count, 2)]
+        log.add_dxt("DXT_POSIX", f"/data/{rank}", rank, reads)
+    events = package.open(log.write(tmp_path / "log")).events()
+    frame = events.to_pandas()
+    assert frame["bytes"].tolist() == list(range(count))
+    assert frame["offset"].isna().tolist() == [i % 7 == 0 for i in range(count)]
+    assert (frame["path"] == "/data/1").tolist() == [i % 2 == 1 for i in range(count)]
+    pieces = list(events.frames(rows=33_333))
+    assert [len(piece) for piece in pieces] == [33_333, 33_333, 3_335]
+    pd.testing.assert_frame_equal(
+        pd.concat(pieces, ignore_index=True).astype({"path": str}), frame.astype({"path": str})
+    )
+    events.to_arrow().validate(full=True)
 
 
 def test_streams_take_turns_and_outlive_their_job(trace):

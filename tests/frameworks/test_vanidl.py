@@ -4,6 +4,7 @@ import gzip
 import importlib
 import inspect
 import json
+import math
 import runpy
 import struct
 import sys
@@ -157,6 +158,10 @@ def test_a_log_without_dxt_gives_what_counters_can():
         assert profile.CreateIOTimeline(time_step=0.1)["read_bytes"].sum() == 67108864
     with pytest.raises(package.Error, match="no DXT"):
         profile.GetIORequestDistribution()
+    assert all(map(math.isnan, summary["file_used_summary"]["size"].values()))
+    for method in (profile.GetIOSize, profile.GetIOTime):
+        with pytest.raises(package.Error, match="for all ranks together"):
+            method(rank=0)
 
 
 def test_a_trace_gives_the_same_answers(job, monkeypatch):
@@ -203,6 +208,7 @@ def test_any_of_the_data_paths_is_enough(job):
     with pytest.warns(package.JobWarning, match="matches no file"):
         nothing = load(job.trace, data_paths_include=["/nowhere"])
     assert nothing.GetSummary()["total_io_bytes"] == len(nothing.GetTraceAsDF()) == 0
+    assert nothing.GetIORequestDistribution().empty
 
 
 def test_loading_fails_as_notebooks_expect(job):
@@ -308,6 +314,18 @@ def test_tensorboards_input_analysis(job, tmp_path):
     assert [operation[key] for key in keys] == ["Iterator::Map", 9, 8, 0.5, "Preprocessing"]
     assert host["step_data"]["custom_properties"]["steptime_ms_average"] == "50.0"
     assert host["op_data"]["custom_properties"]["preprocessing_us"] == "1.500"
+
+
+def test_the_input_analyses_that_tensorflow_saved(job):
+    folder = public_log("../tensorboard")
+    hosts = load(job.trace, tensorflow_logs_dir=folder).GetTFInputPipeline()
+    assert list(hosts) == ["nid03827", "nid03831"]
+    for host in json.loads(json.dumps(hosts, allow_nan=False)).values():
+        steps = pd.DataFrame(host["step_data"]["data"]).set_index("stepnum")
+        stated = host["step_data"]["custom_properties"]
+        assert (len(steps), stated["hardware_type"]) == (451, "CPU_ONLY")
+        assert f"{steps.sum(axis=1).mean():.1f}" == stated["steptime_ms_average"]
+        assert f"{steps['hostComputeTimeMs'].mean():.1f}" == stated["host_compute_time_ms_avg"]
 
 
 @pytest.mark.parametrize(

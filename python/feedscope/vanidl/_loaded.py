@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .._library import Error
 from ..job import Job
 from ..options import PathLike, Paths, as_list
 
@@ -50,7 +51,7 @@ class Loaded:
         whole._handle().told = set()  # One method may ask many questions.
         self.paths = {shown(path): path for path in whole.paths() if self.takes(path)}
         self.job = whole.select(exact_path=list(self.paths.values()) or _NO_FILE)
-        self.has_ranks = bool(whole.requests("rank")["rank"].notna().any())
+        self.has_ranks = bool(totals(whole)["ranks"])
         layers = {name: totals(self.job.select(layer=name)) for name in ("posix", "stdio", "mpiio")}
         self.used_layers = [name for name, row in layers.items() if row["layers"]]
         recorded = [name for name, row in layers.items() if row["recorded_requests"]]
@@ -69,12 +70,14 @@ class Loaded:
 
     def select(self, filepath: PathLike | None = None, rank: int | None = None) -> Job:
         """A job that no launcher gave ranks is rank 0."""
-        job = (
-            self.job
-            if rank is None or (rank == 0 and not self.has_ranks)
-            else self.job.select(rank=rank)
-        )
-        return job if filepath is None else job.select(exact_path=self.find(filepath) or _NO_FILE)
+        job = self.job
+        if filepath is not None:
+            job = job.select(exact_path=self.find(filepath) or _NO_FILE)
+        if rank is None or (rank == 0 and not self.has_ranks):
+            return job
+        if not self.has_requests and totals(job)["shared_bytes"]:
+            raise Error("the log has no DXT, and counted some of this I/O for all ranks together")
+        return job.select(rank=rank)
 
     def traced(self, filepath: PathLike | None = None, rank: int | None = None) -> Job:
         """The same in the layer whose requests were recorded, if the selection has any there."""

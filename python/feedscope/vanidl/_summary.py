@@ -52,7 +52,7 @@ def summarise(loaded: Loaded) -> dict[str, Any]:
         "file_used_summary": {
             "types": np.array(list(dict.fromkeys(map(extension, files["path"]))), object),
             "size": {
-                key: _known(everything[f"file_size_{key}"], 0) for key in ("total", *_STATISTICS)
+                key: _known(everything[f"file_size_{key}"]) for key in ("total", *_STATISTICS)
             },
         },
     }

@@ -165,7 +165,7 @@ class VaniDL:
         Intervals with fewer than `threshold` are left out, or with AUTO those with no more than a
         thousandth of all.
         """
-        if not self._loaded.has_requests:
+        if not self._loaded.has_requests and self._loaded.used_layers:
             raise Error("the log has no DXT; feedscope's requests('size') has its counters' sizes")
         counts = _tables.size_counts(self._loaded.traced(filepath, rank), operation, bins)
         return counts[counts > counts.sum() / 1000 if threshold == AUTO else counts >= threshold]

@@ -49,6 +49,7 @@ static bool read_logs(struct darshan_job *job, struct darshan_log *logs, size_t 
 {
     struct catalog *catalog = job->catalog;
     qsort(logs, count, sizeof *logs, compare_starts);
+    catalog->stored_bytes = job->unpacker.stored_bytes;
     catalog->origin_unix_ns = logs[0].start_unix_ns;
     for (const struct darshan_log *log = logs; log < logs + count; log++)
         for (size_t id = 0; id < MOST_MODULES; id++)
@@ -79,10 +80,8 @@ static bool read_job(struct job_source *source, const char *const *paths, size_t
     log_list logs = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = darshan_list_logs(paths[i], &files, &source->catalog.stored_bytes, error);
-    struct darshan_job job = {.source = source,
-                              .catalog = &source->catalog,
-                              .unpacker = darshan_unpacker_for(source->catalog.stored_bytes)};
+        ok = darshan_list_logs(paths[i], &files, error);
+    struct darshan_job job = {.source = source, .catalog = &source->catalog};
     ok = ok && open_logs(&job, &files, &logs, error) &&
          (logs.count > 0 ? read_logs(&job, logs.items, logs.count, error)
                          : error_set(error, "%s holds no Darshan log", paths[0]));

@@ -84,6 +84,7 @@ static bool load(struct darshan_log *log, struct darshan_unpacker *unpacker, str
 {
     if (!file_read_whole(log->path, SIZE_MAX - 1, &log->content, error))
         return false;
+    unpacker->stored_bytes += log->content.size;
     struct cursor stored = cursor_over(log->content.bytes, log->content.size);
     enum darshan_packing packing = darshan_packing_of(stored);
     if (packing != PACKING_GZIP && packing != PACKING_BZIP2)

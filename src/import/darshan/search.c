@@ -8,8 +8,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* bzip2 gives nothing until it has a whole block. */
@@ -56,6 +58,38 @@ static bool is_log(const char *path)
     return found;
 }
 
+/* Waits for the pipe's first bytes, and leaves them in it. */
+static size_t peek(const char *path, uint8_t *start, size_t size)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t copied = -1;
+    while (descriptor >= 0 && (copied = tee(descriptor, ends[1], size, 0)) < 0 && errno == EINTR)
+        ;
+    copied = copied > 0 ? read(ends[0], start, size) : 0;
+    if (descriptor >= 0)
+        close(descriptor);
+    close(ends[0]);
+    close(ends[1]);
+    return (size_t)MAX(copied, 0);
+}
+
+/* No other input can come from a pipe, so a start that is too short to tell, or is compressed, is
+ * taken for a log's. A named pipe is refused, since it may never get a writer. */
+static bool is_piped_log(const char *path)
+{
+    struct statfs system;
+    if (statfs(path, &system) != 0 || system.f_type != PIPEFS_MAGIC)
+        return false;
+    uint8_t start[DARSHAN_SIGNATURE_BYTES];
+    struct cursor bytes = cursor_over(start, peek(path, start, sizeof start));
+    enum darshan_packing packing = darshan_packing_of(bytes);
+    return packing == PACKING_GZIP || packing == PACKING_BZIP2 || darshan_log_has_signature(bytes) ||
+           (bytes.left < sizeof start && !may_be_other_input(bytes));
+}
+
 static bool add_path(path_list *logs, const char *path)
 {
     char **added = ARRAY_PUSH(logs);
@@ -64,8 +98,7 @@ static bool add_path(path_list *logs, const char *path)
 
 /* Among logs, a file that is named like one is one, so that damage is reported and not skipped.
  * Hidden files are the leavings of editors and file managers. */
-static bool list_directory(const char *directory, size_t most, path_list *logs,
-                           uint64_t *stored_bytes, struct error *error)
+static bool list_directory(const char *directory, size_t most, path_list *logs, struct error *error)
 {
     DIR *entries = opendir(directory);
     if (!entries)
@@ -80,7 +113,6 @@ static bool list_directory(const char *directory, size_t most, path_list *logs,
         if (entry->d_name[0] == '.' ||
             !(has_log_name(path) ? is_file || !status.st_mode : is_file && is_log(path)))
             continue;
-        *stored_bytes += (uint64_t)status.st_size;
         ok = add_path(logs, path) || error_no_memory(error);
     }
     closedir(entries);
@@ -93,24 +125,22 @@ bool darshan_recognises(const char *path)
     if (stat(path, &status) != 0)
         return false;
     if (!S_ISDIR(status.st_mode))
-        return S_ISREG(status.st_mode) && is_log(path);
+        return S_ISREG(status.st_mode) ? is_log(path) : is_piped_log(path);
     path_list found = {0};
-    uint64_t bytes = 0;
     struct error ignored;
     bool has_logs = trace_directory_list(path, &found, &ignored) && found.count == 0 &&
-                    list_directory(path, 1, &found, &bytes, &ignored) && found.count > 0;
+                    list_directory(path, 1, &found, &ignored) && found.count > 0;
     path_list_free(&found);
     return has_logs;
 }
 
-bool darshan_list_logs(const char *path, path_list *logs, uint64_t *stored_bytes,
+bool darshan_list_logs(const char *path, path_list *logs,
                        struct error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         return error_system(error, errno, "cannot read %s", path);
     if (S_ISDIR(status.st_mode))
-        return list_directory(path, SIZE_MAX, logs, stored_bytes, error);
-    *stored_bytes += (uint64_t)status.st_size;
+        return list_directory(path, SIZE_MAX, logs, error);
     return add_path(logs, path) || error_no_memory(error);
 }

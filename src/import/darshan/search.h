@@ -4,11 +4,10 @@
 
 #include "trace/directory.h"
 
-/* Whether it is a log, or a directory that holds logs and no trace. */
+/* Whether it is a log, in a file or in a pipe that has no name, or a directory that holds logs and no trace. */
 bool darshan_recognises(const char *path);
 
-/* Appends the path, or those of the logs in that directory, and adds up their sizes. */
-bool darshan_list_logs(const char *path, path_list *logs, uint64_t *stored_bytes,
-                       struct error *error);
+/* Appends the path, or those of the logs in that directory. */
+bool darshan_list_logs(const char *path, path_list *logs, struct error *error);
 
 #endif

@@ -16,9 +16,9 @@
 
 enum outcome { WHOLE, NEEDS_ROOM, BROKEN, NO_MEMORY };
 
-struct darshan_unpacker darshan_unpacker_for(uint64_t stored_bytes)
+static uint64_t limit_bytes(const struct darshan_unpacker *unpacker)
 {
-    return (struct darshan_unpacker){.limit_bytes = LIMIT_BASE_BYTES + LIMIT_RATIO * stored_bytes};
+    return LIMIT_BASE_BYTES + LIMIT_RATIO * unpacker->stored_bytes;
 }
 
 void darshan_unpacker_free(struct darshan_unpacker *unpacker)
@@ -91,7 +91,7 @@ static enum outcome bunzip_stream(bz_stream *stream, struct cursor *packed, stru
 static enum outcome unpack_streams(struct darshan_unpacker *unpacker, enum darshan_packing packing,
                                    struct cursor packed, struct buffer *out)
 {
-    uint64_t allowed = unpacker->limit_bytes - unpacker->used_bytes;
+    uint64_t allowed = limit_bytes(unpacker) - unpacker->used_bytes;
     uint64_t guess = 4 * packed.left + 16 * KIB;
     bz_stream stream = {0};
     struct prefault pages = {0};
@@ -119,7 +119,7 @@ bool darshan_unpack(struct darshan_unpacker *unpacker, enum darshan_packing pack
     enum outcome outcome = NEEDS_ROOM;
     if (packing != PACKING_NONE) {
         outcome = unpack_streams(unpacker, packing, packed, out);
-    } else if (packed.left <= unpacker->limit_bytes - unpacker->used_bytes) {
+    } else if (packed.left <= limit_bytes(unpacker) - unpacker->used_bytes) {
         buffer_put(out, packed.next, packed.left);
         outcome = out->failed ? NO_MEMORY : WHOLE;
     }
@@ -127,7 +127,7 @@ bool darshan_unpack(struct darshan_unpacker *unpacker, enum darshan_packing pack
         return error_set(error,
                          "decompression passes its limit of %s, which is %s plus %d times the "
                          "size on disk; no real log comes near that",
-                         units_bytes(unpacker->limit_bytes).text,
+                         units_bytes(limit_bytes(unpacker)).text,
                          units_bytes(LIMIT_BASE_BYTES).text, LIMIT_RATIO);
     if (outcome == BROKEN)
         return error_set(error, "the compressed data is damaged or truncated");

@@ -9,14 +9,13 @@
 /* A log's header holds one of the first three. Gzip is only ever around a whole log. */
 enum darshan_packing { PACKING_ZLIB, PACKING_BZIP2, PACKING_NONE, PACKING_GZIP };
 
-/* All parts of all logs of a job draw on one allowance. */
+/* All parts of all logs of a job draw on one allowance, which follows their size on disk. Zero it
+ * to begin. */
 struct darshan_unpacker {
-    uint64_t limit_bytes, used_bytes;
+    uint64_t stored_bytes, used_bytes;
     struct libdeflate_decompressor *inflater;
 };
 
-/* Sets the allowance for logs that take so many bytes on disk. */
-struct darshan_unpacker darshan_unpacker_for(uint64_t stored_bytes);
 void darshan_unpacker_free(struct darshan_unpacker *unpacker);
 
 /* Fills an empty buffer, which the caller frees either way. The error names no file. */
