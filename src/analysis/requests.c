@@ -48,7 +48,8 @@ static bool find_statistics(struct pass *pass, const struct requests_options *op
             return error_no_memory(error);
     }
     if (options->least_share > 0)
-        size_bins_keep_above(&requests->sizes, options->least_share * (double)requests->sizes.requests);
+        size_bins_keep_above(&requests->sizes,
+                             options->least_share * (double)requests->sizes.requests);
     return true;
 }
 

@@ -47,8 +47,8 @@ static void add_accesses(struct summary *summary, const struct selection *select
 static void spread(struct summary *summary, int64_t start_ns, int64_t end_ns, uint64_t bytes)
 {
     time_axis_spread(&(struct time_axis){summary->bin_ns, TIME_BINS},
-                     MIN(start_ns, MAX(summary->job_ns - 1, 0)), MIN(end_ns, summary->job_ns), bytes,
-                     summary->all.bytes_read_at);
+                     MIN(start_ns, MAX(summary->job_ns - 1, 0)), MIN(end_ns, summary->job_ns),
+                     bytes, summary->all.bytes_read_at);
 }
 
 static void take_activity(struct summary *summary, const struct selection *selection)

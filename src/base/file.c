@@ -1,7 +1,7 @@
 #include "base/file.h"
 
-#include "base/path.h"
 #include "base/array.h"
+#include "base/path.h"
 #include "base/prefault.h"
 #include "base/units.h"
 
@@ -49,8 +49,8 @@ ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
 static void expect_file(int descriptor, size_t limit_bytes, struct buffer *content)
 {
     struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < (off_t)MIB ||
-        (uint64_t)status.st_size > limit_bytes)
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size < (off_t)MIB || (uint64_t)status.st_size > limit_bytes)
         return;
     size_t size = (size_t)status.st_size;
     if (!array_reserve((void *)&content->bytes, &content->capacity,

@@ -22,7 +22,8 @@ static bool answer(struct query *query, struct error *error)
             events_write(&table, &query->input.source.catalog, operation);
     table_end(&table);
     if (ok)
-        answer_warn_of_no_calls(&(struct answer_sink){.warn = query_tell}, &query->input.selection, op);
+        answer_warn_of_no_calls(&(struct answer_sink){.warn = query_tell}, &query->input.selection,
+                                op);
     merge_free(merge);
     return ok;
 }

@@ -142,8 +142,9 @@ void arrow_batch_add_row(struct arrow_batch *batch, const struct cell *cells)
     for (size_t i = 0; i < batch->column_count; i++) {
         struct arrow_column *column = &batch->columns[i];
         if (column->is_wanted)
-            arrow_column_mark(column, batch->rows,
-                              arrow_batch_put(batch, column, column->values, batch->rows, cells[i]));
+            arrow_column_mark(
+                column, batch->rows,
+                arrow_batch_put(batch, column, column->values, batch->rows, cells[i]));
     }
     batch->rows++;
 }

@@ -65,9 +65,10 @@ int32_t arrow_batch_index_text(struct arrow_batch *batch, struct arrow_column *c
                                const char *text);
 
 /* `values` are the column's. Gives whether the cell has a value. */
-static inline __attribute__((always_inline)) bool
-arrow_batch_put(struct arrow_batch *batch, struct arrow_column *column, void *values, size_t row,
-                struct cell cell)
+static inline __attribute__((always_inline)) bool arrow_batch_put(struct arrow_batch *batch,
+                                                                  struct arrow_column *column,
+                                                                  void *values, size_t row,
+                                                                  struct cell cell)
 {
     if (cell_is_null(cell))
         return false;

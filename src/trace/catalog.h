@@ -101,7 +101,8 @@ int64_t catalog_duration_ns(const struct catalog *catalog);
 struct end_record catalog_ending(const struct catalog *catalog);
 
 /* What the operation fetched from storage, or NOT_KNOWN. */
-static inline int64_t catalog_storage_bytes(const struct catalog *catalog, const struct operation *operation)
+static inline int64_t catalog_storage_bytes(const struct catalog *catalog,
+                                            const struct operation *operation)
 {
     bool is_measured = operation_has_range(operation) || operation->storage_bytes > 0;
     return is_measured && catalog->files.items[operation->file].flags & FILE_STORAGE_KNOWN

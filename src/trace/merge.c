@@ -105,7 +105,8 @@ static bool load(struct merge *merge, size_t index, struct error *error)
         while (end < loaded->operations.count &&
                operations[end].start_ns >= operations[end - 1].start_ns)
             end++;
-        ok = push_run(merge, (struct run){operations[start].start_ns, operations + start, operations + end, index}) ||
+        ok = push_run(merge, (struct run){operations[start].start_ns, operations + start,
+                                          operations + end, index}) ||
              error_no_memory(error);
     }
     return ok;

@@ -302,7 +302,8 @@ static bool add_paths(struct reader *reader, const char *path, struct error *err
         return trace_directory_list(path, &reader->paths, error) &&
                (reader->paths.count > before ||
                 error_set(error,
-                          "%s is not a feedscope trace: it holds no *" TRACE_EXTENSION " file, and no log",
+                          "%s is not a feedscope trace: it holds no *" TRACE_EXTENSION
+                          " file, and no log",
                           path));
     }
     char **copy = ARRAY_PUSH(&reader->paths);

@@ -27,8 +27,10 @@ static bool warn_of_op(const struct answer_sink *sink, const struct catalog *cat
 {
     bool is_lacking = catalog_is_log(catalog) && op != ANY_VALUE && op != OP_READ && op != OP_WRITE;
     if (is_lacking)
-        answer_warn(sink, "a log has no single calls but reads and writes, so it cannot show %s; "
-                          "feedscope counters has what it counted", OP_NAMES[op]);
+        answer_warn(sink,
+                    "a log has no single calls but reads and writes, so it cannot show %s; "
+                    "feedscope counters has what it counted",
+                    OP_NAMES[op]);
     return is_lacking;
 }
 
@@ -60,8 +62,9 @@ static void warn_of_timeline(const struct answer_sink *sink, const struct timeli
                     timeline->used_heatmap && timeline->used_spans ? " and " : "",
                     timeline->used_spans ? "each file's first and last request" : "");
     if (timeline->shared_bytes > 0)
-        answer_warn(sink, "the heatmap gives this rank %s of what all ranks counted together, "
-                          "without the requests; other commands leave that out",
+        answer_warn(sink,
+                    "the heatmap gives this rank %s of what all ranks counted together, "
+                    "without the requests; other commands leave that out",
                     units_bytes(timeline->shared_bytes).text);
     if (timeline->unplaced_requests > 0)
         answer_warn(sink, "the timeline lacks %s with %s, which were counted without their times",
@@ -145,14 +148,16 @@ static void warn_of_counters(const struct answer_sink *sink, const struct reques
         answer_warn(sink, "calls that were only counted are left out, since counters cannot be "
                           "cut by time or by this operation");
     else if (has_statistics && requests->recorded == 0 && total > 0)
-        answer_warn(sink, "there are only counters, which give totals and means%s", requests->sizes.requests > 0 ? ", and coarse sizes" : "");
+        answer_warn(sink, "there are only counters, which give totals and means%s",
+                    requests->sizes.requests > 0 ? ", and coarse sizes" : "");
     else if (has_statistics && requests->recorded < total)
         answer_warn(sink, "statistics are of the %s of %s that were recorded one by one",
                     units_count(requests->recorded).text, units_plural(total, "request").text);
 }
 
 /* Bins of just the recorded requests have been told of with the statistics. */
-static void warn_of_sizes(const struct answer_sink *sink, const struct requests *requests, int64_t bins)
+static void warn_of_sizes(const struct answer_sink *sink, const struct requests *requests,
+                          int64_t bins)
 {
     uint64_t total = usage_requests(&requests->usages.total), binned = requests->sizes.requests;
     if (binned < total && (binned == 0 || binned != requests->recorded))
@@ -174,7 +179,8 @@ bool requests_answer(const struct selection *selection, const struct requests_qu
     struct table *table = sink->table;
     struct scope scope;
     struct requests requests = {0};
-    bool is_whole = query->by == 0 && (table->format == FORMAT_TEXT || table->format == FORMAT_JSON);
+    bool is_whole =
+        query->by == 0 && (table->format == FORMAT_TEXT || table->format == FORMAT_JSON);
     bool ok = scope_make(&scope, selection, &query->scope, error) &&
               requests_compute(&requests, &scope, &options, error);
     if (ok && is_whole && table->format == FORMAT_TEXT)
@@ -258,9 +264,8 @@ bool describe_answer(const struct selection *selection, const struct describe_qu
 bool ranks_answer(const struct selection *selection, struct table *table, struct error *error)
 {
     if (catalog_is_log(selection->catalog))
-        return error_set(
-            error,
-            "a log has no steps, waits or exits; feedscope requests --by rank shows what each rank read");
+        return error_set(error, "a log has no steps, waits or exits; feedscope requests --by rank "
+                                "shows what each rank read");
     struct summary summary;
     bool ok = summary_compute(&summary, selection, 0, error);
     if (ok && summary.rank_list.count == 0 && table->format == FORMAT_TEXT)

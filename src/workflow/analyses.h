@@ -27,7 +27,8 @@ struct answer_sink {
 
 void answer_warn(const struct answer_sink *sink, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* For a list of single calls: says so if a log has none, or none of that op, which may be ANY_VALUE. */
+/* For a list of single calls: says so if a log has none, or none of that op, which may be
+ * ANY_VALUE. */
 void answer_warn_of_no_calls(const struct answer_sink *sink, const struct selection *selection,
                              int op);
 

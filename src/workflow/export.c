@@ -110,7 +110,8 @@ static bool find_rankless(void *context, struct operation *operations, size_t co
     return true;
 }
 
-/* The part for no rank is the last. A format of calls alone needs it only if there are such calls. */
+/* The part for no rank is the last. A format of calls alone needs it only if there are such calls.
+ */
 static bool drop_empty_other(struct export *export, struct error *error)
 {
     struct rankless_search search = {&export->scope};

@@ -230,7 +230,10 @@ def test_counters_are_chosen_as_files_are(tmp_path):
     assert names("--layer", "mpiio") == {("MPI-IO", FILE), ("DXT_MPIIO", FILE)}
     assert names("--module", "mpiio") == {("MPI-IO", FILE)}
     for options, status in (["--csv"], 2), (["--module", "DAOS"], 1):
-        assert "the log has POSIX, MPI-IO" in feedscope("counters", path, *options, status=status).stderr
+        assert (
+            "the log has POSIX, MPI-IO"
+            in feedscope("counters", path, *options, status=status).stderr
+        )
     assert "only a Darshan log" in feedscope("counters", made_up_trace(tmp_path), status=1).stderr
 
 
@@ -251,7 +254,9 @@ def test_names_stay_text(tmp_path):
 def test_a_log_comes_from_a_pipe(tmp_path, compress):
     content = compress(bytes(log_with_everything("3.41", "<", "zlib")))
     (tmp_path / "log").write_bytes(content)
-    piped = feedscope_json("summary", "/dev/stdin", input=content.decode("latin1"), encoding="latin1")
+    piped = feedscope_json(
+        "summary", "/dev/stdin", input=content.decode("latin1"), encoding="latin1"
+    )
     assert piped == feedscope_json("summary", tmp_path / "log")
     assert piped["trace_bytes"] == len(content)
 

@@ -86,7 +86,8 @@ static bool is_piped_log(const char *path)
     uint8_t start[DARSHAN_SIGNATURE_BYTES];
     struct cursor bytes = cursor_over(start, peek(path, start, sizeof start));
     enum darshan_packing packing = darshan_packing_of(bytes);
-    return packing == PACKING_GZIP || packing == PACKING_BZIP2 || darshan_log_has_signature(bytes) ||
+    return packing == PACKING_GZIP || packing == PACKING_BZIP2 ||
+           darshan_log_has_signature(bytes) ||
            (bytes.left < sizeof start && !may_be_other_input(bytes));
 }
 
@@ -134,8 +135,7 @@ bool darshan_recognises(const char *path)
     return has_logs;
 }
 
-bool darshan_list_logs(const char *path, path_list *logs,
-                       struct error *error)
+bool darshan_list_logs(const char *path, path_list *logs, struct error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0)

@@ -4,7 +4,8 @@
 
 #include "trace/directory.h"
 
-/* Whether it is a log, in a file or in a pipe that has no name, or a directory that holds logs and no trace. */
+/* Whether it is a log, in a file or in a pipe that has no name, or a directory that holds logs and
+ * no trace. */
 bool darshan_recognises(const char *path);
 
 /* Appends the path, or those of the logs in that directory. */

@@ -37,7 +37,8 @@ static bool set_capacity(struct buffer *out, size_t capacity)
     return true;
 }
 
-static bool enlarge(struct buffer *out, size_t capacity, size_t packed_bytes, struct prefault *pages)
+static bool enlarge(struct buffer *out, size_t capacity, size_t packed_bytes,
+                    struct prefault *pages)
 {
     prefault_stop(pages);
     if (!set_capacity(out, capacity))

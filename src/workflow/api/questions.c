@@ -58,7 +58,8 @@ static bool more_events(struct asking *asking, struct error *error)
     const struct catalog *catalog = asking->selection.catalog;
     struct operation run[ARROW_RUN_ROWS];
     size_t count = 0;
-    for (size_t i = 0; i < EVENTS_SCANNED_AT_ONCE && batch->rows + count < batch->expected_rows; i++) {
+    for (size_t i = 0; i < EVENTS_SCANNED_AT_ONCE && batch->rows + count < batch->expected_rows;
+         i++) {
         const struct operation *operation = NULL;
         if (!merge_next(asking->merge, &operation, error))
             return false;
