@@ -34,8 +34,9 @@ enum syscall_shape {
     SHAPE_EXEC,          /* descriptor: the directory, path */
     SHAPE_WAIT,          /* data: the status, flags; the result is the child */
     SHAPE_WAIT_INFO,     /* data: a siginfo, which names the child, flags */
-    SHAPE_IO_URING,
+    SHAPE_IO_URING,      /* size: its entries, data: an io_uring_params */
     SHAPE_LINUX_AIO,
+    SHAPE_SUBMISSION, /* descriptor: an io_uring, size: how many requests */
 };
 
 /* Arguments count from 1, and 0 means that the call has no such one. Then an offset is the
@@ -113,7 +114,8 @@ struct syscall_kind {
     X(execveat,        322, 281, EXEC,          CALL_EXEC,      .descriptor = 1, .path = 2) \
     X(wait4,           61,  260, WAIT,          CALL_WAIT,      .data = 2, .flags = 3) \
     X(waitid,          247, 95,  WAIT_INFO,     CALL_WAIT,      .data = 3, .flags = 4) \
-    X(io_uring_setup,  425, 425, IO_URING,      0,              .flags = 0) \
+    X(io_uring_setup,  425, 425, IO_URING,      0,              .size = 1, .data = 2) \
+    X(io_uring_enter,  426, 426, SUBMISSION,    0,              .descriptor = 1, .size = 2) \
     X(io_setup,        206, 0,   LINUX_AIO,     0,              .flags = 0)
 // clang-format on
 

@@ -242,3 +242,14 @@ def test_a_job_runs_on_when_the_recorder_leaves(job, ending):
     killed = ending == signal.SIGKILL
     assert recorder.returncode == -ending if killed else recorder.returncode == 0
     assert set(job.causes()) == {"mid-run"} | ({"unfinished"} if killed else set())
+
+
+@pytest.mark.parametrize("job", ["preload", "ptrace"], indirect=True)
+@pytest.mark.parametrize(
+    ("opcode", "causes"), [(29, []), (22, ["async-io"])], ids=["epoll", "read"]
+)
+def test_a_ring_like_libuvs_is_reported_only_if_it_does_more(job, opcode, causes):
+    status = job.record(WORKLOAD, "libuv_ring", opcode, status=None).returncode
+    if status == 77:
+        pytest.skip("the kernel refuses io_uring")
+    assert (status, job.causes()) == (0, causes)

@@ -104,16 +104,6 @@ def test_io_uring_is_reported(job, milliseconds):
     assert job.causes() == ["async-io"]
 
 
-@pytest.mark.parametrize(
-    ("opcode", "causes"), [(29, []), (22, ["async-io"])], ids=["epoll", "read"]
-)
-def test_a_ring_like_libuvs_is_reported_only_if_it_does_more(job, opcode, causes):
-    status = job.record(WORKLOAD, "libuv_ring", opcode, status=None).returncode
-    if status == 77:
-        pytest.skip("the kernel refuses io_uring")
-    assert (status, job.causes()) == (0, causes)
-
-
 def test_a_child_that_outlives_the_command_is_named_and_runs_on(job):
     os.mkfifo(job.directory / "gate")
     result = job.record("sh", "-c", "(cat gate > copy; echo ok > end) > /dev/null 2>&1 &")

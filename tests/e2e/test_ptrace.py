@@ -187,6 +187,13 @@ def test_io_uring_is_a_gap(job):
     assert (gap["cause"], "--tracer bpf" in gap["message"]) == ("async-io", True)
 
 
+def test_a_ring_that_cannot_be_looked_into_is_a_gap(job):
+    under = [WORKLOADS / "refusing", "pidfd_getfd"]
+    if job.record(WORKLOAD, "libuv_ring", 29, under=under, status=None).returncode == 77:
+        pytest.skip("the kernel refuses io_uring")
+    assert job.causes() == ["async-io"]
+
+
 def test_page_faults_are_a_gap_and_are_not_charged_to_the_next_file(job):
     require_storage_accounting(job.directory)
     job.record(WORKLOAD, "mapping", options=["--cold", "input"])

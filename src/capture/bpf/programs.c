@@ -121,7 +121,7 @@ static bool choose_programs(struct ebpf_programs *programs, bool attaches, struc
 static bool is_hooked(enum syscall_shape shape, bool sees_io_uring)
 {
     return shape != SHAPE_CLOSE_RANGE && shape != SHAPE_REPLACE && shape != SHAPE_CLONE &&
-           shape != SHAPE_UNSHARE && shape != SHAPE_EXEC &&
+           shape != SHAPE_UNSHARE && shape != SHAPE_EXEC && shape != SHAPE_SUBMISSION &&
            (shape != SHAPE_IO_URING || !sees_io_uring);
 }
 

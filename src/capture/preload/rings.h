@@ -1,7 +1,4 @@
-/* Noticing io_uring, whose reads and writes no wrapper sees.
- *
- * libuv, and so torchrun and Node, keeps a ring for nothing but changes to its epoll set. A ring of
- * that shape is reported only once something else is found in it. */
+/* Noticing io_uring, whose reads and writes no wrapper sees. */
 #ifndef FEEDSCOPE_CAPTURE_PRELOAD_RINGS_H
 #define FEEDSCOPE_CAPTURE_PRELOAD_RINGS_H
 

@@ -181,13 +181,6 @@ static void end_closing(struct keeper *keeper, struct tracee *tracee, int64_t re
         end_on_file(keeper, tracee, result);
 }
 
-static void end_asynchronous(struct keeper *keeper, struct tracee *tracee, int64_t result)
-{
-    if (result >= 0)
-        keeper_send_gap(keeper, GAP_ASYNC_IO, 0,
-                        tracee->kind->shape == SHAPE_IO_URING ? "io_uring" : "Linux AIO");
-}
-
 static const struct {
     bool (*begin)(struct keeper *keeper, struct tracee *tracee);
     void (*end)(struct keeper *keeper, struct tracee *tracee, int64_t result);
@@ -216,8 +209,9 @@ static const struct {
     [SHAPE_UNSHARE] = {lineage_begin_sharing},
     [SHAPE_WAIT] = {begin_always, lineage_end_wait},
     [SHAPE_WAIT_INFO] = {begin_always, lineage_end_wait},
-    [SHAPE_IO_URING] = {begin_always, end_asynchronous},
-    [SHAPE_LINUX_AIO] = {begin_always, end_asynchronous},
+    [SHAPE_IO_URING] = {begin_always, traced_ring_setup_end},
+    [SHAPE_LINUX_AIO] = {begin_always, traced_aio_setup_end},
+    [SHAPE_SUBMISSION] = {traced_submission_begin},
 };
 
 bool traced_call_begin(struct keeper *keeper, struct tracee *tracee)

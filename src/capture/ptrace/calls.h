@@ -28,4 +28,9 @@ void traced_socket_transfer(struct keeper *keeper, struct tracee *tracee, struct
 void traced_socket_refresh(struct keeper *keeper, const struct tracee *tracee,
                            struct call_side *side);
 
+/* In asynchronous.c. */
+void traced_ring_setup_end(struct keeper *keeper, struct tracee *tracee, int64_t result);
+bool traced_submission_begin(struct keeper *keeper, struct tracee *tracee);
+void traced_aio_setup_end(struct keeper *keeper, struct tracee *tracee, int64_t result);
+
 #endif

@@ -2,10 +2,14 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 enum { LEAST_PAGE = 4096, IO_COUNTERS = -1, PROC_TEXT_BYTES = 256 };
+
+/* PIDFD_THREAD, which older headers lack. */
+enum { HANDLE_OF_THREAD = O_EXCL };
 
 bool inspect_memory(const struct tracee *tracee, uint64_t address, void *bytes, size_t size)
 {
@@ -58,6 +62,18 @@ bool inspect_status(const struct tracee *tracee, int number, struct statx *statu
 {
     return statx(AT_FDCWD, inspect_descriptor_path(tracee, number).text, AT_STATX_DONT_SYNC,
                  STATX_TYPE | STATX_NLINK | STATX_SIZE | STATX_INO, status) == 0;
+}
+
+int inspect_borrow(const struct tracee *tracee, int number)
+{
+    int handle = (int)syscall(SYS_pidfd_open, tracee->tid, HANDLE_OF_THREAD);
+    if (handle < 0)
+        handle = (int)syscall(SYS_pidfd_open, tracee->process->identity.pid, 0);
+    if (handle < 0)
+        return -1;
+    int copy = (int)syscall(SYS_pidfd_getfd, handle, number, 0);
+    close(handle);
+    return copy;
 }
 
 /* Such a file tells the present state each time that it is read, and opening it costs several times

@@ -28,6 +28,9 @@ struct proc_path inspect_descriptor_path(const struct tracee *tracee, int number
 /* From the kernel's cache, without asking a file server. False with errno set. */
 bool inspect_status(const struct tracee *tracee, int number, struct statx *status);
 
+/* A copy of the descriptor of a socket or a ring, which the caller closes, or -1. */
+int inspect_borrow(const struct tracee *tracee, int number);
+
 /* NO_OFFSET if it is not known. */
 int64_t inspect_position(struct keeper *keeper, const struct tracee *tracee, int number,
                          bool *appends);

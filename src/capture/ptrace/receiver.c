@@ -123,7 +123,7 @@ void receiver_drain(struct report_receiver *receiver)
             take_process(receiver, &report, texts);
         else if (report.kind == REPORT_FILE)
             take_file(receiver, &report, texts);
-        else if (report.kind == REPORT_GAP && strcmp(texts, "io_uring") == 0)
+        else if (report.kind == REPORT_IO_URING)
             receiver_note_io_uring(receiver);
         else if (report.kind == REPORT_GAP)
             intake_add_gap(receiver->intake, report.gap.cause, report.gap.count, texts);

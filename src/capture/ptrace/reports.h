@@ -14,6 +14,7 @@ enum report_kind {
     REPORT_PROCESS,    /* process; its name. An exec makes a new one. */
     REPORT_FILE,       /* file; its real path, then a directory and the path as it was spelt */
     REPORT_GAP,        /* gap; the subject */
+    REPORT_IO_URING,   /* the job uses it */
     REPORT_ON_FILE,    /* key; in place of texts, a transfer may have a report_content */
     REPORT_ON_PATHS,   /* a directory and a path, twice for a rename */
     REPORT_ON_SOCKET,  /* ends; likewise */

@@ -2,15 +2,10 @@
 
 #include "capture/ptrace/inspect.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-
-/* PIDFD_THREAD, which older headers lack. */
-enum { HANDLE_OF_THREAD = O_EXCL };
 
 uint16_t tracee_protocol(const struct tracee *tracee, int number)
 {
@@ -21,18 +16,6 @@ uint16_t tracee_protocol(const struct tracee *tracee, int number)
     if (strcmp(name, "TCP") == 0 || strcmp(name, "MPTCP") == 0)
         return IPPROTO_TCP;
     return strcmp(name, "UDP") == 0 ? IPPROTO_UDP : 0;
-}
-
-static int borrow(const struct tracee *tracee, int number)
-{
-    int handle = (int)syscall(SYS_pidfd_open, tracee->tid, HANDLE_OF_THREAD);
-    if (handle < 0)
-        handle = (int)syscall(SYS_pidfd_open, tracee->process->identity.pid, 0);
-    if (handle < 0)
-        return -1;
-    int copy = (int)syscall(SYS_pidfd_getfd, handle, number, 0);
-    close(handle);
-    return copy;
 }
 
 /* Unlike getpeername, SO_PEERNAME answers while a connection is being made and after a reset. */
@@ -92,7 +75,7 @@ static bool search_table(const struct tracee *tracee, const char *name, uint64_t
 void tracee_ask_ends(const struct tracee *tracee, int number, uint64_t inode,
                      struct socket_ends *ends)
 {
-    int copy = borrow(tracee, number);
+    int copy = inspect_borrow(tracee, number);
     if (copy >= 0) {
         ask_copy(copy, inode, ends);
         close(copy);

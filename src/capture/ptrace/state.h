@@ -28,6 +28,7 @@ struct traced_process {
     bool is_unreadable; /* and a gap says so */
     /* Its threads and its descriptors do not go together, so nothing is remembered of those. */
     bool shares_oddly;
+    unsigned ring_submissions; /* since it last set up an io_uring */
     ARRAY(struct held) descriptors;
 };
 
@@ -71,6 +72,7 @@ struct keeper {
     struct map tracees, processes; /* addresses, by id */
     struct map statuses;           /* of processes that ended and were not yet waited for */
     uint64_t connects;
+    bool saw_io_uring;
     const struct fingerprinter *fingerprinter;
     struct buffer content;
     struct proc_file {
