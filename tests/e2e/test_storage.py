@@ -36,8 +36,9 @@ def test_storage_over_time_shows_the_first_pass_only(job):
     assert sum(event["storage_bytes"] for event in job.transfers()) == INPUT_BYTES
 
 
-def test_page_faults_are_unattributed_and_not_charged_to_the_next_file(job):
-    result = job.record(WORKLOAD, "mapping", options=["--cold", "input"])
+@pytest.mark.parametrize("sends", [0, 3])
+def test_page_faults_are_unattributed_and_not_charged_to_the_next_file(job, sends):
+    result = job.record(WORKLOAD, "mapping", sends, options=["--cold", "input"])
     assert "page faults" in result.stderr
     assert job.causes() == ["mapped"]
     assert job.files()["text"]["storage_bytes_read"] == 0

@@ -4,6 +4,7 @@
 #include "base/kernel.h"
 
 #include <linux/io_uring.h>
+#include <netinet/in.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -232,16 +233,30 @@ void run_libuv_ring(long number)
     usleep(400000); /* until the recorder has looked at the descriptors */
 }
 
-/* Faults in all of "input", then reads "text". */
+/* A UDP socket on loopback that is its own peer. */
+static int talk_to_self(void)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    int own = socket(AF_INET, SOCK_DGRAM, 0);
+    CHECK(bind(own, (void *)&address, size) == 0 && getsockname(own, (void *)&address, &size) == 0);
+    CHECK(connect(own, (void *)&address, size) == 0);
+    return own;
+}
+
+/* Faults in all of "input", then reads "text". With a `number`, sends that many datagrams between.
+ */
 void run_mapping(long number)
 {
-    (void)number;
+    int own = number ? talk_to_self() : -1;
     const volatile char *mapped = mmap(NULL, 1 << 20, PROT_READ, MAP_SHARED, open_input(), 0);
     int text = open("text", O_RDONLY);
     static char bytes[1 << 19];
     CHECK(mapped != MAP_FAILED && pread(text, bytes, sizeof bytes, 0) > 0);
     for (long offset = 0; offset < 1 << 20; offset += 4096)
         (void)mapped[offset];
+    for (long i = 0; i < number; i++)
+        CHECK(send(own, bytes, 1 << 14, 0) > 0);
     CHECK(pread(text, bytes, sizeof bytes, 0) > 0);
 }
 

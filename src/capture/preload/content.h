@@ -31,7 +31,9 @@ ALWAYS_INLINE void content_fingerprint(struct event *event, struct content conte
     if (UNLIKELY(process.settings.sketches) &&
         (event->key || event->call == CALL_SEND || event->call == CALL_RECEIVE))
         content_announce(event->key, event->fingerprint, content, size);
-    if (size >= SLOW_TO_HASH_BYTES)
+    /* Hashing fetches nothing, but only a call that went through fetches_end has accounted for
+     * what came before it. */
+    if (size >= SLOW_TO_HASH_BYTES && thread.quiet_since_ticks == event->end_ticks)
         thread.quiet_since_ticks = ticks_now();
 }
 
