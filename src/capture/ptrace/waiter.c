@@ -9,8 +9,9 @@
 
 /* About what it costs to sleep and be woken where that is dearest. */
 #define POLL_NS (60 * NS_PER_US)
-/* Polling goes on while two of three polls find a stop. Without credit it is tried now and then. */
-enum { MOST_CREDIT = 16, COST_OF_A_MISS = 2, SLEEPS_PER_TRY = 64 };
+/* Polling goes on while two of three polls find a stop. Without credit it is tried now and then,
+ * and half as often after each try that misses. */
+enum { MOST_CREDIT = 16, COST_OF_A_MISS = 2, SLEEPS_PER_TRY = 64, MOST_HALVINGS = 4 };
 
 static pid_t take_stop(struct stop_waiter *waiter, int options)
 {
@@ -30,6 +31,8 @@ static pid_t poll_briefly(struct stop_waiter *waiter)
         return tid;
     for (int64_t end_ns = clock_monotonic_ns() + POLL_NS; !tid && clock_monotonic_ns() < end_ns;)
         tid = take_stop(waiter, WNOHANG);
+    if (tid || waiter->credit == 0)
+        waiter->halvings = tid ? 0 : MIN(waiter->halvings + 1, MOST_HALVINGS);
     waiter->credit =
         tid ? MIN(waiter->credit + 1, MOST_CREDIT) : MAX(waiter->credit - COST_OF_A_MISS, 0);
     return tid;
@@ -39,7 +42,7 @@ bool stop_waiter_wait(struct stop_waiter *waiter, bool has_many_threads)
 {
     waiter->count = 0;
     pid_t tid = 0;
-    if (waiter->credit > 0 || ++waiter->sleeps % SLEEPS_PER_TRY == 0)
+    if (waiter->credit > 0 || ++waiter->sleeps % (SLEEPS_PER_TRY << waiter->halvings) == 0)
         tid = poll_briefly(waiter);
     if (tid == 0)
         tid = take_stop(waiter, 0);

@@ -23,7 +23,7 @@ struct stop_waiter {
     struct thread_stop stops[WAITER_MOST_STOPS];
     size_t count;
     int credit;
-    unsigned sleeps;
+    unsigned sleeps, halvings;
 };
 
 /* Fills `stops`, or leaves none if a signal came. False once there is no thread left. */
