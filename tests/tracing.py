@@ -180,9 +180,10 @@ def try_tracer(name):
 
 
 def require_tracer(name):
-    """Skip if the kernel refuses it. Any other reason for it not to run is a failure."""
+    """Skip if the kernel refuses it, or outside CI if it was not built. All else is a failure."""
     result = try_tracer(name)
-    if result.returncode == 125 and any(words in result.stderr for words in KERNEL_REFUSALS):
+    excuses = KERNEL_REFUSALS + ("was built without",) * (os.environ.get("CI") != "true")
+    if result.returncode == 125 and any(words in result.stderr for words in excuses):
         pytest.skip(result.stderr.strip())
     assert result.returncode == 0, result.stderr
 
