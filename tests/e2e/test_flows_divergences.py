@@ -27,8 +27,9 @@ def link(hosts, i, j):
     return connect(hosts[i], f"10.0.0.{i}:{4000 + j}", hosts[j], f"10.0.0.{j}:80")
 
 
-def chain(world, framing, fault=None, change=flip, bad_blocks=(2,), blocks=5):
-    """h0 reads blocks, and each later host stores them and sends them on."""
+def chain(world, framing, fault=None, change=flip, bad_blocks=(2,), blocks=5, piece=None):
+    """h0 reads blocks, and each later host stores them and sends them on. With a `piece`, the
+    header is received apart, and then the block in pieces of that size."""
     hosts = [world.host(f"h{i}", ahead_ns=-i * 10**9) for i in range(4)]
     links = [link(hosts, i, i + 1) for i in range(3)]
     for number in range(blocks):
@@ -48,8 +49,9 @@ def chain(world, framing, fault=None, change=flip, bad_blocks=(2,), blocks=5):
             cut = {"header apart": len(header), "in parts": 900 + 100 * i}.get(framing, 0)
             for part in filter(None, [message[:cut], message[cut:]]):
                 near.send(part)
-            for start in range(0, len(message), 700):
-                far.receive(message[start : start + 700])
+            cuts = [0, *range(len(header) if piece else 700, len(message), piece or 700), None]
+            for start, end in itertools.pairwise(cuts):
+                far.receive(message[start:end])
 
 
 FRAMINGS = ["bare", "header apart", "header", "changing header", "in parts"]
@@ -79,10 +81,12 @@ def test_only_the_host_that_changed_a_block_is_blamed(tmp_path, content, framing
             assert (found["host"], found["op"]) == fault, change
 
 
-@pytest.mark.parametrize("framing", ["bare", "header"])
-def test_the_first_host_is_blamed_where_the_copy_is_nearly_identical(tmp_path, framing):
+@pytest.mark.parametrize(
+    ("framing", "piece"), [("bare", None), ("header", None), ("header", BLOCK)]
+)
+def test_the_first_host_is_blamed_where_the_copy_is_nearly_identical(tmp_path, framing, piece):
     world = World(tmp_path)
-    chain(world, framing, ("h0", "send"))
+    chain(world, framing, ("h0", "send"), piece=piece)
     assert world.blamed() == [("h0", "send")]
 
 
@@ -91,6 +95,22 @@ def test_a_payload_that_nobody_got_out_intact_names_both_suspects(tmp_path):
     chain(world, "changing header", ("h2", "send"))
     [found] = world.flows()["divergences"]
     assert (found["host"], found["or_host"]) == ("h3", "h2")
+
+
+@pytest.mark.parametrize("piece", [600, BLOCK])
+@pytest.mark.parametrize("content", CONTENTS)
+def test_receives_that_part_the_header_from_the_payload_settle_it(tmp_path, content, piece):
+    for fault, blocks in itertools.product([None, ("h2", "send"), ("h3", "write")], [1, 5]):
+        world = World(tmp_path, content)
+        chain(world, "changing header", fault, flip, [0], blocks, piece)
+        found = [(d["host"], d["op"], d["or_host"]) for d in world.flows()["divergences"]]
+        assert found == ([(*fault, None)] if fault else []), (fault, blocks)
+
+
+def test_new_headers_on_sound_blocks_do_not_hide_a_replaced_one(tmp_path):
+    world = World(tmp_path)
+    chain(world, "changing header", ("h2", "send"), replace)
+    assert world.blamed() == [("h2", "send")]
 
 
 @pytest.mark.parametrize("content", CONTENTS)

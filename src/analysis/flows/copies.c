@@ -201,7 +201,7 @@ static void set_payload(struct flow_copies *copies, const struct flow_event *sen
     struct content_history *history = &copies->histories[send->content];
     uint32_t inner = payload_of(copies, intake->content);
     history->payload = inner == FLOW_NONE ? intake->content : inner;
-    history->payload_event = intake->event;
+    history->payload_intake = (uint32_t)(intake - copies->intakes.items);
     history->made_from = intake->kind == INTAKE_PIECE ? FLOW_NONE : flow_message_of(copies, intake);
 }
 

@@ -41,13 +41,14 @@ struct flow_output {
 };
 
 struct content_history {
-    uint32_t payload;       /* the content that it seems to hold behind a header */
-    uint32_t payload_event; /* at which the sender had taken that in */
-    uint32_t made_from;     /* the message in which the sender had got it */
-    uint32_t yield;         /* what a receiver gave out that is a header shorter */
-    uint8_t passed;         /* `enum event_mark` bits: how some process passed it on intact */
+    uint32_t payload;        /* the content that it seems to hold behind a header */
+    uint32_t payload_intake; /* by which the sender had taken that in */
+    uint32_t made_from;      /* the message in which the sender had got it */
+    uint32_t yield;          /* what a receiver gave out that is a header shorter */
+    uint8_t passed;          /* `enum event_mark` bits: how some process passed it on intact */
     bool was_taken_in;
     bool holds_payload; /* a receiver got the payload out of it intact */
+    bool lacks_payload; /* what a receiver got in the payload's place is something else */
 };
 
 enum event_mark {
@@ -84,6 +85,9 @@ const struct flow_holding *flow_holding_of(struct flow_copies *copies, uint32_t 
 /* An intake with no room for more sinks is taken to have gone to all. */
 bool flow_intake_went_to(const struct flow_intake *intake, uint32_t sink);
 void flow_intake_add_sink(struct flow_intake *intake, uint32_t sink);
+
+/* Settles which messages hold their payloads, where the receives show it. */
+void flow_copies_check_payloads(struct flow_copies *copies);
 
 /* Adds the divergences where a stored copy was read back changed. False when out of memory. */
 bool flow_copies_check_storage(const struct flow_copies *copies);

@@ -17,6 +17,7 @@ enum {
 struct step {
     uint32_t output, intake;
     bool is_suspect;
+    bool is_past_header; /* the output is known to differ in more than a header */
     enum flow_evidence evidence;
 };
 
@@ -139,13 +140,15 @@ static bool is_cut_anew(struct judge *judge, const struct step *step)
     uint32_t last = flow_index_in(
         map_find(&judge->copies.last_outputs, flow_pair(output->process, output->operation.file)));
     const struct operation *tail = &event_of(judge, last)->operation;
-    return last != step->output && !copies_along(judge, step, 0) &&
+    uint32_t content = event_of(judge, last)->content;
+    bool is_payload = content != FLOW_NONE && judge->copies.histories[content].holds_payload;
+    return last != step->output && !is_payload && !copies_along(judge, step, 0) &&
            !map_find(&judge->paired, last) && !(judge->copies.marks[last] & MARKED_COPY) &&
            (tail->op == OP_WRITE || tail->result >= COPY_LEAST_BYTES);
 }
 
-/* Of another size, a similar buffer is one with a header more or less, unless it falls short of
- * what others wrote in full. */
+/* Of another size, a similar buffer is one with a header more or less, unless its receiver got
+ * another payload out of it, or it falls short of what others wrote in full. */
 static bool differs(struct judge *judge, const struct step *step, double share)
 {
     const struct flow_intake *intake = &judge->copies.intakes.items[step->intake];
@@ -156,6 +159,9 @@ static bool differs(struct judge *judge, const struct step *step, double share)
     if (bytes == intake->bytes)
         return !out->holds_payload &&
                (in->payload != FLOW_NONE || in->yield == FLOW_NONE || in->yield != out->yield);
+    if (out->lacks_payload && out->payload == intake->content &&
+        (share < 0 || share >= NEARLY_IDENTICAL_SHARE))
+        return true;
     bool may_have_header = output->operation.op == OP_SEND ||
                            event_of(judge, intake->event)->operation.op == OP_RECEIVE;
     if (share >= 0 && share < UNRELATED_SHARE)
@@ -181,13 +187,14 @@ static bool is_meant(struct judge *judge, struct step *step, double share)
     return share >= NEARLY_IDENTICAL_SHARE && (intake->bytes >= PROTOCOL_BYTES || usually_copies);
 }
 
-/* A new header says nothing of what is done to the payload, so messages are weighed apart. */
+/* A new header says nothing of what is done to the payload, so messages are weighed apart, and
+ * those whose payload is known to have changed apart again. */
 static uint64_t balance_key(const struct judge *judge, const struct step *step)
 {
     const struct flow_intake *intake = &judge->copies.intakes.items[step->intake];
     bool has_header = judge->copies.histories[intake->content].payload != FLOW_NONE;
-    return flow_route_key(event_of(judge, step->output)->process, intake->source, has_header,
-                          intake->bytes);
+    return flow_route_key(event_of(judge, step->output)->process, intake->source,
+                          has_header ? 1 + step->is_past_header : 0, intake->bytes);
 }
 
 static bool weigh(struct judge *judge, struct step *step)
@@ -196,6 +203,8 @@ static bool weigh(struct judge *judge, struct step *step)
     const struct flow_event *output = event_of(judge, step->output);
     double share = flows_share(judge->flows, intake->content, output->content);
     bool is_same_size = intake->bytes == operation_bytes_moved(&output->operation);
+    step->is_past_header = (share >= 0 && share < UNRELATED_SHARE) ||
+                           judge->copies.histories[output->content].lacks_payload;
     step->is_suspect = differs(judge, step, share) && is_meant(judge, step, share) &&
                        !receiver_has_original(judge, intake, output) && !is_cut_anew(judge, step);
     if (!step->is_suspect && !is_same_size)
@@ -296,21 +305,20 @@ static void settle_on_sender(struct judge *judge, struct flow_divergence *diverg
         return;
     bool named_sender =
         event_of(judge, divergence->output)->place < event_of(judge, divergence->or_event)->place;
-    uint32_t send = named_sender ? divergence->output : divergence->or_event;
     uint32_t receiver = named_sender ? divergence->or_event : divergence->output;
     if (event_of(judge, receiver)->process == output->process)
         return;
     if (!named_sender) {
         const struct content_history *history =
-            &judge->copies.histories[event_of(judge, send)->content];
-        divergence->input = history->payload_event;
-        divergence->output = send;
+            &judge->copies.histories[event_of(judge, divergence->or_event)->content];
+        divergence->input = judge->copies.intakes.items[history->payload_intake].event;
+        divergence->output = divergence->or_event;
     }
     divergence->or_event = FLOW_NONE;
 }
 
 /* A payload that nobody got out of its message intact may have been changed by the sender or by the
- * receiver. One divergence names both, until a second receiver settles it. */
+ * receiver. One divergence names both, unless the receives or a second receiver settle it. */
 static bool report(struct judge *judge, const struct step *step)
 {
     struct flows *flows = judge->flows;
@@ -328,12 +336,19 @@ static bool report(struct judge *judge, const struct step *step)
         return true;
     }
     known = flow_index_in(map_find(&judge->blamed, message));
+    bool is_senders = is_payload && histories[message].lacks_payload;
+    if (known == FLOW_NONE && is_senders) {
+        struct step sending = {flows->contents.items[message].first_event,
+                               histories[message].payload_intake, .evidence = step->evidence};
+        return add_divergence(judge, &sending, FLOW_NONE) &&
+               blame(judge, output->content, flow_index_in(map_find(&judge->blamed, message)));
+    }
     if (known == FLOW_NONE)
         return add_divergence(judge, step,
                               is_payload ? flows->contents.items[message].first_event : FLOW_NONE);
     struct flow_divergence *divergence = &flows->divergences.items[known];
     double share = flows_share(flows, divergence->expected, message);
-    if (is_payload && event_of(judge, divergence->output)->content == message &&
+    if (is_payload && !is_senders && event_of(judge, divergence->output)->content == message &&
         (share < 0 || share >= UNRELATED_SHARE))
         divergence->or_event = step->output;
     return blame(judge, output->content, known);
@@ -356,6 +371,8 @@ bool flows_find_divergences(struct flows *flows)
         return true;
     struct judge judge = {.flows = flows};
     bool ok = flow_copies_follow(&judge.copies, flows);
+    if (ok)
+        flow_copies_check_payloads(&judge.copies);
     for (size_t i = 0; ok && i < judge.copies.outputs.count; i++)
         ok = pair(&judge, &judge.copies.outputs.items[i]);
     for (size_t i = 0; ok && i < judge.steps.count; i++)
