@@ -13,7 +13,7 @@
 
 /* When the Nth reads of all points happened: a running mean and sum of squared deviations. */
 struct round {
-    double visits, mean_ns, spread;
+    double visits, mean_ns, spread, last_ns;
     int64_t rank; /* that began it */
     double visits_by_rank;
 };
@@ -37,6 +37,7 @@ static bool visit(void *context, const struct operation *operation)
         round->rank = round->visits > 0 ? round->rank : rank;
         round->visits_by_rank += round->rank == rank;
         double deviation = (double)operation->start_ns - round->mean_ns;
+        round->last_ns = (double)operation->start_ns;
         round->mean_ns += deviation / ++round->visits;
         round->spread += deviation * ((double)operation->start_ns - round->mean_ns);
     }
@@ -87,6 +88,11 @@ static bool group_rounds(struct schedule *schedule, const struct round *rounds)
             double start_ns = round->mean_ns - half_length_ns(round);
             bool is_apart = round->mean_ns - last->mean_ns >
                             APART * (half_length_ns(last) + half_length_ns(round));
+            /* Reads in bursts spread further than they last, and could swallow a short round. */
+            if (end_ns + start_ns >= 2 * round->mean_ns) {
+                end_ns = last->last_ns;
+                is_apart &= end_ns < round->mean_ns;
+            }
             if (is_apart && !is_a_late_rank(rounds, i) &&
                 !add_boundary(schedule, (int64_t)((end_ns + start_ns) / 2)))
                 return false;
