@@ -87,6 +87,7 @@ static void set_totals(struct request_figures *figures, struct counters counters
 
 static void gather_figures(struct requests *requests)
 {
+    requests->is_timed = counters_know_time(&requests->usages.total.counters);
     for (size_t kind = 0; kind < REQUEST_KIND_COUNT; kind++) {
         struct request_figures *figures = &requests->kinds[kind];
         const struct distribution *times = &requests->profile->of[kind][MEASURE_NS];
@@ -94,7 +95,9 @@ static void gather_figures(struct requests *requests)
             .requests = times->histogram.count,
             .time_ns = (uint64_t)times->total,
             .elapsed_ns = NOT_KNOWN,
-            .longest_ns = times->histogram.count ? (int64_t)times->histogram.largest : NOT_KNOWN,
+            .longest_ns = times->histogram.count && requests->is_timed
+                              ? (int64_t)times->histogram.largest
+                              : NOT_KNOWN,
         };
         for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
             figures->of[measure] = distribution_statistics(&requests->profile->of[kind][measure]);

@@ -34,6 +34,7 @@ struct requests {
     struct scope scope;
     struct usages usages;
     uint64_t recorded; /* reads and writes that are operations */
+    bool is_timed;     /* false if the input does not say how long they took */
     struct request_figures kinds[REQUEST_KIND_COUNT];
     struct request_profile *profile;
     struct size_bins sizes;

@@ -73,7 +73,8 @@ bool timeline_compute(struct timeline *timeline, const struct scope *scope,
     const struct catalog *catalog = scope->selection->catalog;
     bool is_log = catalog_is_log(catalog);
     struct time_axis axis;
-    *timeline = (struct timeline){*scope, .is_log = is_log};
+    *timeline = (struct timeline){*scope, .is_log = is_log,
+                                  .is_timed = !catalog_setting(catalog, "durations")};
     if (!choose_axis(timeline, options, &axis, error))
         return false;
     struct pass pass = {timeline, {scope->selection, ANY_VALUE}};

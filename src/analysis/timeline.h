@@ -35,6 +35,7 @@ struct timeline {
     uint64_t *series[TIMELINE_SERIES_COUNT];
     int64_t end_ns; /* of the job or the scope; the last bin may be cut short by it */
     bool storage_is_known;
+    bool is_timed;                 /* false if the input does not say how long calls took */
     bool is_log;                   /* which has the times of no other calls than reads and writes */
     bool used_heatmap, used_spans; /* for the estimates */
     uint64_t shared_bytes; /* one rank's part of shared counters, which its totals leave out */

@@ -17,7 +17,7 @@ static void explain_unknown(const struct facts *facts, struct diagnosis *diagnos
                           : "no DataLoader, tf.data loop, Keras fit or marked step was seen";
     int length = HEADLINE("Cannot tell how long training waited for data: %.600s%s", why,
                           *why && why[strlen(why) - 1] == '.' ? "" : ".");
-    if (facts->access->counters.bytes_read > 0)
+    if (facts->access->counters.bytes_read > 0 && counters_know_time(&facts->access->counters))
         snprintf(diagnosis->headline + length, sizeof diagnosis->headline - (size_t)length,
                  " Calls on the dataset took %s of the job's time.",
                  SHARE(MIN(facts->call_ns, facts->span_ns), facts->span_ns));

@@ -88,7 +88,8 @@ static void write_data(struct exporter *exporter, const struct flow_event *event
     if (event->content != FLOW_NONE)
         write_signature(exporter, event->content);
     json_begin_object(json, CAT_EXTRAS);
-    json_int(json, "duration", MAX(operation->end_ns - operation->start_ns, 0));
+    if (!(operation->flags & OPERATION_UNTIMED))
+        json_int(json, "duration", MAX(operation->end_ns - operation->start_ns, 0));
     if (operation->call != type->call)
         json_string(json, "call", CALL_KINDS[operation->call].name);
     if (operation->result < 0 && !operation_transfers(operation))

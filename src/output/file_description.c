@@ -13,7 +13,7 @@
     X("path",             NULL, 0, TEXT_CELL(path_of(description))) \
     X("size",             NULL, 0, KNOWN_CELL(BYTES, description->file->size_bytes)) \
     X("bytes",            NULL, 0, CELL(BYTES, usage_bytes(usage))) \
-    X("transfer_seconds", NULL, 0, CELL(DURATION, usage_transfer_ns(usage))) \
+    X("transfer_seconds", NULL, 0, CELL_IF(counters_know_time(&usage->counters), DURATION, usage_transfer_ns(usage))) \
     X("format",           NULL, 0, TEXT_CELL(structure ? inspection_format(structure) : NULL)) \
     X("compression",      NULL, 0, TEXT_CELL(structure ? inspection_compression(structure) : NULL)) \
     X("records",          NULL, 0, CELL_IF(structure, COUNT, structure->total.records)) \

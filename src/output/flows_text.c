@@ -162,6 +162,24 @@ static void write_divergences(const struct page *page)
                 units_plural(count - MOST_DIVERGENCES, "other divergence").text);
 }
 
+/* Neither the lack of a divergence nor a group says anything of the rest of those buffers. */
+static void write_coverage(const struct page *page)
+{
+    uint64_t events = 0, most_bytes = 0;
+    for (size_t i = 0; i < page->flows->contents.count; i++) {
+        const struct flow_content *content = &page->flows->contents.items[i];
+        if (content->bytes_covered < content->bytes) {
+            events += content->event_count;
+            most_bytes = MAX(most_bytes, content->bytes_covered);
+        }
+    }
+    if (events > 0)
+        fprintf(page->out,
+                "\nThe fingerprints of %s cover only the start, %s at most. The rest was not "
+                "compared.\n",
+                units_plural(events, "event").text, units_bytes(most_bytes).text);
+}
+
 static void write_offset(const struct page *page, const struct flow_clock *clock)
 {
     bool has_least = clock->least_offset_ns != FLOW_UNBOUNDED;
@@ -254,6 +272,7 @@ bool flows_write_text(FILE *out, const struct flows *flows, struct flows_view vi
     page.host_columns = MIN(page.host_columns, HOST_COLUMNS);
     write_totals(&page);
     write_divergences(&page);
+    write_coverage(&page);
     write_clocks(&page);
     size_t count = flows->groups.count, shown = MIN(count, view.most_groups);
     if (flows->contents.count > 0)

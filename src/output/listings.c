@@ -17,14 +17,14 @@
     X("maps",               NULL,           0, COUNTER_CELL(COUNT, counters, maps)) \
     X("read_seconds",       NULL,           0, COUNTER_CELL(DURATION, counters, read_ns)) \
     X("write_seconds",      NULL,           0, COUNTER_CELL(DURATION, counters, write_ns)) \
-    X("seconds",            "Time",         8, CELL(DURATION, counters_time_ns(counters))) \
+    X("seconds",            "Time",         8, CELL_IF(counters_know_time(counters), DURATION, counters_time_ns(counters))) \
     X("path",               "Path",         0, TEXT_CELL(catalog_path(catalog, id))) \
     X("renamed_to",         NULL,           0, TEXT_CELL(totals->renamed_to[id]))
 
 #define EVENT_COLUMNS(X) \
     X("start",         "Start",       11, CELL(INSTANT, operation->start_ns)) \
     X("end",           NULL,           0, CELL(INSTANT, operation->end_ns)) \
-    X("seconds",       "Took",         8, CELL(DURATION, operation->end_ns - operation->start_ns)) \
+    X("seconds",       "Took",         8, CELL_IF(!(operation->flags & OPERATION_UNTIMED), DURATION, operation->end_ns - operation->start_ns)) \
     X("host",          NULL,           0, TEXT_CELL(catalog->recordings.items[catalog_process_of(catalog, operation->thread)->recording].host)) \
     X("rank",          NULL,           0, KNOWN_CELL(ID, catalog_process_of(catalog, operation->thread)->rank)) \
     X("pid",           "Pid",          7, KNOWN_CELL(ID, catalog_process_of(catalog, operation->thread)->pid)) \

@@ -28,7 +28,7 @@
     X("read_seconds",     NULL,       0, COUNTER_CELL(DURATION, &usage->counters, read_ns)) \
     X("write_seconds",    NULL,       0, COUNTER_CELL(DURATION, &usage->counters, write_ns)) \
     X("other_seconds",    NULL,       0, COUNTER_CELL(DURATION, &usage->counters, other_ns)) \
-    X("transfer_seconds", "Time",     8, CELL(DURATION, usage_transfer_ns(usage))) \
+    X("transfer_seconds", "Time",     8, CELL_IF(counters_know_time(&usage->counters), DURATION, usage_transfer_ns(usage))) \
     X("bytes_per_second", "A second", 9, SPEED(usage_bytes(usage), usage_transfer_ns(usage))) \
     X("first",            NULL,       0, CELL_IF(usage->has_span, INSTANT, usage->first_ns)) \
     X("last",             NULL,       0, CELL_IF(usage->has_span, INSTANT, usage->last_ns)) \
@@ -41,7 +41,7 @@
     X("layers",            NULL,    0, TEXT_CELL(layers.text)) \
     X("ranks",             "Ranks", 5, CELL(COUNT, balance->ranks)) \
     X("active_ranks",      NULL,    0, CELL(COUNT, balance->active_ranks)) \
-    X("transfer_seconds_per_rank", NULL, 0, CELL_IF(balance->active_ranks, DURATION, usage_transfer_ns(usage) / balance->active_ranks)) \
+    X("transfer_seconds_per_rank", NULL, 0, CELL_IF(balance->active_ranks && requests->is_timed, DURATION, usage_transfer_ns(usage) / balance->active_ranks)) \
     X("shared_bytes",      NULL,    0, CELL(BYTES, balance->shared_bytes)) \
     X("most_bytes_rank",   NULL,    0, KNOWN_CELL(ID, balance->most_bytes_rank)) \
     X("bytes_imbalance",   NULL,    0, REAL_CELL_IF(balance->most_bytes_rank >= 0, REAL, balance->bytes_imbalance)) \
@@ -60,7 +60,7 @@
     X("requests",         "Calls",     11, CELL(COUNT, figures->requests)) \
     X("recorded",         NULL,         0, CELL(COUNT, times->count)) \
     X("bytes",            "Bytes",      9, CELL_IF(moves, BYTES, figures->bytes)) \
-    X("seconds",          "Time",       8, CELL(DURATION, figures->time_ns)) \
+    X("seconds",          "Time",       8, CELL_IF(requests->is_timed, DURATION, figures->time_ns)) \
     X("bytes_per_second", "A second",   9, SPEED(figures->bytes, moves ? figures->time_ns : 0)) \
     X("elapsed_seconds",  NULL,         0, KNOWN_CELL(DURATION, figures->elapsed_ns)) \
     X("bytes_per_elapsed_second", NULL, 0, SPEED(figures->bytes, figures->elapsed_ns)) \
@@ -71,11 +71,11 @@
     X("size_p90",         NULL,         0, CELL_IF(sizes->count, BYTES, sizes->p90)) \
     X("size_p99",         NULL,         0, CELL_IF(sizes->count, BYTES, sizes->p99)) \
     X("size_max",         NULL,         0, CELL_IF(sizes->count, BYTES, sizes->most)) \
-    X("latency_min",      NULL,         0, CELL_IF(times->count, DURATION, times->least)) \
-    X("latency_median",   NULL,         0, REAL_CELL_IF(times->count, REAL, times->median / 1e9)) \
-    X("latency_mean",     NULL,         0, REAL_CELL_IF(figures->requests, REAL, times->mean / 1e9)) \
-    X("latency_p90",      NULL,         0, CELL_IF(times->count, DURATION, times->p90)) \
-    X("latency_p99",      NULL,         0, CELL_IF(times->count, DURATION, times->p99)) \
+    X("latency_min",      NULL,         0, CELL_IF(has_times, DURATION, times->least)) \
+    X("latency_median",   NULL,         0, REAL_CELL_IF(has_times, REAL, times->median / 1e9)) \
+    X("latency_mean",     NULL,         0, REAL_CELL_IF(figures->requests && requests->is_timed, REAL, times->mean / 1e9)) \
+    X("latency_p90",      NULL,         0, CELL_IF(has_times, DURATION, times->p90)) \
+    X("latency_p99",      NULL,         0, CELL_IF(has_times, DURATION, times->p99)) \
     X("latency_max",      NULL,         0, KNOWN_CELL(DURATION, figures->longest_ns)) \
     X("timed",            NULL,         0, CELL_IF(moves, COUNT, speeds->count)) \
     X("bandwidth_min",    NULL,         0, CELL_IF(speeds->count, BYTES, speeds->least)) \
@@ -158,6 +158,7 @@ static void put_kind(struct table *table, const struct requests *requests, size_
     const struct statistics *times = &figures->of[MEASURE_NS];
     const struct statistics *speeds = &figures->of[MEASURE_BYTES_PER_SECOND];
     bool moves = kind == OP_READ || kind == OP_WRITE || kind == REQUEST_TRANSFER;
+    bool has_times = times->count > 0 && requests->is_timed;
     bool is_one_sided = !requests->kinds[OP_READ].requests || !requests->kinds[OP_WRITE].requests;
     if (table->format == FORMAT_TEXT && kind == REQUEST_TRANSFER && is_one_sided)
         return;
@@ -194,7 +195,7 @@ void requests_list_latencies(struct table *table, const struct requests *request
 {
     static const struct column COLUMNS[] = {LATENCY_COLUMNS(AS_TYPED_COLUMN)};
     table_begin_with(table, "latencies", COLUMNS, COUNT_OF(COLUMNS));
-    for (size_t op = 0; op < OP_COUNT; op++) {
+    for (size_t op = 0; requests->is_timed && op < OP_COUNT; op++) {
         const struct log_histogram *histogram = &requests->profile->of[op][MEASURE_NS].histogram;
         for (uint64_t octave = 0, seen = 0; seen < histogram->count; octave++) {
             uint64_t count = log_histogram_octave_count(histogram, octave);

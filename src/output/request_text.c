@@ -22,9 +22,11 @@ static void write_opening(FILE *out, const struct requests *requests)
 {
     const struct request_figures *all = &requests->kinds[REQUEST_TRANSFER];
     uint64_t ranks = requests->usages.balance.active_ranks;
-    fprintf(out, "%s moved %s in %s of calls", units_plural(all->requests, "request").text,
-            units_bytes(all->bytes).text, units_seconds((double)all->time_ns / 1e9).text);
-    if (ranks > 1)
+    fprintf(out, "%s moved %s", units_plural(all->requests, "request").text,
+            units_bytes(all->bytes).text);
+    if (requests->is_timed)
+        fprintf(out, " in %s of calls", units_seconds((double)all->time_ns / 1e9).text);
+    if (requests->is_timed && ranks > 1)
         fprintf(out, ", %s for each of %s",
                 units_seconds((double)all->time_ns / 1e9 / (double)ranks).text,
                 units_plural(ranks, "rank").text);
@@ -67,7 +69,8 @@ static void write_statistics(FILE *out, const struct requests *requests)
                                              : NOT_KNOWN;
         char label[32];
         snprintf(label, sizeof label, "%s %s", OP_NAMES[op], MEASURES[measure]);
-        if (statistics->count > 0 || statistics->mean > 0)
+        if ((statistics->count > 0 || statistics->mean > 0) &&
+            (measure != MEASURE_NS || requests->is_timed))
             table_write_row(&table, (struct cell[]){STATISTICS_COLUMNS(AS_CELL)});
     }
 }
@@ -103,8 +106,9 @@ static void write_latencies(FILE *out, const struct requests *requests)
     bool is_transfer = requests->recorded > 0 || requests->scope.op == ANY_VALUE;
     size_t kind = is_transfer ? REQUEST_TRANSFER : (size_t)requests->scope.op;
     const struct log_histogram *histogram = &requests->profile->of[kind][MEASURE_NS].histogram;
-    if (histogram->count > 0)
-        fprintf(out, "\nTimes of %s\n", is_transfer ? "reads and writes" : "the calls");
+    if (histogram->count == 0 || !requests->is_timed)
+        return;
+    fprintf(out, "\nTimes of %s\n", is_transfer ? "reads and writes" : "the calls");
     for (int octave = 0; octave < OCTAVES; octave++) {
         uint64_t count = log_histogram_octave_count(histogram, (size_t)octave);
         if (count > 0)

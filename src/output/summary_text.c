@@ -88,7 +88,7 @@ static void write_ending(FILE *out, const struct summary *summary)
     X("", "Read",          9, COUNTER_CELL(BYTES, counters, bytes_read)) \
     X("", "From storage", 12, group->storage_is_known ? CELL(BYTES, counters->storage_bytes_read) : TEXT_CELL("unknown")) \
     X("", "Written",       9, COUNTER_CELL(BYTES, counters, bytes_written)) \
-    X("", "In calls",      8, CELL(DURATION, counters_time_ns(counters)))
+    X("", "In calls",      8, CELL_IF(counters_know_time(counters), DURATION, counters_time_ns(counters)))
 // clang-format on
 
 static void write_groups(FILE *out, const struct summary *summary)

@@ -16,9 +16,9 @@
     X("writes",             "Writes",   9, CELL(COUNT, series[TIMELINE_WRITES][bin])) \
     X("bytes_written",      "Written",  9, CELL(BYTES, bytes[THROUGHPUT_WRITTEN][bin])) \
     X("other_calls",        "Others",   9, CELL_IF(!timeline->is_log, COUNT, series[TIMELINE_OTHER_CALLS][bin])) \
-    X("read_seconds",       NULL,       0, CELL(DURATION, series[TIMELINE_READ_NS][bin])) \
-    X("write_seconds",      NULL,       0, CELL(DURATION, series[TIMELINE_WRITE_NS][bin])) \
-    X("other_seconds",      NULL,       0, CELL_IF(!timeline->is_log, DURATION, series[TIMELINE_OTHER_NS][bin])) \
+    X("read_seconds",       NULL,       0, CELL_IF(timeline->is_timed, DURATION, series[TIMELINE_READ_NS][bin])) \
+    X("write_seconds",      NULL,       0, CELL_IF(timeline->is_timed, DURATION, series[TIMELINE_WRITE_NS][bin])) \
+    X("other_seconds",      NULL,       0, CELL_IF(timeline->is_timed && !timeline->is_log, DURATION, series[TIMELINE_OTHER_NS][bin])) \
     X("estimated_bytes",    NULL,       0, CELL(BYTES, series[TIMELINE_ESTIMATED_BYTES][bin]))
 // clang-format on
 

@@ -25,6 +25,7 @@ struct counters {
 #define TRANSFER_COUNTER_BITS \
     (COUNTER_BIT(reads) | COUNTER_BIT(writes) | COUNTER_BIT(bytes_read) | \
      COUNTER_BIT(bytes_written))
+#define TIME_COUNTER_BITS (COUNTER_BIT(read_ns) | COUNTER_BIT(write_ns) | COUNTER_BIT(other_ns))
 
 /* A counter that is known in part is a lower bound. One that is not known at all is not 0. */
 #define COUNTER_IS_KNOWN(sum, name) ((sum)->name > 0 || !((sum)->unknown & COUNTER_BIT(name)))
@@ -35,6 +36,7 @@ static inline void counters_add_operation(struct counters *sum, const struct ope
     uint64_t duration_ns = (uint64_t)operation->end_ns - (uint64_t)operation->start_ns;
     bool succeeded = operation->result >= 0;
     sum->events++;
+    sum->unknown |= operation->flags & OPERATION_UNTIMED ? TIME_COUNTER_BITS : 0;
     sum->storage_bytes_read += operation->storage_bytes;
     if (operation_takes_in(operation)) {
         sum->reads += succeeded;
@@ -61,6 +63,12 @@ static inline uint64_t counters_fetched_by_calls(const struct counters *counters
 static inline uint64_t counters_time_ns(const struct counters *counters)
 {
     return counters->read_ns + counters->write_ns + counters->other_ns;
+}
+
+static inline bool counters_know_time(const struct counters *counters)
+{
+    return counters_time_ns(counters) > 0 ||
+           (counters->unknown & TIME_COUNTER_BITS) != TIME_COUNTER_BITS;
 }
 
 static inline void counters_add(struct counters *sum, const struct counters *part)

@@ -113,6 +113,7 @@ extern const struct call_kind CALL_KINDS[UINT8_MAX + 1];
 enum operation_flag {
     OPERATION_FINGERPRINTED = 1,
     OPERATION_COUNTED = 2, /* a counters record includes it, so totals must leave it out */
+    OPERATION_UNTIMED = 4, /* the input does not say how long it took, so it ends as it starts */
 };
 
 struct operation {

@@ -133,6 +133,41 @@ def test_every_command_takes_a_trace(world, tmp_path):
     feedscope("report", path, "-o", tmp_path / "page.html")
 
 
+def test_how_long_calls_took_is_unknown_even_after_an_export(world, tmp_path):
+    again = tmp_path / "again.json"
+    feedscope("export", world.save(), "--format", "cat", "-o", again)
+    for path in world.save(), again:
+        assert {row["seconds"] for row in rows("events", path) + rows("files", path)} == {""}
+        assert {row["read_seconds"] for row in rows("timeline", path)} == {""}
+        assert feedscope_json("summary", path)["read_seconds"] is None
+        requests = feedscope_json("requests", path)
+        reads = requests["operations"][0]
+        assert {requests["transfer_seconds"], reads["seconds"], reads["latency_max"]} == {None}
+        assert " 0 s" not in feedscope("requests", path).stdout
+
+
+@pytest.mark.parametrize(
+    ("late", "epochs"), [([5, 6, 7, 8, 9, *range(10)], [10, 10]), ([5, 6, 0, 7, 1, 8, 9], [12])]
+)
+def test_reads_in_two_bursts_make_no_empty_epoch(tmp_path, late, epochs):
+    world = World(tmp_path)
+    host = world.host("a")
+    for burst in range(5), late:
+        for number in burst:
+            host.read(f"/data/{number}.jpg", bytes([number]) * 100, offset=0)
+        world.now_ns += 20 * 10**9
+    found = feedscope_json("epochs", world.save())["epochs"]
+    assert [epoch["bytes_read"] // 100 for epoch in found] == epochs
+
+
+def test_flows_says_when_only_the_start_of_a_buffer_was_compared(tmp_path):
+    world = World(tmp_path)
+    read = world.host("a").read("/in", b"x" * 1024)
+    assert "only the start" not in feedscope("flows", world.save()).stdout
+    read.update(size=5000, returned_value=5000)
+    assert "1 event cover only the start, 1.00 KiB" in feedscope("flows", world.save()).stdout
+
+
 def test_a_file_as_people_save_it_gives_the_same(world, tmp_path):
     clean = feedscope_json("flows", world.save())
     lines = world.save().read_text()

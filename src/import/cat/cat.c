@@ -89,6 +89,7 @@ static void free_indexes(struct cat_job *job)
     map_free(&job->processes);
     map_free(&job->threads);
     map_free(&job->fingerprints);
+    map_free(&job->sockets);
     buffer_free(&job->message);
 }
 
@@ -216,7 +217,7 @@ static bool describe(const struct cat_job *job)
         has_text |= job->contents.items[i].text[0] != '\0';
     bool has_durations = false;
     for (size_t i = 0; i < job->operations.count; i++)
-        has_durations |= job->operations.items[i].end_ns > job->operations.items[i].start_ns;
+        has_durations |= !(job->operations.items[i].flags & OPERATION_UNTIMED);
     const bool *has = job->has_scheme;
     int schemes = has[SKETCH_FEEDSCOPE] + has[SKETCH_CATBPF] + has[SKETCH_CATSTRACE];
     char skipped[160];

@@ -163,8 +163,10 @@ bool cat_add_content(struct cat_job *job, const struct json_value *event,
     const struct json_value *extras = json_member(data, CAT_EXTRAS);
     const struct json_value *list = json_member(data, "signature");
     const struct json_value *message = json_member(data, "msg");
-    bool has_signature = list && list->type != JSON_NULL && list->length > 0;
     bool has_extras = json_member(extras, "fingerprint") != NULL;
+    /* An export makes a signature up from its sketch, for other tools. */
+    bool has_signature = list && list->type != JSON_NULL && list->length > 0 &&
+                         !(has_extras && json_member(extras, "sketch"));
     struct content_signature signature = {0};
     struct content_record content = {.text = ""};
     struct content_text text;

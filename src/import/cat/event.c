@@ -1,4 +1,5 @@
 /* One of CaT's events as an operation. */
+#include "content/fingerprint.h"
 #include "import/cat/job.h"
 #include "trace/endpoint.h"
 
@@ -83,7 +84,7 @@ static bool read_place(struct cat_job *job, const struct json_value *event,
     const struct json_value *extras = json_member(data, CAT_EXTRAS);
     const char *thread = text_in(event, "thread", "");
     const char *at = strchr(thread, '@');
-    int64_t tid = number_before_host(thread), stamp = NOT_KNOWN, duration_ns = 0;
+    int64_t tid = number_before_host(thread), stamp = NOT_KNOWN, duration_ns = NOT_KNOWN;
     struct catalog_process process = {0, tid, NOT_KNOWN, NOT_KNOWN, text_in(data, "comm", "")};
     if (!cat_number(event, "timestamp", 0, INT64_MAX - MOST_DURATION_NS, &stamp, error) ||
         !cat_number(event, "pid", 0, INT32_MAX, &process.pid, error) ||
@@ -102,7 +103,8 @@ static bool read_place(struct cat_job *job, const struct json_value *event,
     host->last_stamp = MAX(host->last_stamp, stamp);
     host->may_be_strace &= tid == process.pid && at && !extras && !json_member(data, "comm");
     operation->start_ns = stamp;
-    operation->end_ns = stamp + duration_ns;
+    operation->end_ns = stamp + MAX(duration_ns, 0);
+    operation->flags |= duration_ns == NOT_KNOWN ? OPERATION_UNTIMED : 0;
     return find_thread(job, process, tid, &operation->thread) || error_no_memory(error);
 }
 
@@ -120,9 +122,11 @@ static bool read_file(struct cat_job *job, const struct json_value *event,
                       struct operation *operation, struct error *error)
 {
     const struct json_value *exact = json_member(event, "filename_hex");
-    char path[PATH_MAX] = "";
+    char path[PATH_MAX];
     bool is_exact = exact && exact->length / 2 < sizeof path &&
-                    cat_unhex(exact, (uint8_t *)path, exact->length / 2) && path[0];
+                    cat_unhex(exact, (uint8_t *)path, exact->length / 2) && exact->length > 0 &&
+                    path[0];
+    path[is_exact ? exact->length / 2 : 0] = '\0';
     uint32_t flags = operation->op == OP_READ    ? FILE_READ
                      : operation->op == OP_WRITE ? FILE_WRITTEN
                                                  : 0;
@@ -140,8 +144,8 @@ static bool read_end(const struct json_value *event, const char *key, const char
     const char *given = text_in(event, key, "::");
     given = strcmp(given, "<nil>") == 0 ? "::" : given; /* how Go prints no address */
     char address[INET6_ADDRSTRLEN + 1];
-    snprintf(address, sizeof address, "%s", given + (given[0] == '['));
-    address[strcspn(address, "]%")] = '\0';
+    const char *bare = given + (given[0] == '[');
+    *(char *)mempcpy(address, bare, MIN(strcspn(bare, "]%"), sizeof address - 1)) = '\0';
     return cat_number(event, port_key, 0, UINT16_MAX, &port, error) &&
            (endpoint_parse(address, (uint16_t)port, endpoint) ||
             error_set(error, "\"%s\" must be an IP address, not %.60s", key, given));
@@ -153,9 +157,17 @@ static bool read_socket(struct cat_job *job, const struct json_value *event,
     bool is_udp = strncasecmp(text_in(event, "socket_type", ""), "UDP", 3) == 0;
     bool from_peer = cat_comes_from_peer(operation->op);
     struct socket_ends ends = {.protocol = is_udp ? IPPROTO_UDP : IPPROTO_TCP};
-    return read_end(event, "src", "src_port", from_peer ? &ends.peer : &ends.own, error) &&
-           read_end(event, "dst", "dst_port", from_peer ? &ends.own : &ends.peer, error) &&
-           name_file(job, operation, socket_ends_format(&ends).text, FILE_SOCKET, error);
+    if (!read_end(event, "src", "src_port", from_peer ? &ends.peer : &ends.own, error) ||
+        !read_end(event, "dst", "dst_port", from_peer ? &ends.own : &ends.peer, error))
+        return false;
+    uint64_t *known = map_insert(&job->sockets, fingerprinter_best()->of_bytes(&ends, sizeof ends));
+    if (!known)
+        return error_no_memory(error);
+    operation->file = (uint32_t)*known - 1;
+    if (!*known && !name_file(job, operation, socket_ends_format(&ends).text, FILE_SOCKET, error))
+        return false;
+    *known = (uint64_t)operation->file + 1;
+    return true;
 }
 
 static bool read_process(struct cat_job *job, const struct json_value *event,

@@ -1,17 +1,18 @@
 #include "import/cat/job.h"
 
 #include <ctype.h>
-
 #include <inttypes.h>
 
 struct json_value cat_unquoted(const struct json_value *value)
 {
     static const char DIGITS[] = "0123456789";
     struct json_value copy = value ? *value : (struct json_value){JSON_NULL, "", ""};
+    if (copy.type != JSON_STRING)
+        return copy;
     const char *whole = copy.text + (copy.text[0] == '-'), *end = whole + strspn(whole, DIGITS);
     if (end > whole && *end == '.' && isdigit((unsigned char)end[1]))
         end += 1 + strspn(end + 1, DIGITS);
-    if (copy.type == JSON_STRING && end > whole && end == copy.text + copy.length)
+    if (end > whole && end == copy.text + copy.length)
         copy.type = JSON_NUMBER;
     return copy;
 }
@@ -38,12 +39,16 @@ bool cat_unhex(const struct json_value *value, uint8_t *bytes, size_t size)
 {
     if (!json_as_string(value) || value->length != 2 * size)
         return false;
-    for (size_t i = 0; i < value->length; i++) {
-        int digit = (unsigned char)value->text[i];
-        if (!isxdigit(digit))
+    /* Each digit's value plus one. */
+    static const uint8_t DIGITS[UINT8_MAX + 1] = {['0'] = 1,  2,  3,          4,  5,  6,  7,  8,
+                                                  9,          10, ['A'] = 11, 12, 13, 14, 15, 16,
+                                                  ['a'] = 11, 12, 13,         14, 15, 16};
+    const uint8_t *text = (const uint8_t *)value->text;
+    for (size_t i = 0; i < size; i++) {
+        unsigned high = DIGITS[text[2 * i]], low = DIGITS[text[2 * i + 1]];
+        if (!high || !low)
             return false;
-        digit = isdigit(digit) ? digit - '0' : tolower(digit) - 'a' + 10;
-        bytes[i / 2] = (uint8_t)(i % 2 ? bytes[i / 2] | digit : digit << 4);
+        bytes[i] = (uint8_t)((high - 1) << 4 | (low - 1));
     }
     return true;
 }

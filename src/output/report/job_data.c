@@ -127,7 +127,7 @@ static void write_diagnosis(struct report_data *data, const struct diagnosis *di
     X(NULL, COUNTER_CELL(BYTES, counters, bytes_read)) \
     X(NULL, CELL_IF(file->flags & FILE_STORAGE_KNOWN, BYTES, counters->storage_bytes_read)) \
     X(NULL, COUNTER_CELL(BYTES, counters, bytes_written)) \
-    X(NULL, CELL(DURATION, counters_time_ns(counters)))
+    X(NULL, CELL_IF(counters_know_time(counters), DURATION, counters_time_ns(counters)))
 // clang-format on
 
 #define AS_FIELD(key, cell) cell_write_json(json, key, cell);
