@@ -40,9 +40,11 @@ bool cat_unhex(const struct json_value *value, uint8_t *bytes, size_t size)
     if (!json_as_string(value) || value->length != 2 * size)
         return false;
     /* Each digit's value plus one. */
-    static const uint8_t DIGITS[UINT8_MAX + 1] = {['0'] = 1,  2,  3,          4,  5,  6,  7,  8,
-                                                  9,          10, ['A'] = 11, 12, 13, 14, 15, 16,
-                                                  ['a'] = 11, 12, 13,         14, 15, 16};
+    // clang-format off
+    static const uint8_t DIGITS[UINT8_MAX + 1] = {['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+                                                  ['A'] = 11, 12, 13, 14, 15, 16,
+                                                  ['a'] = 11, 12, 13, 14, 15, 16};
+    // clang-format on
     const uint8_t *text = (const uint8_t *)value->text;
     for (size_t i = 0; i < size; i++) {
         unsigned high = DIGITS[text[2 * i]], low = DIGITS[text[2 * i + 1]];
