@@ -191,7 +191,8 @@ static void write_event(struct exporter *exporter, const struct flow_event *even
     json_uint(json, "id", event->place);
     json_string(json, "timestamp", decimal(MAX((int64_t)stamp, 0)).text);
     json_string(json, "type", type->name);
-    write_thread(json, "thread", tid >= 0 ? tid : (int32_t)catalog_key_of(process),
+    write_thread(json, "thread",
+                 process->pid >= 0 || tid >= 0 ? tid : (int32_t)catalog_key_of(process),
                  flows_host_name(flows, event));
     if (process->pid >= 0)
         json_int(json, "pid", process->pid);

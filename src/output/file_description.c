@@ -33,12 +33,15 @@ void descriptions_begin(struct table *table)
 }
 
 static void write_direction(FILE *out, const char *label, uint64_t requests, uint64_t bytes,
-                            uint64_t ns, struct access_pattern pattern)
+                            struct cell time, struct access_pattern pattern)
 {
     if (requests == 0)
         return;
-    fprintf(out, "  %-9s%s in %s, which took %s\n", label, units_bytes(bytes).text,
-            units_plural(requests, "request").text, units_seconds((double)ns / 1e9).text);
+    fprintf(out, "  %-9s%s in %s", label, units_bytes(bytes).text,
+            units_plural(requests, "request").text);
+    if (!cell_is_null(time))
+        fprintf(out, ", which took %s", units_seconds((double)time.number / 1e9).text);
+    fputc('\n', out);
     if (pattern.requests == 0)
         return;
     fprintf(out, "  %-9s", "");
@@ -57,9 +60,10 @@ static void write_text(FILE *out, const struct file_description *description,
     fprintf(out, "\n  %-9s%s, opened %s\n", "Size",
             size >= 0 ? units_bytes((uint64_t)size).text : "unknown",
             units_plural(counters->opens, "time").text);
-    write_direction(out, "Read", counters->reads, counters->bytes_read, counters->read_ns,
-                    row->usage.patterns[DIRECTION_READ]);
-    write_direction(out, "Written", counters->writes, counters->bytes_written, counters->write_ns,
+    write_direction(out, "Read", counters->reads, counters->bytes_read,
+                    COUNTER_CELL(DURATION, counters, read_ns), row->usage.patterns[DIRECTION_READ]);
+    write_direction(out, "Written", counters->writes, counters->bytes_written,
+                    COUNTER_CELL(DURATION, counters, write_ns),
                     row->usage.patterns[DIRECTION_WRITE]);
     const struct access_counters *shared = row->shared;
     if (shared && shared->fastest.time_ns >= 0 && shared->slowest.time_ns >= 0)

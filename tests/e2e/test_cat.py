@@ -85,6 +85,8 @@ def test_the_export_has_the_solvers_events_and_dependencies(path, tmp_path):
     assert facts(ours) == facts(theirs)
     (tmp_path / "ours.json").write_text(json.dumps(ours))
     assert exported(tmp_path / "ours.json") == ours
+    before, after = (sorted(map(str, rows("events", p))) for p in (path, tmp_path / "ours.json"))
+    assert after == before
 
 
 @public
@@ -143,7 +145,7 @@ def test_how_long_calls_took_is_unknown_even_after_an_export(world, tmp_path):
         requests = feedscope_json("requests", path)
         reads = requests["operations"][0]
         assert {requests["transfer_seconds"], reads["seconds"], reads["latency_max"]} == {None}
-        assert " 0 s" not in feedscope("requests", path).stdout
+        assert " 0 s" not in feedscope("requests", path).stdout + feedscope("describe", path).stdout
 
 
 @pytest.mark.parametrize(
