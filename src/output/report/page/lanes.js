@@ -22,6 +22,14 @@ function laneName(lane) {
   return parts.filter(Boolean).join(", ") + later;
 }
 
+/** The margin cuts a long name's start, which is where the rank would be. */
+function laneLabel(lane) {
+  if (lane.members > 1 || lane.rank === null || data.log || lanes.unit === "rank")
+    return laneName(lane);
+  const who = isByThread ? `thread ${lane.tid ?? UNKNOWN}` : `pid ${lane.pid ?? UNKNOWN}`;
+  return `rank ${lane.rank}, ${who}`;
+}
+
 const LANES_HEIGHT = 32 + lanes.list.length * (lanes.list.length > 12 ? 17 : 30);
 
 const laneHeight = (plot) => (plot.bottom - plot.top) / lanes.list.length;
@@ -30,7 +38,7 @@ const laneTop = (plot, index) => plot.top + index * laneHeight(plot);
 function labelLanes(plot) {
   lanes.list.forEach((lane, i) => {
     plot.rule(laneTop(plot, i + 1), "border");
-    plot.labelLeft(laneName(lane), laneTop(plot, i + 0.5));
+    plot.labelLeft(laneLabel(lane), laneTop(plot, i + 0.5));
   });
 }
 

@@ -111,7 +111,7 @@ function showRanks() {
     field("Steps", "steps", count),
     field("Waited", "input_wait_seconds", seconds),
   ];
-  byId("ranks").hidden = false;
+  byId("ranks").hidden = byId("ranks-link").hidden = false;
   byId("ranks").append(
     note("Where ranks step together, all wait for the one that waits longest for its data."),
     new Table("Ranks", columns, data.ranks, 16).element,
