@@ -30,15 +30,6 @@ bool host_lock_take(const char *purpose, uint64_t key, int *lock)
     return !is_held;
 }
 
-bool host_lock_is_held(const char *purpose, uint64_t key)
-{
-    struct sockaddr_un address = address_of(purpose, key);
-    int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    bool is_held = probe >= 0 && connect(probe, (struct sockaddr *)&address, sizeof address) == 0;
-    host_lock_release(&probe);
-    return is_held;
-}
-
 void host_lock_release(int *lock)
 {
     if (*lock >= 0)

@@ -8,7 +8,6 @@
 
 /* False only if another process holds it. Where there can be no lock, everyone gets it, as -1. */
 bool host_lock_take(const char *purpose, uint64_t key, int *lock);
-bool host_lock_is_held(const char *purpose, uint64_t key);
 /* Leaves -1, and does nothing if it finds that. */
 void host_lock_release(int *lock);
 

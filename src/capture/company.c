@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define POLL_NS (50 * NS_PER_MS)
+#define TURN_POLL_NS (10 * NS_PER_MS)
 
 enum { POLLS_FOR_LATE_RANKS = 20 };
 
@@ -35,7 +36,7 @@ static uint64_t launch_id(struct placement placement)
 {
     /* torchrun may choose a new port at each restart, so a run with an id goes by that alone. */
     const char *run = getenv("TORCHELASTIC_RUN_ID");
-    bool is_elastic = placement.launcher == LAUNCHERS && run && strcmp(run, "none") != 0;
+    bool is_elastic = placement.launcher->kind == LAUNCHER_TORCHRUN && run && strcmp(run, "none") != 0;
     uint64_t hash = hash_variables(is_elastic ? 0 : (uint64_t)placement.rank_count,
                                    placement.launcher->ids, is_elastic ? 1 : LAUNCHER_ID_VARIABLES);
     return hash_variables(hash, SCHEDULER_IDS, COUNT_OF(SCHEDULER_IDS));
@@ -43,7 +44,7 @@ static uint64_t launch_id(struct placement placement)
 
 struct company company_alone(void)
 {
-    return (struct company){{random_id(), random_id(), .rank = -1}, .locks = {-1, -1}};
+    return (struct company){{random_id(), random_id(), .rank = -1}, .evicted_lock = -1};
 }
 
 struct company company_find(const char *job_id)
@@ -85,24 +86,37 @@ void company_name_trace(const struct company *company, bool force, char *name, s
         name_numbered(company, number - 1, name, size);
 }
 
+/* Ranks may give one name in different working directories. */
+static uint64_t eviction_key(const struct company *company, const text_list *paths)
+{
+    uint64_t key = company->identity.job_id;
+    char here[PATH_MAX];
+    for (size_t i = 0; i < paths->count; i++) {
+        if (paths->items[i][0] != '/' && getcwd(here, sizeof here))
+            key = XXH3_64bits_withSeed(here, strlen(here), key);
+        key = XXH3_64bits_withSeed(paths->items[i], strlen(paths->items[i]), key);
+    }
+    return key;
+}
+
+/* The lock that others wait for is given up before the job starts, since the job may well wait for
+ * them. */
 bool company_evict(struct company *company, const text_list *paths, struct eviction *eviction,
                    struct error *error)
 {
-    uint64_t key = company->identity.job_id;
-    for (size_t i = 0; i < paths->count; i++)
-        key = XXH3_64bits_withSeed(paths->items[i], strlen(paths->items[i]), key);
+    uint64_t key = eviction_key(company, paths);
     bool takes_turns = company->is_shared && paths->count > 0;
-    while (takes_turns && !host_lock_take("evicting", key, &company->locks[0])) {
-        if (host_lock_is_held("evicted", key))
-            return true;
-        nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
-    }
-    for (size_t i = 0; i < paths->count; i++)
-        if (!cold_evict(paths->items[i], eviction, error))
-            return false;
-    if (takes_turns)
-        host_lock_take("evicted", key, &company->locks[1]);
-    return true;
+    int turn = -1;
+    while (takes_turns && !host_lock_take("evicting", key, &turn))
+        nanosleep(&(struct timespec){.tv_nsec = TURN_POLL_NS}, NULL);
+    bool is_first = !takes_turns || host_lock_take("evicted", key, &company->evicted_lock);
+    bool ok = true;
+    for (size_t i = 0; ok && is_first && i < paths->count; i++)
+        ok = cold_evict(paths->items[i], eviction, error);
+    if (!ok)
+        host_lock_release(&company->evicted_lock);
+    host_lock_release(&turn);
+    return ok;
 }
 
 struct sign {
@@ -181,8 +195,7 @@ static bool claim_last(const struct company *company, DIR *directory)
 
 bool company_leave(struct company *company, const struct trace_place *place, bool job_ran)
 {
-    for (size_t i = 0; i < COUNT_OF(company->locks); i++)
-        host_lock_release(&company->locks[i]);
+    host_lock_release(&company->evicted_lock);
     if (!company->is_shared)
         return true;
     struct sign running = sign_of(company, place, "running");

@@ -10,7 +10,7 @@ struct company {
     struct trace_identity identity;
     bool is_shared;    /* other recorders may write the same trace */
     int32_t recorders; /* how many in all, or 0 if that is not known */
-    int locks[2];
+    int evicted_lock;  /* held by the one that evicted for its host, or -1 */
 };
 
 struct company company_alone(void);

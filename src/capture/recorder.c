@@ -266,6 +266,12 @@ static bool hold_signals_and_trace(struct recorder *recorder, struct error *erro
     return ok;
 }
 
+bool recorder_check(const struct recorder_options *options, struct error *error)
+{
+    struct recorder recorder = {.options = options};
+    return choose_tracer(&recorder, error);
+}
+
 bool recorder_prepare(const struct recorder_options *options, struct error *error)
 {
     return !TRACER_KINDS[options->tracer]->is_privileged || caller_become(options->pid != 0, error);
@@ -282,7 +288,9 @@ bool recorder_run(const struct recorder_options *options, struct recorder_result
     recorder.header.recorder_id = company.identity.recorder_id;
     recorder.header.job_id = company.identity.job_id;
 
+    /* A privileged tracer gives its privileges up by itself, once it has used them. */
     bool ok = choose_tracer(&recorder, error) &&
+              (recorder.kind->is_privileged || options->pid || caller_drop_privileges(error)) &&
               filter_build(&recorder.filter, &options->filter, NULL, error);
     if (ok) {
         recorder.descriptor = trace_place_create(&result->place, options->output, recorder.host,

@@ -40,6 +40,9 @@ struct recorder_result {
     struct rusage tracer_usage; /* of a process that the tracer had beside this one, or zeros */
 };
 
+/* Whether the tracer takes these options. Running checks that too. */
+bool recorder_check(const struct recorder_options *options, struct error *error);
+
 /* Under sudo, and for a tracer that needs it, makes this process the calling user's for good. Call
  * it before making any file. */
 bool recorder_prepare(const struct recorder_options *options, struct error *error);

@@ -16,6 +16,7 @@ struct typed_settings {
     int model;
     word_list deployments;
     bool synthetic;
+    const char *content_bytes;
 };
 
 #define FIELD(field) offsetof(struct typed_settings, field)
@@ -117,6 +118,9 @@ static bool settle(struct typed_settings *typed, const struct parsed_arguments *
         return error_set(error, "--fake_input reads nothing, so it needs no --synthetic");
     if (!*settings->results)
         return error_set(error, "--results needs a folder's name");
+    const char *misuse = recording_take_content_bytes(typed->content_bytes, &settings->recorder);
+    if (misuse)
+        return error_set(error, "%s", misuse);
     settings->model = MODELS[typed->model];
     if (parsed->operands.count == 0)
         return true;
@@ -169,8 +173,9 @@ static int run(const struct command *command, char **arguments)
     struct workload_flags flags = {0};
     const struct option_group workload = {WORKLOAD_FLAGS, &flags};
     const struct option_group tracing = {TRACING_OPTIONS, &settings->recorder};
+    const struct option_group bytes = {CONTENT_BYTES_OPTIONS, (void *)&typed.content_bytes};
     const struct option_group groups[] = {
-        {OPTIONS, &typed}, tracing, {WORKLOAD_OPTIONS, &typed}, workload, {0}};
+        {OPTIONS, &typed}, tracing, bytes, {WORKLOAD_OPTIONS, &typed}, workload, {0}};
     struct parsed_arguments parsed;
     struct names texts = {0};
     struct error error;
@@ -181,7 +186,8 @@ static int run(const struct command *command, char **arguments)
         status = command_misuse(command, "%s", error.message);
     else if (!experiment_flags_spell(workload, &parsed, &texts, &settings->workload_words,
                                      &error) ||
-             !experiment_flags_spell(tracing, &parsed, &texts, &settings->tracing_words, &error))
+             !experiment_flags_spell(tracing, &parsed, &texts, &settings->tracing_words, &error) ||
+!experiment_flags_spell(bytes, &parsed, &texts, &settings->tracing_words, &error))
         status = command_fail(&error);
     else
         status = conduct(settings);

@@ -50,6 +50,8 @@ static int spell(const struct option *option, const void *field, char *word, siz
         return snprintf(word, size, "--%s%s", option->initial ? "no-" : "", option->name);
     case OPTION_CHOICE:
         return snprintf(word, size, "--%s=%s", option->name, option->choices[*(const int *)field]);
+    case OPTION_TEXT:
+        return snprintf(word, size, "--%s=%s", option->name, *(const char *const *)field);
     default:
         return snprintf(word, size, "--%s=%" PRIu64, option->name, *(const uint64_t *)field);
     }

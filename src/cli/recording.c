@@ -42,11 +42,16 @@ const struct option TRACING_OPTIONS[] = {
     {0},
 };
 
+const struct option CONTENT_BYTES_OPTIONS[] = {
+    {"content-bytes", OPTION_TEXT, 0, "SIZE|all",
+     "Look at this much of each buffer (default: 4K with bpf, else all)"},
+    {0},
+};
+
 /* Options that are converted before the recorder gets them. */
 struct typed_options {
     int64_t pid;
     double duration_seconds;
-    const char *content_bytes;
     const char *job_id;
 };
 
@@ -57,8 +62,6 @@ static const struct option TYPED_OPTIONS[] = {
      .maximum = INT32_MAX},
     {"duration", OPTION_NUMBER, TYPED(duration_seconds), "SECONDS",
      "With --pid: leave after this long, and not only on Ctrl-C", .minimum = 0.001, .maximum = 1e9},
-    {"content-bytes", OPTION_TEXT, TYPED(content_bytes), "SIZE|all",
-     "Look at this much of each buffer (default: 4K with bpf, else all)"},
     {"job-id", OPTION_TEXT, TYPED(job_id), "ID",
      "Join other recorders with this id (default: the launcher's)"},
     {0},
@@ -87,13 +90,18 @@ static const char *convert_options(const struct typed_options *typed, size_t ope
         return "--duration needs --pid; a command is recorded to its end";
     if (typed->job_id && !options->output)
         return "--job-id needs -o, the directory that is shared";
-    if (!typed->content_bytes)
+    return NULL;
+}
+
+const char *recording_take_content_bytes(const char *text, struct recorder_options *options)
+{
+    if (!text)
         return NULL;
     if (options->content == CONTENT_NONE)
         return "--content-bytes has no meaning with --content none";
-    if (strcmp(typed->content_bytes, "all") == 0)
+    if (strcmp(text, "all") == 0)
         options->content_bytes = CONTENT_ALL_BYTES;
-    else if (!units_parse_bytes(typed->content_bytes, &options->content_bytes) ||
+    else if (!units_parse_bytes(text, &options->content_bytes) ||
              options->content_bytes == 0)
         return "--content-bytes takes all, or a size above 0 such as 512 or 4K";
     return NULL;
@@ -183,9 +191,11 @@ int recording_run(const struct command *command, char **arguments, struct option
 {
     struct recorder_options recorder = {0};
     struct typed_options typed = {0};
+    const char *content_bytes = NULL;
     const struct option_group groups[] = {{OPTIONS, &recorder},
                                           {TRACING_OPTIONS, &recorder},
-                                          {TYPED_OPTIONS, &typed},
+                                          {CONTENT_BYTES_OPTIONS, (void *)&content_bytes},
+{TYPED_OPTIONS, &typed},
                                           {FILTER_OPTIONS, &recorder.filter},
                                           options,
                                           {0}};
@@ -194,7 +204,7 @@ int recording_run(const struct command *command, char **arguments, struct option
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
     recorder.command = (char *const *)parsed.operands.items;
-    const char *misuse = convert_options(&typed, parsed.operands.count, &recorder);
+    const char *misuse = convert_options(&typed, parsed.operands.count, &recorder) ?: recording_take_content_bytes(content_bytes, &recorder);
     status = misuse ? command_misuse(command, "%s", misuse)
                     : record(&recorder, typed.job_id, options.values, tell);
     options_free(groups, &parsed);

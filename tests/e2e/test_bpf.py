@@ -362,6 +362,23 @@ def test_under_sudo_all_is_the_callers_and_marks_arrive(public):
     assert job.summary()["steps"] == 3
 
 
+def test_under_sudo_every_run_of_an_experiment_is_the_callers(public):
+    job, program = public
+    shutil.copy(BUILD / "lib/feedscope/libfeedscope-preload.so", program.parents[1] / "lib/feedscope")
+    user = pwd.getpwnam("nobody")
+    environment = {**os.environ, "SUDO_UID": str(user.pw_uid), "SUDO_GID": str(user.pw_gid)}
+    words = [program, "experiment", "-d", "vanilla,preload,bpf", "--runs=1", "--buffer-size=4M"]
+    words += ["--", "sh", "-c", "id -u; grep CapPrm /proc/self/status"]
+    result = subprocess.run(
+        words, cwd=job.directory, env=environment, capture_output=True, text=True, check=False
+    )
+    assert (result.returncode, "warning" in result.stderr) == (0, False), result.stderr
+    results = job.directory / "results"
+    logs = [path.read_text().split()[:3] for path in results.glob("*/log-*")]
+    assert logs == [[str(user.pw_uid), "CapPrm:", "0" * 16]] * 3
+    assert {path.stat().st_uid for path in (results, *results.rglob("*"))} == {user.pw_uid}
+
+
 def test_without_privilege_the_message_and_the_doctor_say_so(public):
     job, program = public
     as_nobody = {"user": "nobody", "cwd": job.directory, "capture_output": True, "text": True}

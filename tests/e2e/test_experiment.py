@@ -10,7 +10,7 @@ import pytest
 
 from experiments import experiment, info, only, runs, table
 from harness import feedscope, feedscope_json
-from tracing import require_storage_accounting
+from tracing import require_storage_accounting, require_tracer
 
 SHARD_BYTES = 100_000
 DATE = r"\d{4}_\d\d_\d\d-\d\d_\d\d(-\d+)?"
@@ -203,6 +203,20 @@ def test_cats_deployments(tmp_path, deployment, tracer, truncated):
     assert f"tracer: {tracer}\n" in only(folder, f"{deployment}-log-*").read_text()
     row = table(folder)[deployment]
     assert (row["events_lost"], row["events_truncated"]) == ("0", truncated)
+
+
+def test_content_bytes_reach_the_tracer_or_are_refused_first(tmp_path):
+    data = make_data(tmp_path)
+    job = ["--", "dd", f"if={data}/train-00000-of-00002", "of=/dev/null", f"bs={SHARD_BYTES // 2}"]
+    options = ["--data-dir", data, "--content-bytes", "1K"]
+    refused = experiment(tmp_path / "r", *options, "-d", "vanilla,preload", *job, status=1)
+    assert "whole buffers only" in refused.stderr
+    assert not (tmp_path / "r").exists()
+    require_tracer("ptrace")
+    experiment(tmp_path / "r", *options, "-d", "ptrace", *job)
+    row = table(tmp_path / "r")["ptrace"]
+    assert row["tracing"].endswith("--content-bytes=1K")
+    assert row["events_truncated"] == "2"
 
 
 def test_the_ptrace_tracers_own_process_counts_as_the_tracer(tmp_path):

@@ -29,6 +29,17 @@ static bool check_program(const struct experiment_settings *settings, struct err
                      settings->command ? "" : "; name a Python that has TensorFlow with --python");
 }
 
+/* Under sudo, all runs are the caller's if one tracer needs that, so that they can be compared. */
+static bool prepare_tracers(const struct experiment_settings *settings, struct error *error)
+{
+    for (size_t i = 0; i < settings->tracers.count; i++) {
+        struct recorder_options options = {.tracer = settings->tracers.items[i]};
+        if (options.tracer != NO_TRACER && !recorder_prepare(&options, error))
+            return false;
+    }
+    return true;
+}
+
 static bool try_tracer(const void *name, void *output, struct error *error)
 {
     (void)output;
@@ -40,8 +51,11 @@ static bool check_tracers(struct experiment_plan *plan, struct error *error)
     for (size_t i = 0; i < plan->settings->tracers.count; i++) {
         int tracer = plan->settings->tracers.items[i];
         const char *name = experiment_deployment_name(tracer);
+        struct recorder_options options = plan->settings->recorder;
+        options.tracer = tracer;
         if (tracer != NO_TRACER &&
-            !task_run(&(struct task){try_tracer, name}, &plan->signals, error))
+            !(recorder_check(&options, error) &&
+              task_run(&(struct task){try_tracer, name}, &plan->signals, error)))
             return error_wrap(error, "-d %s cannot run here", name);
     }
     return true;
@@ -97,6 +111,8 @@ bool experiment_preflight(struct experiment_plan *plan, struct error *error)
 {
     const struct experiment_settings *settings = plan->settings;
     plan->gpus = settings->gpus;
+    if (!prepare_tracers(settings, error))
+        return false;
     bool is_new = access(settings->results, F_OK) != 0;
     bool ok = experiment_find_dataset(plan, error) && check_program(settings, error) &&
               check_tracers(plan, error) && check_gpus(plan, error) &&
