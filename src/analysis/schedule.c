@@ -15,6 +15,7 @@ struct interval {
 struct timetable {
     const struct loop_loader *trainer;
     bool has_own_workers; /* each loader has processes of its own, as in PyTorch */
+    bool reads_ahead;     /* across its passes, and opens a file once for each, as bench does */
     size_t begun;
     ARRAY(struct interval) evaluations;
     size_t next_evaluation;
@@ -86,6 +87,7 @@ static bool add_timetable(struct schedule *schedule, const struct loop *loop,
         return false;
     timetable->trainer = trainer;
     timetable->has_own_workers = strcmp(loop_setting(trainer, "framework"), "pytorch") == 0;
+    timetable->reads_ahead = strcmp(loop_setting(trainer, "framework"), "bench") == 0;
     schedule->epoch_count = MAX(schedule->epoch_count, trainer->passes.count);
     for (size_t i = 0; i < loop->loaders.count; i++) {
         const struct loop_loader *loader = &loop->loaders.items[i];
@@ -265,6 +267,19 @@ static int64_t place_by_round(struct schedule *schedule, const struct operation 
     return *epoch;
 }
 
+/* A small dataset's next epoch is read whole before this one's last step. That of an epoch
+ * which never began is in none. */
+static int64_t place_by_opening(struct schedule *schedule, const struct operation *operation)
+{
+    int64_t *epoch = &schedule->thread_epochs[operation->thread];
+    if (operation->op == OP_OPEN) {
+        uint64_t key = (uint64_t)schedule->workers[operation->thread] << 32 | operation->file;
+        uint64_t *opens = map_insert(&schedule->opens, key);
+        *epoch = opens ? (int64_t)(*opens)++ : *epoch;
+    }
+    return *epoch < (int64_t)schedule->epoch_count ? *epoch : BEFORE_TRAINING;
+}
+
 /* Whether one of the trainer's passes is under way. */
 static bool advance_in_passes(struct timetable *timetable, int64_t ns)
 {
@@ -290,6 +305,8 @@ int64_t schedule_place(struct schedule *schedule, const struct operation *operat
         return FOR_EVALUATION;
     if (schedule->basis == EPOCHS_INFERRED)
         return place_by_round(schedule, operation, visited);
+    if (timetable && timetable->reads_ahead && timetable->begun > 0 && !schedule->began_mid_run)
+        return place_by_opening(schedule, operation);
     return timetable ? (int64_t)timetable->begun - 1 : BEFORE_TRAINING;
 }
 
@@ -306,4 +323,5 @@ void schedule_free(struct schedule *schedule)
     free(schedule->thread_timetables);
     free(schedule->thread_epochs);
     free(schedule->rounds);
+    map_free(&schedule->opens);
 }

@@ -34,6 +34,7 @@ struct schedule {
     ARRAY(int64_t) boundaries_ns; /* one more than there are epochs */
     size_t current;
     int64_t *thread_epochs;
+    struct map opens; /* counts by worker and file, for a trainer that reads ahead */
 };
 
 /* May take a pass over the operations. The schedule is freed whether or not this succeeds. */

@@ -17,6 +17,8 @@ struct bench_marking bench_marking_start(const struct plan *plan, int64_t start_
         feedscope_mark_setting(loader, "framework", "bench");
         feedscope_mark_setting(loader, "role", plan->settings.eval ? "evaluation" : "training");
         feedscope_mark_setting(loader, "shuffle", plan->shuffle_samples > 1 ? "true" : "false");
+        if (plan->place.workers > 1)
+            feedscope_mark_setting(loader, "shard_by", SHARDING_NAMES[plan->sharding]);
         mark_number(loader, "batch_size", plan->step_samples);
         mark_number(loader, "workers", plan->threads ? plan->threads : plan->readers);
         mark_number(loader, "prefetch", plan->batch_slots - 1);

@@ -117,12 +117,12 @@ bool rule_same_order(const struct facts *facts, struct finding *finding)
 }
 
 /* Whether two ranks each had the whole of one dataset, which shows even if it lies in memory. */
-static bool ranks_share_samples(const struct facts *facts)
+static bool ranks_sample_all(const struct facts *facts)
 {
     const struct loop_loader *lead = facts->lead;
     int64_t length = loop_number(lead, "dataset_length");
     if (facts->loop->trainers < 2 || lead->rank == NOT_KNOWN || length < LEAST_INDICES ||
-        loop_number(lead, "sampler_length") != length || facts->feeding->training_files > 0)
+        loop_number(lead, "sampler_length") != length)
         return false;
     for (size_t i = 0; i < facts->loop->loaders.count; i++) {
         const struct loop_loader *other = &facts->loop->loaders.items[i];
@@ -139,6 +139,30 @@ static const struct loop_setting *late_shard(const struct facts *facts)
     reader = reader ? reader : loop_stage(facts->lead, "interleave", NULL);
     const struct loop_setting *shard = reader ? loop_stage(facts->lead, "shard", reader) : NULL;
     return loop_stage_says(shard, "count=1") ? NULL : shard;
+}
+
+static bool shards_by(const struct facts *facts, const char *way)
+{
+    return strcmp(loop_setting(facts->lead, "shard_by"), way) == 0;
+}
+
+/* Repeats that are trained on cost their whole steps, and those that are dropped only their calls.
+ * Where that is not known, a short time in calls is no estimate. */
+static void cost_duplicates(const struct facts *facts, struct finding *finding, bool are_dropped)
+{
+    double others = facts->feeding->repeats_by_other_workers, share = others / (1 + others);
+    if (!are_dropped && (ranks_sample_all(facts) || shards_by(facts, "none"))) {
+        finding_cost(facts, finding, share * facts->span_ns);
+        size_t length = strlen(finding->evidence);
+        snprintf(finding->evidence + length, sizeof finding->evidence - length,
+                 " Each rank trains on all that it reads, so an epoch has %.1f times the steps "
+                 "that it needs.",
+                 1 + others);
+        return;
+    }
+    finding_cost_of_calls(facts, finding, share);
+    if (!are_dropped && !facts_is_much(facts, (double)finding->lost_ns))
+        finding->lost_ns = NOT_KNOWN;
 }
 
 bool rule_duplicate_reads(const struct facts *facts, struct finding *finding)
@@ -163,7 +187,7 @@ bool rule_duplicate_reads(const struct facts *facts, struct finding *finding)
                  "The pipeline shards after it reads, so this worker read %s, the other workers' "
                  "records too.",
                  BYTES(facts->access->counters.bytes_read));
-    else if (ranks_share_samples(facts))
+    else if (facts->feeding->training_files == 0 && ranks_sample_all(facts))
         EVIDENCE(finding,
                  "Each of %s samples all %s of its dataset. That is right only if each loaded its "
                  "own part.",
@@ -172,10 +196,19 @@ bool rule_duplicate_reads(const struct facts *facts, struct finding *finding)
     else
         return false;
     if (is_seen)
-        finding_cost_of_calls(facts, finding, others / (1 + others));
+        cost_duplicates(facts, finding, shard || shards_by(facts, "record"));
     finding->severity = is_seen && facts->framework == FRAMEWORK_PYTORCH && is_iterable
                             ? SEVERITY_ERROR
                             : SEVERITY_WARNING;
+    if (shards_by(facts, "record")) {
+        /* It was asked for, or there was no other way, and the workers' samples do differ. */
+        if (!facts_is_much(facts, (double)finding->lost_ns))
+            finding->severity = SEVERITY_INFO;
+        const char *fix = "Each worker reads every file and keeps its own records. Pack the data "
+                          "into at least as many shards as there are workers, and shard by file.";
+        finding_fix(facts, finding, "", fix, fix, fix);
+        return true;
+    }
     finding_fix(
         facts, finding, shard ? loop_stage_site(shard) : facts_site(facts),
         is_iterable ? "Every worker runs __iter__ on its own. Give each its own files or range, by "

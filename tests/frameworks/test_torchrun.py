@@ -42,6 +42,7 @@ def diagnose(tmp_path):
 def test_without_a_distributed_sampler_the_ranks_read_the_same_samples(diagnose):
     found, ranks, summary = diagnose(*RECORD, *TORCHRUN, JOB)
     assert "DistributedSampler" in found["duplicate-reads"]["fix"]
+    assert "an epoch has 2.0 times the steps" in found["duplicate-reads"]["evidence"]
     assert [(r["steps"], r["dataset_bytes_read"]) for r in ranks] == [
         (32, 2 * FILES * FILE_BYTES)
     ] * 2
