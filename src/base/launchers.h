@@ -8,8 +8,17 @@
 
 enum { LAUNCHER_ID_VARIABLES = 4 };
 
+enum launcher_kind {
+    LAUNCHER_TORCHRUN,
+    LAUNCHER_OPEN_MPI,
+    LAUNCHER_PMI,
+    LAUNCHER_MVAPICH,
+    LAUNCHER_SRUN,
+};
+
 /* The names of variables. */
 struct launcher {
+    enum launcher_kind kind;
     const char *rank, *rank_count;
     /* Together they tell one launch from another, as far as this launcher does. */
     const char *ids[LAUNCHER_ID_VARIABLES];
@@ -18,13 +27,14 @@ struct launcher {
 /* The innermost comes first: torchrun is often started by srun or mpirun. A batch script has
  * SLURM_PROCID and SLURM_NTASKS too, but it is one process, and no step. */
 static const struct launcher LAUNCHERS[] = {
-    {"RANK", "WORLD_SIZE", {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT"}},
-    {"OMPI_COMM_WORLD_RANK",
+    {LAUNCHER_TORCHRUN, "RANK", "WORLD_SIZE", {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT"}},
+    {LAUNCHER_OPEN_MPI, "OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_SIZE",
      {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
-    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", {"PMIX_NAMESPACE"}},
-    {"PMI_RANK", "PMI_SIZE", {"PMI_JOBID"}},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_STEP_ID"}},
+    {LAUNCHER_SRUN, "PMIX_RANK", "SLURM_STEP_NUM_TASKS", {"PMIX_NAMESPACE"}},
+    {LAUNCHER_PMI, "PMI_RANK", "PMI_SIZE", {"PMI_JOBID"}},
+    {LAUNCHER_MVAPICH, "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+    {LAUNCHER_SRUN, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_STEP_ID"}},
 };
 
 struct placement {
@@ -47,16 +57,28 @@ static inline int32_t launcher_number(const char *digit)
     return *digit ? -1 : number;
 }
 
+static inline struct placement placement_by(const struct launcher *launcher, variable_finder *find,
+                                            const void *environment)
+{
+    int32_t rank = launcher_number(find(environment, launcher->rank));
+    if (rank < 0)
+        return (struct placement){.rank = -1};
+    int32_t count = launcher_number(find(environment, launcher->rank_count));
+    return (struct placement){rank, count > rank ? count : 0, launcher};
+}
+
+/* The first launcher that has several ranks, or else the first that gives a rank. Containers often
+ * have a RANK of their own, which an mpirun inside them passes to all of its ranks. */
 static inline struct placement placement_in(variable_finder *find, const void *environment)
 {
+    struct placement first = {.rank = -1};
     for (size_t i = 0; i < sizeof LAUNCHERS / sizeof *LAUNCHERS; i++) {
-        int32_t rank = launcher_number(find(environment, LAUNCHERS[i].rank));
-        if (rank < 0)
-            continue;
-        int32_t count = launcher_number(find(environment, LAUNCHERS[i].rank_count));
-        return (struct placement){rank, count > rank ? count : 0, &LAUNCHERS[i]};
+        struct placement placement = placement_by(&LAUNCHERS[i], find, environment);
+        if (placement.rank_count > 1)
+            return placement;
+        first = first.launcher ? first : placement;
     }
-    return (struct placement){.rank = -1};
+    return first;
 }
 
 static inline const char *placement_own_variable(const void *unused, const char *name)

@@ -3,7 +3,7 @@ file(GLOB part_sources CONFIGURE_DEPENDS cluster/*.c train/*.c)
 target_sources(feedscope_bench PRIVATE ${part_sources})
 # At -O2 GCC leaves these loops scalar.
 set_source_files_properties(colour.c resize.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
-set_source_files_properties(train/variables.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(cluster/shared_sum.c train/variables.c PROPERTIES COMPILE_OPTIONS -O3)
 
 function(bench_plugin name library)
   add_library(${name}_plugin MODULE plugins/${name}.c)

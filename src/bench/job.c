@@ -69,8 +69,10 @@ bool bench_job_plan(struct bench_job *job, const struct bench_settings *settings
 
 bool bench_job_prepare(struct bench_job *job, struct error *error)
 {
-    bool ok = plan_check_memory(&job->plan, error) &&
-              consumer_init(&job->consumer, &job->plan, &job->cluster, error);
+    if (!cluster_agree(&job->cluster, plan_check_memory(&job->plan, error), error))
+        return false;
+    cluster_share_gradients(&job->cluster, &job->plan);
+    bool ok = consumer_init(&job->consumer, &job->plan, &job->cluster, error);
     if (!cluster_agree(&job->cluster, ok, error))
         return false;
     cluster_form_workers(&job->cluster);

@@ -177,6 +177,7 @@ void bench_write_json(FILE *out, const struct bench_job *job, bool has_run)
     write_plan(&json, plan);
     if (has_run) {
         write_result(&json, plan, &job->team.total);
+        json_bool(&json, "sums_in_shared_memory", job->consumer.exchange.is_shared);
         cell_write_json(&json, "global_step",
                         CELL_IF(plan->settings.training.model, COUNT, job->consumer.step));
         write_team(&json, plan, &job->team);

@@ -70,6 +70,20 @@ def test_deterministic_modes_agree_with_a_calculation(mode, workers, servers, sy
     assert losses(workers + servers, *TEST_MODEL, *flags) == as_printed(mode, history)
 
 
+def test_shared_memory_and_messages_give_the_same_sum(tmp_path):
+    """Five workers add up two buckets. Without Open MPI's `sm` there is no memory to share."""
+    flags = (*SMALL_TRIVIAL, "--num_classes=300", "--fake_input=zeros_and_ones", "--batch_size=2")
+    flags += ("--variable_update=horovod", "--num_warmup_batches=0", "--num_batches=3")
+    ways = {}
+    for name, windows in (("shared", "sm"), ("messages", "^sm")):
+        command = (FEEDSCOPE, "bench", *flags, f"--train_dir={tmp_path / name}", "--json")
+        result = json.loads(launch("mpirun", "-n", 5, *command, OMPI_MCA_osc=windows).stdout)
+        assert result["plan"]["gradient_bytes"] > 4 << 20
+        assert result["sums_in_shared_memory"] == (name == "shared")
+        ways[name] = read_checkpoint(tmp_path / name / "model-3.ckpt")["variables"]
+    assert max(abs(a - b) for a, b in zip(*ways.values())) < 1e-6
+
+
 @pytest.mark.parametrize(
     ("mode", "servers"),
     [("parameter_server", 0), ("distributed_replicated", 3), ("horovod", 0)],

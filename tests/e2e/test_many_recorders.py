@@ -112,6 +112,20 @@ def test_ranks_that_read_the_same_one_after_another_are_not_epochs(job):
     assert "duplicate-reads" in [finding["id"] for finding in findings]
 
 
+def test_a_short_time_in_calls_is_no_estimate_of_what_duplicates_cost(job):
+    script = 'for i in 0 1; do RANK=$i WORLD_SIZE=2 "$@"; done; sleep 0.5'
+    job.record("sh", "-c", script, "sh", *READ)
+    findings = {row["id"]: row for row in feedscope_json("diagnose", job.trace)["findings"]}
+    lost = findings["duplicate-reads"]["seconds_lost"]
+    assert lost is None or lost > 0.05
+
+
+@pytest.mark.parametrize("stray", [{"RANK": 0, "WORLD_SIZE": 1}, {"RANK": 5}])
+def test_a_containers_own_rank_does_not_hide_the_launchers(job, stray):
+    assert launch(job, "hydra", ["record", "-o", job.trace, "--", *READ], **stray)[0] == [0, 0, 0]
+    assert [row["rank"] for row in ranks_of(job.trace)] == [0, 1, 2]
+
+
 def test_a_batch_script_is_no_rank_of_several(job):
     variables = {"SLURM_PROCID": "0", "SLURM_NTASKS": "8", "SLURM_JOB_ID": "77"}
     told = job.record(*READ, verb="run", env=os.environ | variables).stderr
@@ -171,8 +185,12 @@ def test_the_ranks_of_an_inner_launcher_count(job, tracer):
     ]
 
 
-def test_a_late_rank_does_not_evict_what_another_has_read(job):
+@pytest.mark.parametrize("has_own_copy", [False, True])
+def test_a_late_rank_evicts_only_what_no_other_has(job, has_own_copy):
     require_storage_accounting(job.directory)
+    elsewhere = job.directory / "elsewhere"
+    elsewhere.mkdir()
+    shutil.copy(job.directory / "input", elsewhere)
     words = ["record", "-o", job.trace, "--job-id", "7", "--cold", "input", "--"]
     first = subprocess.Popen(
         [str(word) for word in (FEEDSCOPE, *words, "sh", "-c", "md5sum input; cat")],
@@ -182,11 +200,13 @@ def test_a_late_rank_does_not_evict_what_another_has_read(job):
         stderr=subprocess.PIPE,
     )
     first.stdout.readline()
-    late = feedscope("run", *words[1:], *READ, cwd=job.directory).stderr
+    late = feedscope("run", *words[1:], *READ, cwd=elsewhere if has_own_copy else job.directory).stderr
     first.communicate(timeout=60)
     assert "Report:" not in late
-    row = job.files()["input"]
-    assert (row["bytes_read"], row["storage_bytes_read"]) == (2 << 20, 1 << 20)
+    files = feedscope_json("files", job.trace)["files"]
+    rows = [row for row in files if row["path"].endswith("/input")]
+    assert sum(row["bytes_read"] for row in rows) == 2 << 20
+    assert [row["storage_bytes_read"] for row in rows] == [1 << 20] * (1 + has_own_copy)
 
 
 def test_more_recorders_than_descriptors_and_a_short_summary(job):

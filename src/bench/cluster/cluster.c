@@ -34,12 +34,18 @@ static void sleep_until(int64_t end_ns)
         continue;
 }
 
-static void poll_until(const struct mpi_plugin *mpi, int64_t end_ns, struct message_envelope *last)
+static bool poll_once(const struct cluster *cluster, struct message_envelope *last)
+{
+    bool is_summed = !cluster->shared.total || shared_sum_poll(&cluster->shared);
+    return cluster->mpi->poll(last) && is_summed;
+}
+
+static void poll_until(const struct cluster *cluster, int64_t end_ns, struct message_envelope *last)
 {
     for (int64_t quiet_since_ns = clock_monotonic_ns();;) {
         int64_t start_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
         for (int i = 0; i < POLLS_A_WAKING; i++)
-            if (mpi->poll(last))
+            if (poll_once(cluster, last))
                 return;
         bool moved = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns > BUSY_POLL_NS;
         int64_t now_ns = clock_monotonic_ns();
@@ -57,13 +63,13 @@ static void poll_until(const struct mpi_plugin *mpi, int64_t end_ns, struct mess
 void cluster_wait(const struct cluster *cluster, struct message_envelope *last)
 {
     if (cluster->mpi)
-        poll_until(cluster->mpi, INT64_MAX, last);
+        poll_until(cluster, INT64_MAX, last);
 }
 
 void cluster_pass_time(const struct cluster *cluster, int64_t end_ns)
 {
     if (cluster->mpi)
-        poll_until(cluster->mpi, end_ns, NULL);
+        poll_until(cluster, end_ns, NULL);
     sleep_until(end_ns);
 }
 
@@ -139,6 +145,17 @@ void cluster_form_workers(const struct cluster *cluster)
 {
     if (cluster->place.servers > 0)
         cluster->mpi->choose_workers(place_is_worker(&cluster->place));
+}
+
+void cluster_share_gradients(struct cluster *cluster, const struct plan *plan)
+{
+    void *memory =
+        plan->route == ROUTE_ALL_REDUCE ? cluster->mpi->share(shared_sum_bytes(plan)) : NULL;
+    if (!memory)
+        return;
+    struct shared_sum shared = shared_sum_make(plan, memory);
+    cluster_barrier(cluster, RANKS_ALL);
+    cluster->shared = shared;
 }
 
 void cluster_leave(struct cluster *cluster)

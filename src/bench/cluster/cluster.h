@@ -9,6 +9,7 @@
 #include "bench/cluster/launcher.h"
 #include "bench/cluster/mpi_plugin.h"
 #include "bench/cluster/place.h"
+#include "bench/cluster/shared_sum.h"
 
 struct cluster_member {
     char host[72];
@@ -19,6 +20,7 @@ struct cluster {
     const struct mpi_plugin *mpi; /* NULL when alone */
     struct rank_place place;
     struct cluster_member *members; /* by rank */
+    struct shared_sum shared;       /* all zero unless gradients are added up there */
 };
 
 /* NULL, with the reason and the remedy, if MPI is not available. */
@@ -30,6 +32,8 @@ bool cluster_join(struct cluster *cluster, const struct bench_launcher *launcher
                   struct error *error);
 /* Before the first call on RANKS_WORKERS. */
 void cluster_form_workers(const struct cluster *cluster);
+/* Where the plan has an all-reduce, sets `shared` if that can be had. It borrows the plan. */
+void cluster_share_gradients(struct cluster *cluster, const struct plan *plan);
 void cluster_leave(struct cluster *cluster);
 
 /* True if every rank is `ok`. Otherwise all get the error of the first that is not, with its name.

@@ -11,6 +11,11 @@ bool exchange_init(struct exchange *exchange, const struct plan *plan,
     if (!(exchange->have_batches = malloc(plan->place.workers * sizeof(bool))))
         return error_no_memory(error);
     memset(exchange->have_batches, true, plan->place.workers * sizeof(bool));
+    if (cluster->shared.total) {
+        exchange->gradient = shared_sum_gradient(&cluster->shared, plan->place.rank);
+        exchange->received = cluster->shared.total;
+        return exchange->is_shared = true;
+    }
     bool travels = plan->route != ROUTE_NONE;
     return (!(travels || plan->trains) ||
             variables_allocate(&exchange->gradient, plan->variable_count, error)) &&
@@ -19,8 +24,10 @@ bool exchange_init(struct exchange *exchange, const struct plan *plan,
 
 void exchange_free(struct exchange *exchange)
 {
-    free(exchange->gradient);
-    free(exchange->received);
+    if (!exchange->is_shared) {
+        free(exchange->gradient);
+        free(exchange->received);
+    }
     free(exchange->have_batches);
 }
 
@@ -51,6 +58,8 @@ void exchange_send(const struct exchange *exchange, size_t number)
     if (exchange->plan->route == ROUTE_SERVERS) {
         mpi->send(bucket.server, bucket.tag, gradient, exchange->has_batch ? bucket.count : 0);
         mpi->receive((int)bucket.server, bucket.tag, received, bucket.count);
+    } else if (exchange->is_shared) {
+        shared_sum_offer(&exchange->cluster->shared);
     } else {
         mpi->sum(gradient, received, bucket.count);
     }

@@ -14,6 +14,7 @@ struct exchange {
     const struct cluster *cluster;
     float *gradient;
     float *received; /* the sum over the workers, or the variables from the servers */
+    bool is_shared;  /* both are the cluster's, and `received` may only be read */
     bool has_batch;
     bool *have_batches; /* by worker, once the step's transfers are done */
 };

@@ -5,6 +5,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 /* MPI keeps memory that it never frees, and unloads the code that points to it when it ends. So
  * leaks are not counted while it starts, and are looked for before it ends. */
@@ -16,6 +17,7 @@
 #endif
 
 static MPI_Comm groups[2];
+static MPI_Win window = MPI_WIN_NULL;
 static ARRAY(MPI_Request) pending;
 static size_t done_count; /* of the first of them */
 
@@ -64,8 +66,49 @@ static void choose_workers(bool is_worker)
     MPI_Comm_split(MPI_COMM_WORLD, is_worker, 0, &groups[RANKS_WORKERS]);
 }
 
+static bool holds_for_all(int truth)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &truth, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return truth;
+}
+
+/* MPIs keep such memory in /dev/shm, which is small in a container. If it lacks the room, one rank
+ * fails while the others wait, or SIGBUS comes later. */
+static bool has_room_to_share(size_t size)
+{
+    struct statvfs room;
+    return statvfs("/dev/shm", &room) == 0 && size < room.f_bavail * room.f_frsize / 2;
+}
+
+static void *share(size_t size)
+{
+    MPI_Comm host;
+    int rank, ranks, host_ranks, unit;
+    void *memory = NULL;
+    LEAK_CHECKER(disable);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_set_errhandler(host, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(host, &rank);
+    MPI_Comm_size(host, &host_ranks);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    MPI_Aint own_size = rank == 0 ? (MPI_Aint)size : 0;
+    if (holds_for_all(host_ranks == ranks && has_room_to_share(size)) &&
+        holds_for_all(MPI_Win_allocate_shared(own_size, 1, MPI_INFO_NULL, host, (void *)&memory,
+                                              &window) == MPI_SUCCESS)) {
+        MPI_Win_shared_query(window, 0, &own_size, &unit, (void *)&memory);
+    } else {
+        window = MPI_WIN_NULL;
+        memory = NULL;
+    }
+    MPI_Comm_free(&host);
+    LEAK_CHECKER(enable);
+    return memory;
+}
+
 static void finish(void)
 {
+    if (window != MPI_WIN_NULL)
+        MPI_Win_free(&window);
     ARRAY_FREE(&pending);
     if (groups[RANKS_WORKERS] != MPI_COMM_WORLD)
         MPI_Comm_free(&groups[RANKS_WORKERS]);
@@ -143,6 +186,7 @@ __attribute__((visibility("default"))) const struct mpi_plugin FEEDSCOPE_MPI = {
     .describe = describe,
     .start = start,
     .choose_workers = choose_workers,
+    .share = share,
     .finish = finish,
     .abort = abort_all,
     .barrier = barrier,
