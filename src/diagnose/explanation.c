@@ -54,7 +54,10 @@ bool explanation_compute(struct explanation *explanation, const struct selection
     int64_t start_ns = epochs->list.count ? epochs->list.items[0].start_ns : 0;
     int64_t end_ns = epochs->list.count ? epochs->list.items[epochs->list.count - 1].end_ns
                                         : explanation->summary.job_ns;
-    if (!resources_compute(&explanation->resources, selection, start_ns, end_ns, error))
+    const struct loop *loop = &explanation->summary.loop;
+    if (!resources_compute(&explanation->resources, selection, start_ns, end_ns, error) ||
+        !code_compute(&explanation->code, selection, loop, error) ||
+        !growth_compute(&explanation->growth, selection, &explanation->code, loop, error))
         return false;
     struct facts facts = facts_gather(explanation);
     verdict_reach(&facts, &explanation->diagnosis);
@@ -65,5 +68,6 @@ void explanation_free(struct explanation *explanation)
 {
     summary_free(&explanation->summary);
     feeding_free(&explanation->feeding, &explanation->epochs);
+    code_free(&explanation->code);
     ARRAY_FREE(&explanation->diagnosis.findings);
 }

@@ -3,6 +3,7 @@
 #define FEEDSCOPE_DIAGNOSE_EXPLANATION_H
 
 #include "analysis/feeding.h"
+#include "analysis/growth.h"
 #include "analysis/resources.h"
 #include "diagnose/diagnosis.h"
 
@@ -13,6 +14,8 @@ struct explanation {
     struct epochs epochs;
     struct feeding feeding;
     struct resources resources;
+    struct code code;
+    struct growth growth;
     struct diagnosis diagnosis;
 };
 

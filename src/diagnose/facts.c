@@ -102,6 +102,7 @@ struct facts facts_gather(const struct explanation *job)
         .feeding = &job->feeding,
         .access = access,
         .epochs = &job->epochs,
+        .code = &job->code,
         .framework = framework_of(loop->lead),
         .span_ns = (double)MAX(loop->span_ns > 0 ? loop->span_ns : job->summary.job_ns, 1),
         .readers = (double)MAX(access->peak_concurrency, 1),

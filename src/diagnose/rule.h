@@ -29,7 +29,37 @@
     X("unread-data",            rule_unread_data,         NULL,       "Part of the dataset is never read") \
     X("train-eval-overlap",     rule_train_eval_overlap,  NULL,       "Evaluation data is also trained on") \
     X("content-changed",        rule_content_changed,     NULL,       "Data changed between two reads") \
-    X("duplicate-content",      rule_duplicate_content,   NULL,       "Files of the dataset are copies of each other")
+    X("duplicate-content",      rule_duplicate_content,   NULL,       "Files of the dataset are copies of each other") \
+    X("retracing",              rule_retracing,            "Model_CCG",  "A function is traced again and again") \
+    X("growing-graph",          rule_growing_graph,        "Model_CCG",  "The graph grows in a loop") \
+    X("unrolled-loop",          rule_unrolled_loop,        "Model_CCG",  "A Python loop is unrolled into the graph") \
+    X("model-rebuilt",          rule_model_rebuilt,        "Model_CCG",  "A model is built again and again") \
+    X("kept-graphs",            rule_kept_graphs,          "Model_CCG",  "Graphs pile up in memory") \
+    X("python-loop",            rule_python_loop,          "API_NUE",    "Python loops over tiny operations") \
+    X("graph-loop",             rule_graph_loop,           "API_NUE",    "A graph takes one element at a time") \
+    X("eager-training",         rule_eager_training,       "API_NUE",    "The training step is not compiled") \
+    X("python-in-pipeline",     rule_python_in_pipeline,   "API_NUE",    "TensorFlow waits for Python") \
+    X("per-sample-calls",       rule_per_sample_calls,     "API_NUB",    "A batch API gets one sample at a time") \
+    X("all-at-once",            rule_all_at_once,          "API_NUB",    "All the data is taken at once") \
+    X("predict-in-loop",        rule_predict_in_loop,      "API_IAU",    "Keras sets up a whole loop for each batch") \
+    X("repeated-joining",       rule_repeated_joining,     "API_IAU",    "An array is grown by copying") \
+    X("per-element-map",        rule_per_element_map,      "API_IAU",    "A cheap map runs on single elements") \
+    X("pipeline-rebuilt",       rule_pipeline_rebuilt,     "API_IAU",    "The input pipeline keeps starting over") \
+    X("growing-memory",         rule_growing_memory,       "API_IAU",    "Memory grows as the job runs") \
+    X("growing-steps",          rule_growing_steps,        "API_IAU",    "Steps take longer and longer") \
+    X("wide-input",             rule_wide_input,           "Model_IMS",  "A dense layer has a huge input") \
+    X("no-downsampling",        rule_no_downsampling,      "Model_IMS",  "The model never shrinks its images") \
+    X("repeated-inputs",        rule_repeated_inputs,      "Model_IMS",  "The model encodes the same inputs anew") \
+    X("oversized-layer",        rule_oversized_layer,      "Model_IMP",  "One oversized layer does most of the work") \
+    X("small-batches",          rule_small_batches,        "Model_IHP",  "Batches are too small") \
+    X("large-batches",          rule_large_batches,        "Model_IHP",  "Batches are too large") \
+    X("slow-library",           rule_slow_library,         "Library_LB", "This release of a library is known to be slow") \
+    X("rereading",              rule_rereading,            "Data_IDT",   "The same data is read again and again") \
+    X("repeated-copies",        rule_repeated_copies,      "Data_IDT",   "Data is copied into tensors at every step") \
+    X("repeated-decoding",      rule_repeated_decoding,    "Data_IDP",   "The same data is decoded again and again") \
+    X("python-preprocessing",   rule_python_preprocessing, "Data_IDP",   "Data is prepared value by value in Python") \
+    X("oversized-images",       rule_oversized_images,     "Data_IDI",   "Images are far larger than they are used") \
+    X("text-input",             rule_text_input,           "Data_IDI",   "The data is stored as text")
 // clang-format on
 
 /* Training that waits for less than this share of its time is not held up by its input. */
@@ -46,6 +76,7 @@ struct facts {
     const struct feeding *feeding;
     const struct access *access;
     const struct epochs *epochs;
+    const struct code *code;
     enum framework framework;
 
     double span_ns; /* the loop's, or without marks the job's */

@@ -1,5 +1,5 @@
 /* Findings on whether the job saw the right data. */
-#include "diagnose/rule.h"
+#include "diagnose/spending.h"
 
 #include <inttypes.h>
 
@@ -99,7 +99,10 @@ bool rule_same_order(const struct facts *facts, struct finding *finding)
     if (repeats > 0)
         describe_fixed_sampler(facts, repeats, finding);
     if (repeats > 0 || find_fixed_pipeline(facts, finding)) {
-        finding->severity = SEVERITY_WARNING;
+        /* Order matters only to training, which a pipeline with no shuffle may not be for. */
+        bool is_idle = repeats < 0 && facts->code->work_ns > 0 && !spending_shows_training(facts) &&
+                       !*loop_setting(facts->lead, "role") && !loop_stage(facts->lead, "shuffle", NULL);
+        finding->severity = is_idle ? SEVERITY_INFO : SEVERITY_WARNING;
         return true;
     }
     if (!files_repeat(facts))

@@ -1,5 +1,5 @@
 /* Findings on how loading is arranged around training. */
-#include "diagnose/rule.h"
+#include "diagnose/spending.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,6 +24,32 @@ static bool has_parallel_map(const struct facts *facts)
     return false;
 }
 
+/* Taking a batch from TensorFlow has a cost of its own, which is all of the wait if nothing is
+ * prepared or if each wait is very short. */
+static bool waits_only_for_tensorflow(const struct facts *facts)
+{
+    enum { FETCH_NS = 500 * NS_PER_US };
+    const struct loop_loader *lead = facts->lead;
+    if (facts->framework != FRAMEWORK_TENSORFLOW || facts->feeding->training_files > 0)
+        return false;
+    bool prepares = !loop_stage(lead, "", NULL) && !*loop_setting(lead, "batch_size");
+    for (const struct loop_setting *stage = NULL; (stage = loop_stage(lead, "", stage));)
+        prepares |= traits_match(stage->value, "map flat_map interleave filter from_generator scan");
+    return !prepares || facts->preprocessing_ns < (double)lead->steps * FETCH_NS;
+}
+
+/* A tf.data pipeline's wait stays a note if it is short, or if it is what filling a cache costs. */
+static void excuse_pipeline(const struct facts *facts, struct finding *finding, double wait_ns)
+{
+    const struct loop_loader *lead = facts->lead;
+    if (!loop_stage(lead, "", NULL))
+        return;
+    bool fills_cache = loop_stage(lead, "cache", NULL) && lead->passes.count > 1 &&
+                       lead->passes.items[0].wait_ns >= lead->wait_ns / 3 * 2;
+    if (fills_cache || wait_ns < 500 * NS_PER_MS)
+        finding->severity = SEVERITY_INFO;
+}
+
 static bool is_serial(const struct facts *facts)
 {
     bool reads_serially = facts->access->peak_concurrency <= MAX(facts->loop->trainers, 1);
@@ -46,9 +72,10 @@ bool rule_serial_reader(const struct facts *facts, struct finding *finding)
     /* Without a wait, only calls that sleep on storage show that a second reader would help. */
     bool sleeps = facts->call_ns * 2 >= facts->span_ns &&
                   facts->call_ns / (double)MAX(counters->events, 1) >= 50 * NS_PER_US;
-    if (!is_serial(facts) || !(facts->wait_is_known ? facts_is_much(facts, loading_ns) : sleeps))
+    if (!is_serial(facts) || waits_only_for_tensorflow(facts) || !(facts->wait_is_known ? facts_is_much(facts, loading_ns) : sleeps))
         return false;
     finding_cost(facts, finding, loading_ns / 2);
+    excuse_pipeline(facts, finding, loading_ns);
     EVIDENCE(finding,
              "Samples were loaded one at a time, and %s %s, %s of the run. A second worker could "
              "halve that.",
@@ -86,9 +113,15 @@ bool rule_preprocessing_bound(const struct facts *facts, struct finding *finding
 {
     if (facts->job->diagnosis.verdict == VERDICT_UNKNOWN ||
         facts->preprocessing_ns < facts->storage_ns ||
-        !facts_is_much(facts, facts->preprocessing_ns))
+        !facts_is_much(facts, facts->preprocessing_ns) || waits_only_for_tensorflow(facts))
         return false;
     finding_cost(facts, finding, facts->preprocessing_ns);
+    excuse_pipeline(facts, finding, facts->preprocessing_ns);
+    /* A loop that only drains a parallel pipeline once must wait, however good that is. */
+    if (has_parallel_map(facts) && facts->lead->passes.count == 1 &&
+        !loop_stage(facts->lead, "repeat", NULL) && facts->wait_ns >= 0.8 * facts->span_ns &&
+        SPENT(facts, .any = TRAITS_OF_MODEL | TRAIT_PY_FUNCTION, .none = TRAIT_TRACING, .with_side_threads = true).ns == 0)
+        finding->severity = SEVERITY_INFO;
     const struct resources *resources = &facts->job->resources;
     int length = EVIDENCE(
         finding, "Start-up aside, training waited %s, of which calls on the dataset explain %s.",

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { COLUMNS = 80, INDENT = 3 };
+enum { COLUMNS = 80, INDENT = 3, MOST_LINES = 10, MOST_TEXT_LINES = 5 };
 
 #define SHARE_CELL(value) (isnan(value) ? NULL_CELL : (struct cell){CELL_SHARE, .share = (value)})
 
@@ -36,6 +36,13 @@ enum { COLUMNS = 80, INDENT = 3 };
     X("seconds_lost", NULL, 0, KNOWN_CELL(DURATION, finding->lost_ns)) \
     X("evidence",     NULL, 0, TEXT_CELL(finding->evidence)) \
     X("fix",          NULL, 0, TEXT_CELL(finding->fix))
+
+#define LINE_COLUMNS(X) \
+    X("site",     NULL, 0, TEXT_CELL(line->site)) \
+    X("function", NULL, 0, TEXT_CELL(line->function)) \
+    X("calls",    NULL, 0, TEXT_CELL(*call.text ? call.text : NULL)) \
+    X("seconds",  NULL, 0, CELL(DURATION, MIN(line->ns, 1e18))) \
+    X("share",    NULL, 0, SHARE_CELL(line->ns / code->work_ns))
 // clang-format on
 
 void epochs_list(struct table *table, const struct epochs *epochs)
@@ -111,6 +118,38 @@ static void write_text(FILE *out, const struct diagnosis *diagnosis, enum severi
                 units_plural(diagnosis->findings.count - shown, "note").text, shown ? " too" : "");
 }
 
+static void write_lines(FILE *out, const struct code *code)
+{
+    if (code->work_ns < NS_PER_SECOND / 2 || code->lines.count == 0)
+        return;
+    fprintf(out, "\nWhere Python's main thread spent %s, imports aside:\n",
+            units_seconds(code->work_ns / 1e9).text);
+    for (size_t i = 0; i < MIN(code->lines.count, MOST_TEXT_LINES); i++) {
+        const struct code_line *line = &code->lines.items[i];
+        struct code_call call = code_call_of(line->busiest);
+        fprintf(out, "%5s  ", units_share(line->ns, code->work_ns).text);
+        text_write_tail(out, line->site, COLUMNS / 2);
+        fputs(" in ", out);
+        text_write_head(out, line->function, COLUMNS / 2);
+        fputs(*call.text ? ", calling " : "", out);
+        text_write(out, call.text);
+        fputc('\n', out);
+    }
+}
+
+static void write_lines_json(struct json *json, const struct code *code)
+{
+    json_begin_array(json, "hot_lines");
+    for (size_t i = 0; i < MIN(code->lines.count, MOST_LINES); i++) {
+        const struct code_line *line = &code->lines.items[i];
+        struct code_call call = code_call_of(line->busiest);
+        json_begin_row(json, NULL);
+        LINE_COLUMNS(AS_JSON)
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_json(struct json *json, const struct explanation *explanation)
 {
     const struct diagnosis *diagnosis = &explanation->diagnosis;
@@ -129,6 +168,7 @@ static void write_json(struct json *json, const struct explanation *explanation)
         json_end_object(json);
     }
     json_end_array(json);
+    write_lines_json(json, &explanation->code);
     json_end_object(json);
 }
 
@@ -141,6 +181,8 @@ void diagnosis_write(FILE *out, enum format format, const struct explanation *ex
         write_json(&(struct json){.out = out}, explanation);
     else
         findings_list(&(struct table){out, format}, &explanation->diagnosis);
+    if (format == FORMAT_TEXT && least == SEVERITY_INFO)
+        write_lines(out, &explanation->code);
     if (format == FORMAT_TEXT && explanation->epochs.lacks_events)
         fputs("\nThis rests on counters, which show no epochs, order or repeats.\n", out);
 }

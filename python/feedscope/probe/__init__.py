@@ -1,4 +1,5 @@
-"""The probe: it waits for the job to import a framework, and then hooks how that is fed.
+"""The probe: it waits for the job to import a framework, and then hooks how that is fed
+and samples where the time goes.
 
 Every Python process of a job runs this file, so it imports nothing that start-up has not.
 """
@@ -24,6 +25,16 @@ HOOKS = {
     "keras.src.backend.jax.trainer": ("keras_fit", "hook"),
     "keras.src.engine.training": ("keras_fit", "hook"),
     "tf_keras.src.engine.training": ("keras_fit", "hook"),
+    "numpy": ("sampler", "start"),
+    "torch": ("sampler", "start"),
+    "google.protobuf": ("sampler", "start"),
+    "PIL.Image": ("layers", "hook_pillow"),
+    "tensorflow.python.framework.func_graph": ("tf_tracing", "hook_functions"),
+    "tensorflow.python.ops.while_v2": ("tf_tracing", "hook_loops"),
+    "tensorflow.python.ops.image_ops_impl": ("layers", "hook_tensorflow_images"),
+    "keras.src.layers.layer": ("layers", "hook_keras"),
+    "keras.src.engine.base_layer": ("layers", "hook_keras"),
+    "tf_keras.src.engine.base_layer": ("layers", "hook_keras"),
 }
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from .. import marks
 from ..marks import thread_state
-from . import hooks, iteration, pytorch, tf_stages
+from . import hooks, iteration, layers, pytorch, tf_stages
 from .hooks import Function, guarded
 from .iteration import Settings
 from .step_meter import StepMeter
@@ -111,9 +111,11 @@ def start_call(original: Function, waits_in_step: bool, given: dict[str, Any]) -
     if not is_nested and not iteration.is_watched_here():
         return None
     is_training = original.__name__ == "fit"
+    site = hooks.find_site()
+    layers.note_arrays(given.get("x"), site)
     settings = [
         ("framework", "keras"),
-        ("site", hooks.find_site()),
+        ("site", site),
         ("role", "training" if is_training else "evaluation"),
         *describe_data({"shuffle": is_training, **given}),
     ]

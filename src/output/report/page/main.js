@@ -15,6 +15,7 @@ byId("theme").addEventListener("click", () =>
 );
 
 showVerdict();
+showHotLines();
 showTimeline();
 showLanes();
 showPlaces();

@@ -63,6 +63,22 @@ class Table {
 
 const field = (heading, key, format, kind) => ({ heading, value: (row) => row[key], format, kind });
 
+function showHotLines() {
+  if (data.hot_lines.length === 0) return;
+  const columns = [
+    field("Line", "site", String, "path"),
+    field("In", "function", String, "words"),
+    field("Calling", "calls", String, "words"),
+    field("Time", "seconds", seconds),
+    field("Share", "share", share),
+  ];
+  byId("code").hidden = false;
+  byId("code").append(
+    note("From samples of the main thread's stack, without the imports of libraries."),
+    new Table("Lines of the job's code", columns, data.hot_lines, data.hot_lines.length).element,
+  );
+}
+
 function showEpochs() {
   const section = byId("epochs");
   const epochs = data.epochs;

@@ -1,0 +1,145 @@
+"""The sizes of a model's layers, and of what is given to it."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import sys
+import weakref
+from types import ModuleType
+from typing import Any
+
+from . import hooks, measures
+
+MOST_LAYERS = 500
+MOST_RESIZES = 8
+COMPARED_ROWS, COMPARED_VALUES = 256, 256
+
+# By the name of a class or of one of its bases.
+FAMILIES = {
+    **dict.fromkeys(("Dense", "Linear"), "dense"),
+    **dict.fromkeys(("BaseConv", "Conv", "_ConvNd"), "convolution"),
+    **dict.fromkeys(("RNN", "RNNBase"), "recurrent"),
+    "Embedding": "embedding",
+}
+
+_numbers = itertools.count(1)
+# By id: a layer's number, whether its input was seen, and a reference that removes the entry.
+_seen: dict[int, tuple[int, bool, object]] = {}
+
+
+def size_of(layer: Any, *names: str) -> int | None:
+    for name in names:
+        value = vars(layer).get(name)
+        if isinstance(value, int):
+            return value
+        if isinstance(value, (tuple, list)):
+            return math.prod(value)
+    return None
+
+
+def note_layer(layer: Any, positions: int | None, inputs: int | None) -> None:
+    """`positions` is how many pixels or time steps a sample has."""
+    key = id(layer)
+    number, was_whole, _ = _seen.get(key) or (next(_numbers), False, None)
+    if number > MOST_LAYERS or was_whole or (key in _seen and positions is None):
+        return
+    forget = _seen.pop
+    _seen[key] = (number, positions is not None, weakref.ref(layer, lambda _: forget(key, None)))
+    bases = [base.__name__ for base in type(layer).__mro__]
+    family = next((FAMILIES[base] for base in bases if base in FAMILIES), None)
+    if family is None:
+        return
+    sized = vars(layer).get("cell", layer)
+    measures.send(
+        "layer",
+        number=number,
+        family=family,
+        kind=bases[0],
+        positions=positions,
+        inputs=size_of(layer, "in_features", "in_channels", "input_size", "num_embeddings")
+        or (size_of(layer, "input_dim") if family == "embedding" else inputs),
+        units=size_of(sized, "units", "filters", "output_dim", "out_features", "out_channels")
+        or size_of(sized, "hidden_size", "embedding_dim"),
+        kernel=size_of(layer, "kernel_size"),
+        stride=size_of(layer, "strides", "stride"),
+        groups=size_of(layer, "groups"),
+        name=vars(layer).get("name") or vars(layer).get("_name"),
+        site=hooks.find_site() if "torch" not in type(layer).__module__ else None,
+    )
+
+
+def note_keras_layer(layer: Any, given: Any) -> None:
+    if id(layer) in _seen:
+        return
+    shape = [size or 1 for size in measures.shape_of(getattr(given, "first_arg", given))[1:]]
+    if vars(layer).get("data_format") == "channels_first":
+        shape.reverse()
+    is_lookup = "output_dim" in vars(layer)
+    note_layer(layer, math.prod(shape if is_lookup else shape[:-1]), shape[-1] if shape else None)
+
+
+def note_module(module: Any, shape: list[int]) -> None:
+    """PyTorch is not hooked: its modules are described when a sampled stack is in them."""
+    inner = shape[2:] if "kernel_size" in vars(module) else shape[1:-1]
+    note_layer(module, math.prod(inner) if shape else None, None)
+
+
+def note_model(model: Any) -> None:
+    if id(model) not in _seen:
+        modules = sys.modules["torch"].nn.Module.named_modules(model)
+        for _, module in itertools.islice(modules, MOST_LAYERS):
+            note_layer(module, None, None)
+
+
+def count_distinct_rows(array: Any) -> int:
+    rows = array[:COMPARED_ROWS]
+    stride = max(rows[0].size // COMPARED_VALUES, 1)
+    return len({row.flat[::stride].tobytes() for row in rows})
+
+
+@measures.quietly
+def note_arrays(given: Any, site: str | None) -> None:
+    """The NumPy arrays that fit, evaluate or predict was given."""
+    items = given.values() if type(given) is dict else given
+    items = items if type(given) in (list, tuple, dict) else [given]
+    arrays = [a for a in itertools.islice(items, 8) if type(a).__name__ == "ndarray" and a.ndim]
+    if not arrays or len(arrays[0]) < COMPARED_ROWS // 4:
+        return
+    wide = [a for a in arrays if a.ndim > 1 and a[:1].size >= 8] if len(arrays) > 1 else []
+    measures.send(
+        "arrays",
+        rows=len(arrays[0]),
+        bytes=sum(array.nbytes for array in arrays),
+        compared=min(len(arrays[0]), COMPARED_ROWS),
+        distinct=min(map(count_distinct_rows, wide), default=None),
+        site=site,
+    )
+
+
+def note_tensorflow_resize(images: Any, resizer_fn: Any, size: Any, *_: Any, **__: Any) -> None:
+    if type(size) not in (list, tuple):
+        size = sys.modules["tensorflow"].get_static_value(size)
+    if size is not None and not any(hasattr(side, "graph") for side in size):
+        before = math.prod(measures.shape_of(images)[-3:-1] or [0])
+        measures.send("resize", before=before, after=math.prod(size), site=hooks.find_site())
+
+
+def note_pillow_resize(image: Any, size: Any, *_: Any, **__: Any) -> None:
+    before, after = math.prod(image.size), math.prod(size)
+    measures.send("resize", before=before, after=after, site=hooks.find_site())
+
+
+def hook_keras(module: ModuleType) -> None:
+    measures.look_before(vars(module).get("Layer"), "_maybe_build", note_keras_layer)
+
+
+def hook_tensorflow_images(module: ModuleType) -> None:
+    measures.look_before(module, "_resize_images_common", note_tensorflow_resize, MOST_RESIZES)
+
+
+def hook_pillow(module: ModuleType) -> None:
+    from . import sampler
+
+    measures.look_before(vars(module).get("Image"), "resize", note_pillow_resize, MOST_RESIZES)
+    sampler.start(module)

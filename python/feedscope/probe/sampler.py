@@ -1,0 +1,151 @@
+"""A thread that looks at the job's Python stacks now and then, and sends each look at once.
+
+It uses no signal and no trace function, and `threading` does not list it.
+"""
+
+from __future__ import annotations
+
+import _thread
+import atexit
+import gc
+import itertools
+import operator
+import os
+import resource
+import signal
+import sys
+import threading
+from time import monotonic_ns, process_time_ns
+from types import FrameType, ModuleType
+
+from . import hooks, measures, stacks
+
+SHORTEST_PAUSE_NS = 30_000_000
+IMPORT_PAUSE_NS = 80_000_000
+LONGEST_PAUSE_NS = 1_000_000_000
+# The pause grows with the work seen so far, of which it is this part.
+PAUSES_IN_WORK = 50
+MOST_OTHER_THREADS = 2
+# Python hands the GIL over within 5 ms. Only a native call keeps it for longer than this.
+LONG_CALL_NS = 25_000_000
+GOLDEN_RATIO = 0.618034
+LIBRARIES = ("numpy", "pandas", "h5py", "PIL", "google.protobuf", "tensorflow", "keras", "torch")
+MEMORY_ERRORS = {"MemoryError", "ResourceExhaustedError", "OutOfMemoryError"}
+
+_sampler: Sampler | None = None
+
+
+def current_frames() -> dict[int, FrameType]:
+    """Python 3.11 can deadlock if it collects garbage in this call. Collection is put off within
+    one native call, so the job never sees it off, and a choice of the job's is never undone."""
+    if sys.version_info[:2] != (3, 11):
+        return sys._current_frames()
+    call = vars(operator)["call"]
+    plans = ((int, sys._current_frames), (gc.disable, sys._current_frames, gc.enable))
+    plan = itertools.chain.from_iterable(map(plans.__getitem__, map(call, [gc.isenabled])))
+    frames: dict[int, FrameType] = list(map(call, plan))[1]
+    return frames
+
+
+def count_sleeps() -> int:
+    return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self.pid = os.getpid()
+        self.main_thread = threading.main_thread().ident or 0
+        self.unseen_libraries = list(LIBRARIES)
+        self.module_count = 0
+        self.worked_ns = 0
+        self.running, self.stopped = _thread.allocate_lock(), _thread.allocate_lock()
+        self.running.acquire()
+
+    def run(self) -> None:
+        with self.stopped:
+            try:
+                self.sample_until_stopped()
+            except Exception as error:
+                measures.send("error", doing="sampling", kind=type(error).__name__)
+
+    def sample_until_stopped(self) -> None:
+        last_ns, last_cpu_ns = monotonic_ns(), process_time_ns()
+        usual_ns, phase = SHORTEST_PAUSE_NS, 0.0
+        while hooks.is_active:
+            # Uneven pauses cannot fall into step with the job's loop.
+            phase = (phase + GOLDEN_RATIO) % 1
+            pause_ns = usual_ns * (0.5 + phase)
+            sleeps, due_ns = count_sleeps(), monotonic_ns() + pause_ns
+            if self.running.acquire(timeout=pause_ns / 1e9):
+                return
+            now_ns, cpu_ns = monotonic_ns(), process_time_ns()
+            # A second sleep was for the GIL, so the job was in Python when the pause ended.
+            in_python = count_sleeps() - sleeps > 1 and now_ns - due_ns < LONG_CALL_NS
+            if self.sample(now_ns - last_ns, cpu_ns - last_cpu_ns, in_python):
+                self.worked_ns += now_ns - last_ns
+                usual_ns = max(SHORTEST_PAUSE_NS, self.worked_ns // PAUSES_IN_WORK)
+                usual_ns = min(usual_ns, LONGEST_PAUSE_NS)
+            else:
+                usual_ns = max(usual_ns, IMPORT_PAUSE_NS)
+            last_ns, last_cpu_ns = now_ns, cpu_ns
+
+    def sample(self, ns: int, cpu_ns: int, in_python: bool) -> bool:
+        """False while the main thread imports a library."""
+        frames = current_frames()
+        # This frame would hold the dictionary that holds it, and with it the job's variables.
+        del frames[_thread.get_ident()]
+        main = stacks.describe(frames.pop(self.main_thread, None))
+        if main is None:
+            return False
+        self.send_libraries()
+        measures.send("stack", ns=ns, cpu_ns=cpu_ns, in_python=in_python, **main)
+        busy = (frame for frame in frames.values() if not stacks.is_idle(frame))
+        for frame in itertools.islice(busy, MOST_OTHER_THREADS):
+            other = stacks.describe(frame)
+            if other is not None:
+                measures.send("stack", ns=ns, cpu_ns=cpu_ns, in_python=in_python, side=1, **other)
+        return True
+
+    def send_libraries(self) -> None:
+        if self.module_count == len(sys.modules):
+            return
+        self.module_count = len(sys.modules)
+        for name in list(self.unseen_libraries):
+            version = getattr(sys.modules.get(name), "__dict__", {}).get("__version__")
+            if isinstance(version, str):
+                self.unseen_libraries.remove(name)
+                measures.send("library", name=name, version=str.__str__(version))
+
+    def stop(self) -> None:
+        if self.pid == os.getpid():
+            self.running.release()
+            self.stopped.acquire(timeout=1)
+            send_memory_error()
+
+
+@measures.quietly
+def send_memory_error() -> None:
+    """Python keeps the exception that ended the job, so no hook for it is needed."""
+    error, trace = getattr(sys, "last_value", None), getattr(sys, "last_traceback", None)
+    kinds = {kind.__name__ for kind in type(error).__mro__}
+    is_torchs = type(error) is RuntimeError and "can't allocate memory" in str(error)
+    if trace is not None and (kinds & MEMORY_ERRORS or is_torchs):
+        while trace.tb_next is not None:
+            trace = trace.tb_next
+        where = stacks.describe(trace.tb_frame) or {}
+        measures.send("stack", ns=0, out_of_memory=1, **where)
+
+
+@measures.quietly
+def start(module: ModuleType) -> None:
+    global _sampler
+    if _sampler is not None:
+        return
+    _sampler = Sampler()
+    # The thread inherits the mask, and so never takes a signal that is meant for the job.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    try:
+        _thread.start_new_thread(_sampler.run, ())
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    atexit.register(_sampler.stop)

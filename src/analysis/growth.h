@@ -1,0 +1,20 @@
+/* How the memory and the steps of the sampled process changed as it ran. */
+#ifndef FEEDSCOPE_ANALYSIS_GROWTH_H
+#define FEEDSCOPE_ANALYSIS_GROWTH_H
+
+#include "analysis/code.h"
+
+enum { GROWTH_PARTS = 6 };
+
+/* A part is an equal share of the time. One in which nothing was measured holds 0. */
+struct growth {
+    double start_bytes, peak_bytes;   /* resident, once its imports were over */
+    double least_bytes[GROWTH_PARTS]; /* of its work */
+    double step_ns[GROWTH_PARTS];     /* the mean in each part of the training loop */
+    double steps[GROWTH_PARTS];
+};
+
+bool growth_compute(struct growth *growth, const struct selection *selection,
+                    const struct code *code, const struct loop *loop, struct error *error);
+
+#endif

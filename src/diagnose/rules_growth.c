@@ -1,0 +1,102 @@
+/* Findings on memory and on steps that grow. */
+#include "diagnose/spending.h"
+
+#define LEAK_BYTES (100.0 * MIB)
+
+enum { LEAST_STEPS_IN_PART = 3 };
+
+static const char *busiest_site(const struct facts *facts)
+{
+    return facts->code->lines.count > 0 ? facts->code->lines.items[0].site : "";
+}
+
+/* Memory that rises while a framework computes is kept by mistake. Otherwise it is being filled. */
+static bool is_computing(const struct facts *facts)
+{
+    uint32_t frameworks = TRAIT_TENSORFLOW | TRAIT_TORCH;
+    return SPENT(facts, .any = frameworks, .none = TRAITS_OF_READING).ns >= facts->code->work_ns / 3;
+}
+
+bool rule_growing_memory(const struct facts *facts, struct finding *finding)
+{
+    double rise = memory_steady_rise(facts);
+    if (rise < MAX(LEAK_BYTES, facts->job->growth.start_bytes / 10) || !is_computing(facts))
+        return false;
+    EVIDENCE(finding, "Memory rose all through %s of work, by %s a second.",
+             TIME(facts->code->work_ns),
+             BYTES(MIN(rise * GROWTH_PARTS / (GROWTH_PARTS - 2) / (facts->code->work_ns / 1e9), 1e18)));
+    finding_blame_memory(facts, finding);
+    const struct loop_setting *cache = loop_stage(facts->lead, "cache", NULL);
+    if (loop_stage_says(cache, "memory=true")) {
+        finding_fix_at(finding, loop_stage_site(cache),
+                       "The cache is in memory. If it does not fit, give cache() a file name, or "
+                       "put it before the stages that enlarge the samples.");
+        if (!memory_ran_out(facts))
+            finding->severity = SEVERITY_INFO;
+        return true;
+    }
+    finding_fix_at(finding, busiest_site(facts),
+                   "Look in the loop around this line for what each turn keeps: tensors added to a "
+                   "list or a sum without float() or detach(), a persistent tape, or models made "
+                   "without keras.backend.clear_session().");
+    return true;
+}
+
+bool rule_all_at_once(const struct facts *facts, struct finding *finding)
+{
+    const struct code *code = facts->code;
+    const struct growth *growth = &facts->job->growth;
+    if (model_takes_everything(facts, finding)) {
+        const struct code_stack *call = SPENT(facts, .any = TRAITS_OF_MODEL).busiest;
+        finding_fix_at(finding, call && !memory_ran_out(facts) ? call->site : code->last.site,
+                       "Call the model on slices of the data, as predict(x, batch_size=...) does.");
+        return true;
+    }
+    if (!memory_is_strained(facts))
+        return false;
+    double taken = growth->peak_bytes - growth->start_bytes;
+    uint32_t models = TRAITS_OF_MODEL | TRAIT_MAKING_MODEL;
+    bool died_preparing = memory_ran_out(facts) && code->last.frames &&
+                          (!(code->last.traits & models) || (code->last.traits & TRAIT_MAKING_INPUT)) &&
+                          !(is_computing(facts) && memory_steady_rise(facts) > 0 &&
+                            (code->last.loops > 0 || spending_on_models(facts) > 0));
+    if ((double)code->arrays.bytes >= MAX(taken / 4, 128.0 * MIB))
+        EVIDENCE(finding, "The job held all its %s in memory, as %s of arrays.",
+                 COUNT(code->arrays.rows, "sample"), BYTES(code->arrays.bytes));
+    else if (died_preparing)
+        EVIDENCE(finding, "The job was still loading or preparing data when it ended.");
+    else
+        return false;
+    finding_blame_memory(facts, finding);
+    /* Data that fits is best kept in memory. */
+    if (!memory_ran_out(facts) && taken < 1024.0 * MIB &&
+        growth->peak_bytes * 2 < (double)facts->job->resources.memory_limit_bytes)
+        finding->severity = SEVERITY_INFO;
+    finding_fix_at(finding, died_preparing ? code->last.site : code->arrays.site,
+                   "Load and prepare one batch at a time, with tf.data, a generator or a "
+                   "DataLoader.");
+    return true;
+}
+
+bool rule_growing_steps(const struct facts *facts, struct finding *finding)
+{
+    const struct growth *growth = &facts->job->growth;
+    /* The first part has the warm-up, so it may be slower than the second. */
+    double first_ns = MIN(growth->step_ns[1], growth->steps[0] > 0 ? growth->step_ns[0] : 1e18);
+    double last_ns = growth->step_ns[GROWTH_PARTS - 1];
+    double lost_ns = 0;
+    for (size_t i = 1; i < GROWTH_PARTS; i++) {
+        if (growth->steps[i] < LEAST_STEPS_IN_PART ||
+            (i > 1 && growth->step_ns[i] < 1.03 * growth->step_ns[i - 1]))
+            return false;
+        lost_ns += (growth->step_ns[i] - first_ns) * growth->steps[i];
+    }
+    if (last_ns < 2 * first_ns)
+        return false;
+    EVIDENCE(finding, "A step took %s early in the loop, and rose steadily to %s.", TIME(first_ns),
+             TIME(last_ns));
+    finding_fix_at(finding, facts->code->lines.count ? busiest_site(facts) : facts_site(facts),
+                   "Look for something that each step adds to and then goes through: a list, a "
+                   "graph, a dataset built on the last one, or a history that is never detached.");
+    return finding_cost_of_code(facts, finding, lost_ns);
+}

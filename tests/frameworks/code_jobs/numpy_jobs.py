@@ -1,0 +1,56 @@
+"""Faults of programs that have no framework."""
+
+import resource
+from pathlib import Path
+
+import numpy as np
+from pacing import main, turns
+from PIL import Image
+
+
+def per_pixel(fixed):
+    Image.new("L", (256, 256)).save("image.png")
+    pixels = np.array(Image.open("image.png"), np.float32)
+    many = np.tile(pixels, (8, 8))
+    for _ in turns():
+        if fixed:
+            many /= 255
+        else:
+            for y, x in np.ndindex(pixels.shape):
+                pixels[y, x] /= 255  # the hot line
+
+
+def growing_array(fixed):
+    row, rows = np.ones((1, 20_000)), np.ones((100, 20_000))
+    for turn, _ in enumerate(turns()):
+        if fixed:
+            rows[turn % 100 :] = row
+        else:
+            rows = np.vstack([rows[-200:], row])
+
+
+def huge_photos(fixed):
+    Image.effect_noise((64, 64) if fixed else (1200, 1200), 20).save("photo.jpg")
+    for _ in turns():
+        Image.open("photo.jpg").resize((48, 48))
+
+
+def text_table(fixed):
+    table = np.ones((2000, 20))
+    np.save("table.npy", table)
+    np.savetxt("table.csv", table)
+    table = np.load("table.npy")
+    for _ in turns():
+        table.T @ table if fixed else np.loadtxt("table.csv")
+
+
+def whole_dataset(fixed):
+    size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (size + (400 << 20),) * 2)
+    batches = []
+    for _ in range(100):
+        batches = [*([] if fixed else batches), np.ones(1 << 20)]
+
+
+if __name__ == "__main__":
+    main(globals())
