@@ -22,6 +22,8 @@ static void add_memory(struct pass *pass, const struct sample_record *sample)
     growth->peak_bytes = MAX(growth->peak_bytes, bytes);
     if (sample->end_ns <= code->start_ns || growth->start_bytes == 0)
         growth->start_bytes = bytes;
+    if (part_of(sample->end_ns, code->start_ns, code->end_ns) == GROWTH_PARTS - 1)
+        growth->recent_bytes = MAX(growth->recent_bytes, bytes);
     if (sample->end_ns < code->start_ns || sample->end_ns > code->end_ns)
         return;
     double *least = &growth->least_bytes[part_of(sample->end_ns, code->start_ns, code->end_ns)];

@@ -59,7 +59,9 @@
     X("repeated-decoding",      rule_repeated_decoding,    "Data_IDP",   "The same data is decoded again and again") \
     X("python-preprocessing",   rule_python_preprocessing, "Data_IDP",   "Data is prepared value by value in Python") \
     X("oversized-images",       rule_oversized_images,     "Data_IDI",   "Images are far larger than they are used") \
-    X("text-input",             rule_text_input,           "Data_IDI",   "The data is stored as text")
+    X("text-input",             rule_text_input,           "Data_IDI",   "The data is stored as text") \
+    X("full-buffer",            rule_full_buffer,          "API_IAU",    "A pipeline's buffer does not fit in memory") \
+    X("out-of-memory",          rule_out_of_memory,        NULL,         "The job ran out of memory")
 // clang-format on
 
 /* Training that waits for less than this share of its time is not held up by its input. */

@@ -1,6 +1,8 @@
 /* Findings on memory and on steps that grow. */
 #include "diagnose/spending.h"
 
+#include "base/path.h"
+
 #define LEAK_BYTES (100.0 * MIB)
 
 enum { LEAST_STEPS_IN_PART = 3 };
@@ -17,24 +19,47 @@ static bool is_computing(const struct facts *facts)
     return SPENT(facts, .any = frameworks, .none = TRAITS_OF_READING).ns >= facts->code->work_ns / 3;
 }
 
+/* A stage that holds many samples in memory by design. Its loader may never have given a batch. */
+static const struct loop_setting *find_buffer(const struct facts *facts)
+{
+    enum { LARGE_BUFFER = 1000 };
+    bool is_filling = facts->code->last.traits & TRAIT_FETCHING;
+    for (size_t i = 0; i < facts->loop->loaders.count; i++) {
+        const struct loop_loader *loader = &facts->loop->loaders.items[i];
+        for (const struct loop_setting *stage = NULL; (stage = loop_stage(loader, "", stage));)
+            if ((loop_stage_says(stage, "memory=true") && loader->passes.count <= 2) ||
+                (loader->steps == 0 && (is_filling || !facts->lead) &&
+                 text_starts_with(stage->value, "shuffle") &&
+                 loop_stage_number(stage, "buffer") >= LARGE_BUFFER))
+                return stage;
+    }
+    return NULL;
+}
+
+bool rule_full_buffer(const struct facts *facts, struct finding *finding)
+{
+    const struct loop_setting *stage = find_buffer(facts);
+    if (!stage || !memory_ran_out(facts))
+        return false;
+    bool is_cache = text_starts_with(stage->value, "cache");
+    EVIDENCE(finding, "The pipeline was filling its %s.", is_cache ? "cache" : "shuffle buffer");
+    finding_blame_memory(facts, finding);
+    finding_fix_at(finding, loop_stage_site(stage),
+                   is_cache ? "Give cache() a file name, or put it before the stages that enlarge "
+                              "the samples."
+                            : "Shuffle before the samples are decoded, or use a smaller buffer.");
+    return true;
+}
+
 bool rule_growing_memory(const struct facts *facts, struct finding *finding)
 {
     double rise = memory_steady_rise(facts);
-    if (rise < MAX(LEAK_BYTES, facts->job->growth.start_bytes / 10) || !is_computing(facts))
+    if (rise < MAX(LEAK_BYTES, facts->job->growth.start_bytes / 10) || !is_computing(facts) || find_buffer(facts))
         return false;
     EVIDENCE(finding, "Memory rose all through %s of work, by %s a second.",
              TIME(facts->code->work_ns),
              BYTES(MIN(rise * GROWTH_PARTS / (GROWTH_PARTS - 2) / (facts->code->work_ns / 1e9), 1e18)));
     finding_blame_memory(facts, finding);
-    const struct loop_setting *cache = loop_stage(facts->lead, "cache", NULL);
-    if (loop_stage_says(cache, "memory=true")) {
-        finding_fix_at(finding, loop_stage_site(cache),
-                       "The cache is in memory. If it does not fit, give cache() a file name, or "
-                       "put it before the stages that enlarge the samples.");
-        if (!memory_ran_out(facts))
-            finding->severity = SEVERITY_INFO;
-        return true;
-    }
     finding_fix_at(finding, busiest_site(facts),
                    "Look in the loop around this line for what each turn keeps: tensors added to a "
                    "list or a sum without float() or detach(), a persistent tape, or models made "
@@ -56,7 +81,7 @@ bool rule_all_at_once(const struct facts *facts, struct finding *finding)
         return false;
     double taken = growth->peak_bytes - growth->start_bytes;
     uint32_t models = TRAITS_OF_MODEL | TRAIT_MAKING_MODEL;
-    bool died_preparing = memory_ran_out(facts) && code->last.frames &&
+    bool died_preparing = memory_ran_out(facts) && code->last.frames && !find_buffer(facts) &&
                           (!(code->last.traits & models) || (code->last.traits & TRAIT_MAKING_INPUT)) &&
                           !(is_computing(facts) && memory_steady_rise(facts) > 0 &&
                             (code->last.loops > 0 || spending_on_models(facts) > 0));
@@ -75,6 +100,23 @@ bool rule_all_at_once(const struct facts *facts, struct finding *finding)
     finding_fix_at(finding, died_preparing ? code->last.site : code->arrays.site,
                    "Load and prepare one batch at a time, with tf.data, a generator or a "
                    "DataLoader.");
+    return true;
+}
+
+/* It comes after the rules that can name a cause. */
+bool rule_out_of_memory(const struct facts *facts, struct finding *finding)
+{
+    const struct diagnosis *diagnosis = &facts->job->diagnosis;
+    for (size_t i = 0; i < diagnosis->findings.count; i++)
+        if (diagnosis->findings.items[i].severity == SEVERITY_ERROR &&
+            diagnosis->findings.items[i].root_cause)
+            return false;
+    if (!memory_ran_out(facts))
+        return false;
+    EVIDENCE(finding, "No one layer, batch or buffer explains it.");
+    finding_blame_memory(facts, finding);
+    finding_fix_at(finding, facts->code->last.site,
+                   "The job was here last. Try smaller batches or inputs, or more memory.");
     return true;
 }
 

@@ -2,11 +2,14 @@
  * finding: the samples must show the job on that path. */
 #include "diagnose/spending.h"
 
+#define LEAK_BYTES (16.0 * MIB)
+
 struct slow_path {
     const char *library;
     const char *first, *fixed; /* the first release with the fault, and the first without */
     const char *frames, *names; /* patterns, as for traits_of */
     const char *what, *fix, *report;
+    bool leaks; /* and so counts only while memory rises */
 };
 
 #define ISSUE(repository, number) "https://github.com/" repository "/issues/" #number
@@ -42,13 +45,18 @@ static const struct slow_path SLOW_PATHS[] = {
      "goes through all of a frame's views whenever it makes one", "Use pandas 2.1.2 or later.",
      PULL("pandas-dev/pandas", 55518)},
     {"pandas", "2.1.0", "2.2.1", "pandas.series.combine_first", "", "has a slow combine_first",
-     "Use pandas 2.0, or a release after 2.2.0.", ISSUE("pandas-dev/pandas", 55845)},
+     "Use pandas 2.2.1 or later.", ISSUE("pandas-dev/pandas", 55845)},
     {"h5py", "3.7.0", "3.8.0", "h5py.dataset.__getitem__ h5py.selections.*", "",
-     "is slow to index with a boolean array", "Use h5py 3.6, or a release after 3.7.",
+     "is slow to index with a boolean array", "Use h5py 3.8 or later.",
      ISSUE("h5py/h5py", 2189)},
     {"keras", "2.13", "3.0", "keras.tf_op_layer.*", "",
      "is slow to apply TensorFlow's ops to symbolic inputs", "Use Keras 2.12 or Keras 3.",
      ISSUE("keras-team/keras", 18301)},
+    {"pandas", "2.2.0", "2.2.1", "pandas.*.read_csv", "", "leaks memory in read_csv",
+     "Use pandas 2.2.1 or later.", PANDAS_NOTES("2.2.1"), .leaks = true},
+    {"tensorflow", "2.12", "2.13", "keras.base_layer.__call__", "",
+     "leaks memory in a model's eager calls on Python 3.11", "Use a later TensorFlow.",
+     ISSUE("tensorflow/tensorflow", 60131), .leaks = true},
 };
 
 static const char *version_of(const struct code *code, const char *library)
@@ -72,7 +80,7 @@ static bool is_on(const struct code *code, const struct slow_path *path,
 bool library_is_slow_in(const struct facts *facts, const struct code_stack *stack)
 {
     for (size_t i = 0; i < COUNT_OF(SLOW_PATHS); i++)
-        if (is_on(facts->code, &SLOW_PATHS[i], stack))
+        if (!SLOW_PATHS[i].leaks && is_on(facts->code, &SLOW_PATHS[i], stack))
             return true;
     return false;
 }
@@ -87,7 +95,8 @@ bool rule_slow_library(const struct facts *facts, struct finding *finding)
         for (size_t at = 0; at < code->stacks.count; at++)
             if (is_on(code, &SLOW_PATHS[i], &code->stacks.items[at]))
                 spending_add(&spending, &code->stacks.items[at]);
-        if (spending.ns > worst.ns) {
+        if (spending.ns > worst.ns &&
+ (!SLOW_PATHS[i].leaks || memory_steady_rise(facts) >= LEAK_BYTES)) {
             worst = spending;
             path = &SLOW_PATHS[i];
         }
@@ -98,5 +107,8 @@ bool rule_slow_library(const struct facts *facts, struct finding *finding)
              version_of(code, path->library), path->what, path->report, TIME(worst.ns),
              WORK_SHARE(facts, worst.ns));
     finding_fix_at(finding, worst.busiest->site, path->fix);
-    return finding_cost_of_code(facts, finding, worst.ns);
+    if (!path->leaks)
+        return finding_cost_of_code(facts, finding, worst.ns);
+    finding_blame_memory(facts, finding);
+    return worst.ns >= code->work_ns / 4;
 }

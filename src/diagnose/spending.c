@@ -8,6 +8,7 @@
 #define WARNING_NS (500.0 * NS_PER_MS)
 #define NOTE_SHARE 0.1
 #define NOTE_NS (250.0 * NS_PER_MS)
+#define CLIMB_BYTES (64.0 * MIB)
 #define STRAIN_BYTES (400.0 * MIB)
 
 static bool is_chosen(const struct code_stack *stack, const struct stack_choice *choice)
@@ -96,10 +97,16 @@ bool memory_ran_out(const struct facts *facts)
     int64_t limit = facts->job->resources.memory_limit_bytes;
     if (code->work_ns == 0 || code->raised_memory_error)
         return code->raised_memory_error;
-    /* The last look at memory may be well before the end. A shell gives the signal as a status. */
-    const struct recording *recording = &facts->catalog->recordings.items[code->recording];
-    return (recording->end.signal == SIGKILL || recording->end.exit_code == 128 + SIGKILL) &&
-           limit > 0 && facts->job->growth.peak_bytes * 2 >= (double)limit;
+    /* A shell gives the signal as a status. */
+    const struct end_record *end = &facts->catalog->recordings.items[code->recording].end;
+    if (end->signal != SIGKILL && end->exit_code != 128 + SIGKILL)
+        return false;
+    /* A scheduler or a watchdog may have a limit that no cgroup shows. */
+    const struct growth *growth = &facts->job->growth;
+    double earlier = MAX(growth->least_bytes[GROWTH_PARTS / 2], growth->start_bytes);
+    bool is_climbing = growth->recent_bytes >= MAX(1.15 * earlier, earlier + CLIMB_BYTES) &&
+                       growth->recent_bytes >= growth->peak_bytes;
+    return is_climbing || (limit > 0 && growth->recent_bytes >= 0.8 * (double)limit);
 }
 
 bool memory_is_strained(const struct facts *facts)
@@ -126,6 +133,6 @@ void finding_blame_memory(const struct facts *facts, struct finding *finding)
     size_t length = strlen(finding->evidence);
     snprintf(finding->evidence + length, sizeof finding->evidence - length,
              " Its memory went from %s to %s%s.", BYTES(growth->start_bytes),
-             BYTES(growth->peak_bytes), ran_out ? ", and then ran out" : "");
+             BYTES(growth->peak_bytes), facts->code->raised_memory_error ? ", and then ran out" : ran_out ? ", and then it was killed" : "");
     finding->severity = ran_out ? SEVERITY_ERROR : SEVERITY_WARNING;
 }

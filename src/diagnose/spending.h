@@ -55,7 +55,8 @@ bool finding_cost_with_doubt(const struct facts *facts, struct finding *finding,
 /* Sets a fix that suits every framework. `site` may be NULL or "". */
 void finding_fix_at(struct finding *finding, const char *site, const char *fix);
 
-/* The job died of it: Python raised the error, or the job was killed well into its limit. */
+/* The job died of it: Python raised the error, or the job was killed near its limit or while its
+ * memory climbed. */
 bool memory_ran_out(const struct facts *facts);
 /* That, or its work took much memory beside what its imports did. */
 bool memory_is_strained(const struct facts *facts);
