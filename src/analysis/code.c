@@ -99,6 +99,7 @@ static bool add_stack(struct pass *pass)
             code->start_ns = pass->mark->end_ns;
         code->end_ns = pass->mark->end_ns;
         code->work_ns += (double)ns;
+        code->cpu_ns += (double)MIN(ns, number_of(pass, "cpu_ns"));
         code->last = found;
         code->raised_memory_error = number_of(pass, "out_of_memory");
         add_session_sample(pass, &found);
@@ -226,6 +227,12 @@ static bool add_arrays(struct pass *pass)
     return true;
 }
 
+static bool add_clearing(struct pass *pass)
+{
+    pass->code->cleared_sessions++;
+    return true;
+}
+
 static bool gather(void *context, uint32_t recording, const struct record *record,
                    struct error *error)
 {
@@ -233,9 +240,10 @@ static bool gather(void *context, uint32_t recording, const struct record *recor
         const char *name;
         bool (*add)(struct pass *pass);
     } MEASURES[] = {
-        {"stack", add_stack},   {"trace", add_trace},     {"graph_loop", add_graph_loop},
-        {"layer", add_layer},   {"library", add_library}, {"resize", add_resize},
-        {"arrays", add_arrays},
+        {"stack", add_stack},           {"trace", add_trace},
+        {"graph_loop", add_graph_loop}, {"layer", add_layer},
+        {"library", add_library},       {"resize", add_resize},
+        {"arrays", add_arrays},         {"clear_session", add_clearing},
     };
     struct pass *pass = context;
     const char *name = measure_name(record);
@@ -294,8 +302,8 @@ static bool conclude(struct code *code)
             return false;
         struct code_line *line = &code->lines.items[at];
         bool is_busiest = !line->busiest || stack->ns > line->busiest->ns;
-        *line = (struct code_line){stack->site, stack->function,
-                                   is_busiest ? stack : line->busiest, line->ns + stack->ns};
+        *line = (struct code_line){stack->site, stack->function, is_busiest ? stack : line->busiest,
+                                   line->ns + stack->ns};
     }
     if (code->lines.count > 0)
         qsort(code->lines.items, code->lines.count, sizeof *code->lines.items, compare_lines);

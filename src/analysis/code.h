@@ -21,8 +21,8 @@ struct code_stack {
 
     int64_t samples, first_ns, last_ns;
     double ns;
-    double python_ns;       /* of the samples that found the interpreter busy */
-    double converting_ns;   /* copying arrays of 64 KiB or more into tensors */
+    double python_ns;        /* of the samples that found the interpreter busy */
+    double converting_ns;    /* copying arrays of 64 KiB or more into tensors */
     int64_t converted_bytes; /* the largest */
 };
 
@@ -61,6 +61,7 @@ struct code {
     int64_t pid;
     int64_t start_ns, end_ns; /* of the samples */
     double work_ns;           /* the main thread's, without imports; 0 if nothing was sampled */
+    double cpu_ns;            /* the part of it in which any thread ran */
     ARRAY(struct code_stack) stacks;
     ARRAY(struct code_line) lines; /* the main thread's, the costliest first */
     ARRAY(struct code_trace) traces;
@@ -79,10 +80,11 @@ struct code {
         const char *site;
     } resize;
     struct {
-        int64_t rows, bytes; /* the largest that Keras was given */
+        int64_t rows, bytes;        /* the largest that Keras was given */
         int64_t compared, distinct; /* rows of the input that repeats most, of several */
         const char *site, *repeating_site;
     } arrays;
+    int64_t cleared_sessions;
     bool raised_memory_error;
     struct code_stack last; /* the main thread's last sample, or where that error was raised */
     struct names texts;

@@ -48,8 +48,10 @@ static const struct {
      "PIL.*.open PIL.*.load PIL.*.resize PIL.*.convert PIL.*.thumbnail keras.*.load_img "
      "tensorflow.*image_ops*.decode_* tensorflow.gen_image_ops.resize_* *.imread",
      "imread imdecode"},
-    {TRAIT_TEXT, "numpy.*.loadtxt numpy.*.genfromtxt pandas.*.read_csv pandas.*.read_json "
-     "json.*.load json.*.loads csv.csv.* tensorflow.*.decode_csv*", ""},
+    {TRAIT_TEXT,
+     "numpy.*.loadtxt numpy.*.genfromtxt pandas.*.read_csv pandas.*.read_json "
+     "json.*.load json.*.loads csv.csv.* tensorflow.*.decode_csv*",
+     ""},
     {TRAIT_LOADING,
      "numpy.*npyio*.load numpy.*npyio*.__getitem__ numpy.*.read_array torch.serialization.load "
      "pandas.*.read_* h5py.dataset.__getitem__ h5py.files.__init__ tensorflow.*.read_file "

@@ -6,23 +6,23 @@
 #include <stdint.h>
 
 enum trait {
-    TRAIT_TRACING = 1 << 0,       /* turning a Python function into a graph */
-    TRAIT_MAKING_NODES = 1 << 1,  /* adding to a graph */
-    TRAIT_GRAPH_CALL = 1 << 2,    /* in a tf.function or Session.run */
-    TRAIT_KERAS_LOOP = 1 << 3,    /* in fit, evaluate or predict */
-    TRAIT_PREDICT = 1 << 4,       /* in the last of these */
-    TRAIT_LAYER_CALL = 1 << 5,    /* in a layer or module that Python runs */
-    TRAIT_GRADIENTS = 1 << 6,     /* finding or applying them */
-    TRAIT_MAKING_MODEL = 1 << 7,  /* building or loading one */
-    TRAIT_MAKING_INPUT = 1 << 8,  /* building a tf.data pipeline or its iterator */
-    TRAIT_FETCHING = 1 << 9,      /* taking a batch from a loader, or making one for it */
-    TRAIT_PY_FUNCTION = 1 << 10,  /* in Python that a graph called */
-    TRAIT_MAPPING = 1 << 11,      /* under a library's own loop over elements */
-    TRAIT_IMAGES = 1 << 12,       /* decoding or resizing them */
-    TRAIT_TEXT = 1 << 13,         /* parsing it */
-    TRAIT_LOADING = 1 << 14,      /* opening or reading a file */
-    TRAIT_WRITING = 1 << 15,      /* or waiting: no computation's fault */
-    TRAIT_JOINING = 1 << 16,      /* concatenating arrays */
+    TRAIT_TRACING = 1 << 0,        /* turning a Python function into a graph */
+    TRAIT_MAKING_NODES = 1 << 1,   /* adding to a graph */
+    TRAIT_GRAPH_CALL = 1 << 2,     /* in a tf.function or Session.run */
+    TRAIT_KERAS_LOOP = 1 << 3,     /* in fit, evaluate or predict */
+    TRAIT_PREDICT = 1 << 4,        /* in the last of these */
+    TRAIT_LAYER_CALL = 1 << 5,     /* in a layer or module that Python runs */
+    TRAIT_GRADIENTS = 1 << 6,      /* finding or applying them */
+    TRAIT_MAKING_MODEL = 1 << 7,   /* building or loading one */
+    TRAIT_MAKING_INPUT = 1 << 8,   /* building a tf.data pipeline or its iterator */
+    TRAIT_FETCHING = 1 << 9,       /* taking a batch from a loader, or making one for it */
+    TRAIT_PY_FUNCTION = 1 << 10,   /* in Python that a graph called */
+    TRAIT_MAPPING = 1 << 11,       /* under a library's own loop over elements */
+    TRAIT_IMAGES = 1 << 12,        /* decoding or resizing them */
+    TRAIT_TEXT = 1 << 13,          /* parsing it */
+    TRAIT_LOADING = 1 << 14,       /* opening or reading a file */
+    TRAIT_WRITING = 1 << 15,       /* or waiting: no computation's fault */
+    TRAIT_JOINING = 1 << 16,       /* concatenating arrays */
     TRAIT_TAKES_BATCHES = 1 << 17, /* in a function that works on a batch as on a sample */
     TRAIT_TENSORFLOW = 1 << 18,
     TRAIT_TORCH = 1 << 19,

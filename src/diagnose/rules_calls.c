@@ -69,7 +69,8 @@ static double time_in_graph(const struct facts *facts, const struct code_graph_l
             facts->code->traces.items[i].is_for_dataset)
             return facts->preprocessing_ns;
     return SPENT(facts, .any = TRAIT_GRAPH_CALL, .none = TRAITS_OF_SETUP,
-                      .callee = *loop->name ? loop->name : NULL).ns;
+                 .callee = *loop->name ? loop->name : NULL)
+        .ns;
 }
 
 bool rule_graph_loop(const struct facts *facts, struct finding *finding)
@@ -90,8 +91,8 @@ bool rule_graph_loop(const struct facts *facts, struct finding *finding)
     EVIDENCE(finding,
              "The graph%s%.100s goes through its elements one at a time, in a %s. Running that "
              "graph took %s, %s of the work; the loop's own part of that is not measured.",
-             *worst->name ? " of " : "", worst->name, is_map ? "map" : "while loop",
-             TIME(worst_ns), WORK_SHARE(facts, worst_ns));
+             *worst->name ? " of " : "", worst->name, is_map ? "map" : "while loop", TIME(worst_ns),
+             WORK_SHARE(facts, worst_ns));
     finding_fix_at(finding, worst->site,
                    "Use ops that take the whole tensor: a reduction with an axis, broadcasting, "
                    "tf.gather with batch_dims, tf.cumsum or tf.einsum.");
@@ -124,7 +125,7 @@ bool rule_eager_training(const struct facts *facts, struct finding *finding)
                    is_in_fit ? "Drop run_eagerly=True and tf.config.run_functions_eagerly(True)."
                              : "Put the whole step in a tf.function, and leave "
                                "tf.config.run_functions_eagerly off.");
-    return finding_cost_with_doubt(facts, finding, steps.python_ns);
+    return finding_cost_with_doubt(facts, finding, spending_overhead_ns(steps));
 }
 
 static bool find_unbatched_pipeline(const struct facts *facts, struct finding *finding)
@@ -153,15 +154,16 @@ bool rule_per_sample_calls(const struct facts *facts, struct finding *finding)
     if (!is_predict) {
         calls = SPENT(facts, .any = TRAITS_OF_MODEL, .none = TRAITS_OF_SETUP | TRAIT_FETCHING,
                       .in_loop = true, .least_rows = 1, .most_rows = 1);
-        /* With a loader's batch size of 1, or in training, that is a setting. */
-        if (loop_number(facts->lead, "batch_size") == 1 || SPENT(facts, .any = TRAIT_GRADIENTS).ns > 0)
+        /* A loader's batch size of 1 is a setting. */
+        if (loop_number(facts->lead, "batch_size") == 1)
             calls = (struct spending){0};
     }
     struct spending ops = SPENT(facts, .any = TRAIT_TAKES_BATCHES, .in_loop = true,
                                 .none = TRAITS_OF_SETUP | TRAITS_OF_MODEL | TRAIT_WRITING);
     bool is_model = calls.ns >= ops.ns;
     calls = is_model ? calls : ops;
-    if (!(spending_is_overhead(calls) || (is_predict && is_model)) || !finding_cost_of_code(facts, finding, calls.ns))
+    if (!(spending_is_overhead(calls) || (is_predict && is_model)) ||
+        !finding_cost_of_code(facts, finding, calls.ns))
         return find_unbatched_pipeline(facts, finding);
     EVIDENCE(finding, "A loop spent %s, %s of the work, calling %.100s %s.", TIME(calls.ns),
              WORK_SHARE(facts, calls.ns),
@@ -181,8 +183,8 @@ bool rule_predict_in_loop(const struct facts *facts, struct finding *finding)
             loader->steps <= 4 * (int64_t)loader->passes.count)
             calls += (int64_t)loader->passes.count;
     }
-    struct spending setup = SPENT(facts, .all = TRAIT_KERAS_LOOP, .none = TRAIT_GRAPH_CALL,
-                                  .in_loop = true);
+    struct spending setup =
+        SPENT(facts, .all = TRAIT_KERAS_LOOP, .none = TRAIT_GRAPH_CALL, .in_loop = true);
     if (calls < LEAST_PREDICTS || !setup.busiest)
         return false;
     EVIDENCE(finding,
@@ -222,8 +224,9 @@ static bool find_small_loader_batches(const struct facts *facts, struct finding 
              "The model took %s of %s in %s each, so the fixed cost of a step outweighs its work.",
              COUNT(lead->steps, "step"), COUNT(size, "sample"),
              TIME(model_ns / (double)lead->steps));
-    finding_fix_at(finding, facts_site(facts),
-                   "Raise the batch size to 32 or more, and in training the learning rate with it.");
+    finding_fix_at(
+        finding, facts_site(facts),
+        "Raise the batch size to 32 or more, and in training the learning rate with it.");
     return finding_cost_of_code(facts, finding, model_ns * (1 - (double)size / 32));
 }
 

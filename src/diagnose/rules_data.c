@@ -101,7 +101,8 @@ bool rule_same_order(const struct facts *facts, struct finding *finding)
     if (repeats > 0 || find_fixed_pipeline(facts, finding)) {
         /* Order matters only to training, which a pipeline with no shuffle may not be for. */
         bool is_idle = repeats < 0 && facts->code->work_ns > 0 && !spending_shows_training(facts) &&
-                       !*loop_setting(facts->lead, "role") && !loop_stage(facts->lead, "shuffle", NULL);
+                       !*loop_setting(facts->lead, "role") &&
+                       !loop_stage(facts->lead, "shuffle", NULL);
         finding->severity = is_idle ? SEVERITY_INFO : SEVERITY_WARNING;
         return true;
     }

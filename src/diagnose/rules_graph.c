@@ -13,10 +13,19 @@ static const char *retracing_fix(const struct code_trace *trace)
         return "Give the function an input_signature with None for the sizes that vary, or pad the "
                "inputs to a few shapes.";
     if (traits_match(trace->first_arguments, "int int, float float, str str, list list,"))
-        return "Pass Python numbers and lists as tensors, since each new value is traced anew. Make "
+        return "Pass Python numbers and lists as tensors, since each new value is traced anew. "
+               "Make "
                "the tf.function once, outside the loop.";
     return "Make the tf.function, or build and compile the model, once, outside the loop, and pass "
            "it tensors.";
+}
+
+/* A job that keeps clearing Keras's session means to build new models, as a search does. */
+static bool excuse_search(const struct facts *facts, struct finding *finding)
+{
+    if (facts->code->cleared_sessions > 1)
+        finding->severity = SEVERITY_INFO;
+    return true;
 }
 
 bool rule_retracing(const struct facts *facts, struct finding *finding)
@@ -34,13 +43,15 @@ bool rule_retracing(const struct facts *facts, struct finding *finding)
         return false;
     double calls_ns = SPENT(facts, .any = TRAITS_OF_MODEL | TRAIT_TRACING).ns;
     double lost_ns = MAX(repeated_ns, MIN(repeated_ns * FIRST_CALL_FACTOR, calls_ns));
-    EVIDENCE(finding, "%.100s was traced %s, which took %s before any of those graphs ran.%s%.300s%s%.300s%s",
-             worst->name, COUNT(worst->count, "time"), TIME(worst->ns),
-             *worst->first_arguments ? " Its arguments were (" : "", worst->first_arguments,
-             *worst->other_arguments ? "), and later (" : "", worst->other_arguments,
-             *worst->first_arguments ? ")." : "");
+    EVIDENCE(
+        finding,
+        "%.100s was traced %s, which took %s before any of those graphs ran.%s%.300s%s%.300s%s",
+        worst->name, COUNT(worst->count, "time"), TIME(worst->ns),
+        *worst->first_arguments ? " Its arguments were (" : "", worst->first_arguments,
+        *worst->other_arguments ? "), and later (" : "", worst->other_arguments,
+        *worst->first_arguments ? ")." : "");
     finding_fix_at(finding, worst->site, retracing_fix(worst));
-    return finding_cost_of_code(facts, finding, lost_ns);
+    return finding_cost_of_code(facts, finding, lost_ns) && excuse_search(facts, finding);
 }
 
 bool rule_growing_graph(const struct facts *facts, struct finding *finding)
@@ -107,7 +118,7 @@ bool rule_model_rebuilt(const struct facts *facts, struct finding *finding)
     finding_fix_at(finding, making.busiest->site,
                    "Build or load the model once, outside the loop, and set its weights there if "
                    "they change.");
-    return finding_cost_with_doubt(facts, finding, making.ns);
+    return finding_cost_with_doubt(facts, finding, making.ns) && excuse_search(facts, finding);
 }
 
 /* A module's input needs gradients only if it came from a graph that is being recorded. */
@@ -133,7 +144,8 @@ bool rule_kept_graphs(const struct facts *facts, struct finding *finding)
     if (recorded && recorded->loops > 0) {
         EVIDENCE(finding,
                  "A loop calls a model with gradients on, so each result that it keeps holds a "
-                 "graph, and memory rose steadily by %s.", BYTES(rise));
+                 "graph, and memory rose steadily by %s.",
+                 BYTES(rise));
         finding_fix_at(finding, recorded->site,
                        SPENT(facts, .any = TRAIT_GRADIENTS).ns > 0
                            ? "Keep loss.item() or result.detach(), and drop retain_graph=True."

@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 
-#define LEAK_BYTES (100.0 * MIB)
+#define LEAK_BYTES (64.0 * MIB)
 
 enum { LEAST_STEPS_IN_PART = 3 };
 
@@ -16,7 +16,8 @@ static const char *busiest_site(const struct facts *facts)
 static bool is_computing(const struct facts *facts)
 {
     uint32_t frameworks = TRAIT_TENSORFLOW | TRAIT_TORCH;
-    return SPENT(facts, .any = frameworks, .none = TRAITS_OF_READING).ns >= facts->code->work_ns / 3;
+    return SPENT(facts, .any = frameworks, .none = TRAITS_OF_READING).ns >=
+           facts->code->work_ns / 3;
 }
 
 /* A stage that holds many samples in memory by design. Its loader may never have given a batch. */
@@ -54,11 +55,14 @@ bool rule_full_buffer(const struct facts *facts, struct finding *finding)
 bool rule_growing_memory(const struct facts *facts, struct finding *finding)
 {
     double rise = memory_steady_rise(facts);
-    if (rise < MAX(LEAK_BYTES, facts->job->growth.start_bytes / 10) || !is_computing(facts) || find_buffer(facts))
+    bool repeats = SPENT(facts, .in_loop = true).ns >= facts->code->work_ns / 2 ||
+                   facts->loop->steps >= (int64_t)LEAST_STEPS_IN_PART * GROWTH_PARTS;
+    if (rise < MAX(LEAK_BYTES, facts->job->growth.start_bytes / 10) || !is_computing(facts) ||
+        !repeats || find_buffer(facts))
         return false;
-    EVIDENCE(finding, "Memory rose all through %s of work, by %s a second.",
-             TIME(facts->code->work_ns),
-             BYTES(MIN(rise * GROWTH_PARTS / (GROWTH_PARTS - 2) / (facts->code->work_ns / 1e9), 1e18)));
+    EVIDENCE(
+        finding, "Memory rose all through %s of work, by %s a second.", TIME(facts->code->work_ns),
+        BYTES(MIN(rise * GROWTH_PARTS / (GROWTH_PARTS - 2) / (facts->code->work_ns / 1e9), 1e18)));
     finding_blame_memory(facts, finding);
     finding_fix_at(finding, busiest_site(facts),
                    "Look in the loop around this line for what each turn keeps: tensors added to a "
@@ -81,10 +85,11 @@ bool rule_all_at_once(const struct facts *facts, struct finding *finding)
         return false;
     double taken = growth->peak_bytes - growth->start_bytes;
     uint32_t models = TRAITS_OF_MODEL | TRAIT_MAKING_MODEL;
-    bool died_preparing = memory_ran_out(facts) && code->last.frames && !find_buffer(facts) &&
-                          (!(code->last.traits & models) || (code->last.traits & TRAIT_MAKING_INPUT)) &&
-                          !(is_computing(facts) && memory_steady_rise(facts) > 0 &&
-                            (code->last.loops > 0 || spending_on_models(facts) > 0));
+    bool died_preparing =
+        memory_ran_out(facts) && code->last.frames && !find_buffer(facts) &&
+        (!(code->last.traits & models) || (code->last.traits & TRAIT_MAKING_INPUT)) &&
+        !(is_computing(facts) && memory_steady_rise(facts) > 0 &&
+          (code->last.loops > 0 || spending_on_models(facts) > 0));
     if ((double)code->arrays.bytes >= MAX(taken / 4, 128.0 * MIB))
         EVIDENCE(finding, "The job held all its %s in memory, as %s of arrays.",
                  COUNT(code->arrays.rows, "sample"), BYTES(code->arrays.bytes));

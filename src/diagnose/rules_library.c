@@ -6,7 +6,7 @@
 
 struct slow_path {
     const char *library;
-    const char *first, *fixed; /* the first release with the fault, and the first without */
+    const char *first, *fixed;  /* the first release with the fault, and the first without */
     const char *frames, *names; /* patterns, as for traits_of */
     const char *what, *fix, *report;
     bool leaks; /* and so counts only while memory rises */
@@ -47,8 +47,7 @@ static const struct slow_path SLOW_PATHS[] = {
     {"pandas", "2.1.0", "2.2.1", "pandas.series.combine_first", "", "has a slow combine_first",
      "Use pandas 2.2.1 or later.", ISSUE("pandas-dev/pandas", 55845)},
     {"h5py", "3.7.0", "3.8.0", "h5py.dataset.__getitem__ h5py.selections.*", "",
-     "is slow to index with a boolean array", "Use h5py 3.8 or later.",
-     ISSUE("h5py/h5py", 2189)},
+     "is slow to index with a boolean array", "Use h5py 3.8 or later.", ISSUE("h5py/h5py", 2189)},
     {"keras", "2.13", "3.0", "keras.tf_op_layer.*", "",
      "is slow to apply TensorFlow's ops to symbolic inputs", "Use Keras 2.12 or Keras 3.",
      ISSUE("keras-team/keras", 18301)},
@@ -96,7 +95,7 @@ bool rule_slow_library(const struct facts *facts, struct finding *finding)
             if (is_on(code, &SLOW_PATHS[i], &code->stacks.items[at]))
                 spending_add(&spending, &code->stacks.items[at]);
         if (spending.ns > worst.ns &&
- (!SLOW_PATHS[i].leaks || memory_steady_rise(facts) >= LEAK_BYTES)) {
+            (!SLOW_PATHS[i].leaks || memory_steady_rise(facts) >= LEAK_BYTES)) {
             worst = spending;
             path = &SLOW_PATHS[i];
         }

@@ -19,7 +19,9 @@ static bool is(const struct code_layer *layer, const char *family)
 static double weights_of(const struct code_layer *layer)
 {
     if (is(layer, "recurrent"))
-        return (strstr(layer->kind, "Simple") ? 1 : strstr(layer->kind, "GRU") ? 3 : 4) *
+        return (strstr(layer->kind, "Simple") ? 1
+                : strstr(layer->kind, "GRU")  ? 3
+                                              : 4) *
                (layer->inputs + layer->units) * layer->units;
     bool is_depthwise = strstr(layer->kind, "Depthwise");
     return layer->inputs * layer->kernel * (is_depthwise ? 1 : layer->units / layer->groups);
@@ -136,7 +138,8 @@ static const struct code_layer *blame_layers(const struct facts *facts, struct f
     const struct code_layer *layer = some.costliest;
     if (!layer)
         return NULL;
-    double cost = facts->code->layers.count <= FEW_LAYERS ? some.cost : cost_of(layer, batch_of(facts));
+    double cost =
+        facts->code->layers.count <= FEW_LAYERS ? some.cost : cost_of(layer, batch_of(facts));
     if (cost < all.cost / 2)
         return NULL;
     int length = EVIDENCE(finding, "The %.60s layer%s%.100s takes %s to %s", layer->kind,
@@ -150,7 +153,8 @@ static const struct code_layer *blame_layers(const struct facts *facts, struct f
              ". It has %s, and by its size does %s of the model's work, which took %s.",
              COUNT(MIN(weights_of(layer), 1e18), "weight"),
              SHARE(cost_of(layer, batch_of(facts)), all.cost), TIME(spending_on_models(facts)));
-    bool is_found = finding_cost_of_code(facts, finding, spending_on_models(facts) * cost / all.cost);
+    bool is_found =
+        finding_cost_of_code(facts, finding, spending_on_models(facts) * cost / all.cost);
     const struct growth *growth = &facts->job->growth;
     double bytes = some.weights * TRAINED_BYTES_OF_WEIGHT +
                    (batch_of(facts) < LARGE_BATCH ? 3 * some.output_bytes : 0);
@@ -209,8 +213,9 @@ bool rule_repeated_inputs(const struct facts *facts, struct finding *finding)
     __auto_type arrays = &facts->code->arrays;
     if (arrays->distinct == 0 || arrays->distinct * 4 > arrays->compared)
         return false;
-    double ns = SPENT(facts, .all = TRAIT_PREDICT, .none = TRAIT_TRACING,
-                      .site = arrays->repeating_site).ns;
+    double ns =
+        SPENT(facts, .all = TRAIT_PREDICT, .none = TRAIT_TRACING, .site = arrays->repeating_site)
+            .ns;
     EVIDENCE(finding,
              "One of the model's inputs had only %s among its first %s, and the model works "
              "through each copy anew. Predicting took %s.",

@@ -34,7 +34,8 @@ static bool waits_only_for_tensorflow(const struct facts *facts)
         return false;
     bool prepares = !loop_stage(lead, "", NULL) && !*loop_setting(lead, "batch_size");
     for (const struct loop_setting *stage = NULL; (stage = loop_stage(lead, "", stage));)
-        prepares |= traits_match(stage->value, "map flat_map interleave filter from_generator scan");
+        prepares |=
+            traits_match(stage->value, "map flat_map interleave filter from_generator scan");
     return !prepares || facts->preprocessing_ns < (double)lead->steps * FETCH_NS;
 }
 
@@ -72,7 +73,8 @@ bool rule_serial_reader(const struct facts *facts, struct finding *finding)
     /* Without a wait, only calls that sleep on storage show that a second reader would help. */
     bool sleeps = facts->call_ns * 2 >= facts->span_ns &&
                   facts->call_ns / (double)MAX(counters->events, 1) >= 50 * NS_PER_US;
-    if (!is_serial(facts) || waits_only_for_tensorflow(facts) || !(facts->wait_is_known ? facts_is_much(facts, loading_ns) : sleeps))
+    if (!is_serial(facts) || waits_only_for_tensorflow(facts) ||
+        !(facts->wait_is_known ? facts_is_much(facts, loading_ns) : sleeps))
         return false;
     finding_cost(facts, finding, loading_ns / 2);
     excuse_pipeline(facts, finding, loading_ns);
@@ -120,7 +122,9 @@ bool rule_preprocessing_bound(const struct facts *facts, struct finding *finding
     /* A loop that only drains a parallel pipeline once must wait, however good that is. */
     if (has_parallel_map(facts) && facts->lead->passes.count == 1 &&
         !loop_stage(facts->lead, "repeat", NULL) && facts->wait_ns >= 0.8 * facts->span_ns &&
-        SPENT(facts, .any = TRAITS_OF_MODEL | TRAIT_PY_FUNCTION, .none = TRAIT_TRACING, .with_side_threads = true).ns == 0)
+        SPENT(facts, .any = TRAITS_OF_MODEL | TRAIT_PY_FUNCTION, .none = TRAIT_TRACING,
+              .with_side_threads = true)
+                .ns == 0)
         finding->severity = SEVERITY_INFO;
     const struct resources *resources = &facts->job->resources;
     int length = EVIDENCE(

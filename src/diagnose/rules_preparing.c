@@ -1,7 +1,12 @@
 /* Findings on how samples are prepared, from the pipeline's stages and the sampled stacks. */
 #include "diagnose/spending.h"
 
-enum { CHEAP_ELEMENT_NS = 200 * NS_PER_US, LEAST_ELEMENTS = 5000, LEAST_RESTARTS = 10 };
+enum {
+    CHEAP_ELEMENT_NS = 200 * NS_PER_US,
+    LEAST_ELEMENTS = 5000,
+    LEAST_SAMPLE_FILES = 256,
+    LEAST_RESTARTS = 10
+};
 
 bool rule_per_element_map(const struct facts *facts, struct finding *finding)
 {
@@ -9,9 +14,9 @@ bool rule_per_element_map(const struct facts *facts, struct finding *finding)
     const struct loop_setting *map = loop_stage(lead, "map", NULL);
     const struct loop_setting *batch = map ? loop_stage(lead, "batch", map) : NULL;
     double elements = batch ? (double)lead->steps * (double)loop_stage_number(batch, "size") : 0;
-    /* After a cache the map runs only once. */
+    /* After a cache the map runs only once, and one that opens a file cannot take a batch. */
     if (elements < LEAST_ELEMENTS || loop_stage(lead, "cache", map) ||
-        facts->feeding->training_files >= LEAST_ELEMENTS / 20 ||
+        facts->feeding->training_files >= LEAST_SAMPLE_FILES ||
         facts->preprocessing_ns / elements > CHEAP_ELEMENT_NS ||
         loop_stage(lead, "batch", NULL) != batch)
         return false;
@@ -23,7 +28,7 @@ bool rule_per_element_map(const struct facts *facts, struct finding *finding)
     finding_fix_at(finding, loop_stage_site(map),
                    "If the function can take a batch, put batch before map. For records, use "
                    "parse_example in place of parse_single_example.");
-    return finding_cost_of_code(facts, finding, facts->preprocessing_ns);
+    return finding_cost_of_input(facts, finding, facts->preprocessing_ns);
 }
 
 bool rule_pipeline_rebuilt(const struct facts *facts, struct finding *finding)
@@ -110,8 +115,8 @@ bool rule_repeated_decoding(const struct facts *facts, struct finding *finding)
     double times = readings(facts);
     if (times < 1.9 || !decoding.busiest)
         return false;
-    EVIDENCE(finding, "The job read its data %.1f times, and decoding or parsing it took %s.", times,
-             TIME(decoding.ns));
+    EVIDENCE(finding, "The job read its data %.1f times, and decoding or parsing it took %s.",
+             times, TIME(decoding.ns));
     finding_fix_at(finding, decoding.busiest->site,
                    "Decode each sample once, and keep the result in memory or in a binary file.");
     return finding_cost_of_code(facts, finding, decoding.ns * (1 - 1 / times));
@@ -130,7 +135,7 @@ bool rule_rereading(const struct facts *facts, struct finding *finding)
              BYTES(facts->feeding->training_bytes), times, TIME(ns));
     finding_fix_at(finding, loading.busiest ? loading.busiest->site : facts_site(facts),
                    "Read the data once and keep it, as cache() does in tf.data.");
-    return finding_cost_of_code(facts, finding, ns * (1 - 1 / times));
+    return finding_cost_of_input(facts, finding, ns * (1 - 1 / times));
 }
 
 bool rule_repeated_copies(const struct facts *facts, struct finding *finding)
@@ -176,11 +181,12 @@ bool rule_oversized_images(const struct facts *facts, struct finding *finding)
     } else {
         return false;
     }
-    double ns = MAX(reading(facts, TRAIT_IMAGES, 0).ns, facts->preprocessing_ns + facts->storage_ns);
+    double ns =
+        MAX(reading(facts, TRAIT_IMAGES, 0).ns, facts->preprocessing_ns + facts->storage_ns);
     finding_fix_at(finding, resize->site,
                    "Store the images at about the size that is used, or decode JPEGs at a fraction "
                    "of their size, with decode_jpeg's ratio or Pillow's draft.");
-    return finding_cost_of_code(facts, finding, ns * (1 - 1 / shrinking));
+    return finding_cost_of_input(facts, finding, ns * (1 - 1 / shrinking));
 }
 
 bool rule_text_input(const struct facts *facts, struct finding *finding)
@@ -200,7 +206,8 @@ double spending_on_tiny_files(const struct facts *facts)
     enum { TINY_FILE_BYTES = 16 * 1024, QUICK_FILE_NS = 500 * NS_PER_US };
     const struct feeding *feeding = facts->feeding;
     double ns = reading(facts, TRAIT_LOADING, 0).ns;
-    /* A graph's reads have no stacks, but so short a wait for each file leaves no time to decode. */
+    /* A graph's reads have no stacks, but so short a wait for each file leaves no time to decode.
+     */
     double wait_ns = facts->storage_ns + facts->preprocessing_ns;
     if (facts->framework == FRAMEWORK_TENSORFLOW &&
         wait_ns < (double)facts->access->counters.opens * QUICK_FILE_NS)

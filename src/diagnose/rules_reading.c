@@ -41,8 +41,9 @@ bool rule_many_small_files(const struct facts *facts, struct finding *finding)
         return false;
     finding_cost_of_calls(facts, finding, 1);
     /* From the page cache the calls are quick, and the cost is the code around each of them. */
-    if (finding->severity == SEVERITY_INFO && spending_on_tiny_files(facts) > (double)finding->lost_ns)
-        finding_cost_of_code(facts, finding, spending_on_tiny_files(facts));
+    if (finding->severity == SEVERITY_INFO &&
+        spending_on_tiny_files(facts) > (double)finding->lost_ns)
+        finding_cost_of_input(facts, finding, spending_on_tiny_files(facts));
     EVIDENCE(
         finding, "%s %s %s on average were opened %s in all. Each open, with its reads, took %s.",
         COUNT(feeding->training_files, "file"),

@@ -1,5 +1,6 @@
 #include "diagnose/spending.h"
 
+#include <math.h>
 #include <signal.h>
 
 /* Samples are few in a short job, and every script has some start-up, so these are above the
@@ -25,7 +26,8 @@ static bool is_chosen(const struct code_stack *stack, const struct stack_choice 
 
 void spending_add(struct spending *spending, const struct code_stack *stack)
 {
-    spending->first_ns = spending->ns > 0 ? MIN(spending->first_ns, stack->first_ns) : stack->first_ns;
+    spending->first_ns =
+        spending->ns > 0 ? MIN(spending->first_ns, stack->first_ns) : stack->first_ns;
     spending->last_ns = MAX(spending->last_ns, stack->last_ns);
     spending->ns += stack->ns;
     spending->python_ns += stack->python_ns;
@@ -60,28 +62,37 @@ bool spending_shows_training(const struct facts *facts)
     return SPENT(facts, .any = TRAIT_GRADIENTS).ns > 0;
 }
 
-static bool cost(const struct facts *facts, struct finding *finding, double lost_ns, double doubt)
+static bool cost(const struct facts *facts, struct finding *finding, double lost_ns, double doubt,
+                 double run_ns)
 {
     double work_ns = facts->code->work_ns > 0 ? facts->code->work_ns : facts->span_ns;
-    finding->lost_ns = (int64_t)MIN(MIN(MAX(lost_ns, 0), work_ns), (double)facts->job->summary.job_ns);
+    finding->lost_ns =
+        (int64_t)MIN(MIN(MAX(lost_ns, 0), work_ns), (double)facts->job->summary.job_ns);
     /* Where other work keeps the job from the cores, everything in it takes longer. */
     const struct resources *resources = &facts->job->resources;
-    double stretch = facts->crowded_ns > 0 && resources->cores_used > 0
-                         ? MIN(1 + resources->threads_delayed / resources->cores_used, 1 / MIN(resources->cores_used, 1))
+    double stretch = facts->crowded_ns > 0 && resources->cores_used > 0 && facts->code->cpu_ns > 0
+                         ? MIN(1 + resources->threads_delayed / resources->cores_used,
+                               work_ns / facts->code->cpu_ns)
                          : 1;
-    bool is_much = lost_ns >= WARNING_SHARE * work_ns && lost_ns >= doubt * stretch * WARNING_NS;
+    bool is_much =
+        lost_ns >= WARNING_SHARE * MIN(work_ns, run_ns) && lost_ns >= doubt * stretch * WARNING_NS;
     finding->severity = is_much ? SEVERITY_WARNING : SEVERITY_INFO;
-    return lost_ns >= NOTE_SHARE * work_ns && lost_ns >= NOTE_NS;
+    return lost_ns >= NOTE_SHARE * MIN(work_ns, run_ns) && lost_ns >= NOTE_NS;
 }
 
 bool finding_cost_of_code(const struct facts *facts, struct finding *finding, double lost_ns)
 {
-    return cost(facts, finding, lost_ns, 1);
+    return cost(facts, finding, lost_ns, 1, INFINITY);
 }
 
 bool finding_cost_with_doubt(const struct facts *facts, struct finding *finding, double lost_ns)
 {
-    return cost(facts, finding, lost_ns, 2);
+    return cost(facts, finding, lost_ns, 2, INFINITY);
+}
+
+bool finding_cost_of_input(const struct facts *facts, struct finding *finding, double lost_ns)
+{
+    return cost(facts, finding, lost_ns, 1, facts->wait_ns >= lost_ns ? facts->span_ns : INFINITY);
 }
 
 void finding_fix_at(struct finding *finding, const char *site, const char *fix)
@@ -133,6 +144,9 @@ void finding_blame_memory(const struct facts *facts, struct finding *finding)
     size_t length = strlen(finding->evidence);
     snprintf(finding->evidence + length, sizeof finding->evidence - length,
              " Its memory went from %s to %s%s.", BYTES(growth->start_bytes),
-             BYTES(growth->peak_bytes), facts->code->raised_memory_error ? ", and then ran out" : ran_out ? ", and then it was killed" : "");
+             BYTES(growth->peak_bytes),
+             facts->code->raised_memory_error ? ", and then ran out"
+             : ran_out                        ? ", and then it was killed"
+                                              : "");
     finding->severity = ran_out ? SEVERITY_ERROR : SEVERITY_WARNING;
 }

@@ -40,7 +40,8 @@ static inline double spending_overhead_ns(struct spending spending)
     return MIN(spending.ns, 1.5 * spending.python_ns);
 }
 
-/* Whether it went on through much of the work, and is not a start-up that happens to be in a loop. */
+/* Whether it went on through much of the work, and is not a start-up that happens to be in a loop.
+ */
 static inline bool spending_recurs(const struct facts *facts, struct spending spending)
 {
     return spending.ns > 0 &&
@@ -52,6 +53,8 @@ static inline bool spending_recurs(const struct facts *facts, struct spending sp
 bool finding_cost_of_code(const struct facts *facts, struct finding *finding, double lost_ns);
 /* For a fault that a rule infers, or that any short job has a little of: it takes twice as much. */
 bool finding_cost_with_doubt(const struct facts *facts, struct finding *finding, double lost_ns);
+/* For time that the training loop may have waited: then its share is of that loop. */
+bool finding_cost_of_input(const struct facts *facts, struct finding *finding, double lost_ns);
 /* Sets a fix that suits every framework. `site` may be NULL or "". */
 void finding_fix_at(struct finding *finding, const char *site, const char *fix);
 

@@ -25,7 +25,11 @@ FAULTS = [
     ("tensorflow", "map_fn_in_graph", {"graph-loop": "API_NUE"}),
     ("tensorflow", "eager_steps", {"eager-training": "API_NUE"}),
     ("tensorflow", "numpy_in_map", {"python-in-pipeline": "API_NUE"}),
-    ("tensorflow", "predict_per_row", {"per-sample-calls": "API_NUB", "predict-in-loop": "API_IAU"}),
+    (
+        "tensorflow",
+        "predict_per_row",
+        {"per-sample-calls": "API_NUB", "predict-in-loop": "API_IAU"},
+    ),
     ("tensorflow", "batches_of_one", {"small-batches": "Model_IHP"}),
     ("tensorflow", "map_before_batch", {"per-element-map": "API_IAU"}),
     ("tensorflow", "iterator_per_step", {"pipeline-rebuilt": "API_IAU"}),
@@ -74,7 +78,9 @@ def warnings(trace):
     return {finding["id"]: finding for finding in findings if finding["severity"] != "info"}
 
 
-@pytest.mark.parametrize(("framework", "job", "expected"), FAULTS, ids=[job for _, job, _ in FAULTS])
+@pytest.mark.parametrize(
+    ("framework", "job", "expected"), FAULTS, ids=[job for _, job, _ in FAULTS]
+)
 def test_a_fault_is_found_in_its_file_and_its_twin_is_cleared(trace_of, framework, job, expected):
     found = warnings(trace_of(framework, job))
     cleared = warnings(trace_of(framework, job, "--fixed"))

@@ -12,7 +12,7 @@ from typing import Any
 from . import hooks, measures
 
 MOST_LAYERS = 500
-MOST_RESIZES = 8
+MOST_REPEATS = 8
 COMPARED_ROWS, COMPARED_VALUES = 256, 256
 
 # By the name of a class or of one of its bases.
@@ -134,12 +134,20 @@ def hook_keras(module: ModuleType) -> None:
     measures.look_before(vars(module).get("Layer"), "_maybe_build", note_keras_layer)
 
 
+def note_clearing(*_: Any, **__: Any) -> None:
+    measures.send("clear_session")
+
+
+def hook_keras_state(module: ModuleType) -> None:
+    measures.look_before(module, "clear_session", note_clearing, MOST_REPEATS)
+
+
 def hook_tensorflow_images(module: ModuleType) -> None:
-    measures.look_before(module, "_resize_images_common", note_tensorflow_resize, MOST_RESIZES)
+    measures.look_before(module, "_resize_images_common", note_tensorflow_resize, MOST_REPEATS)
 
 
 def hook_pillow(module: ModuleType) -> None:
     from . import sampler
 
-    measures.look_before(vars(module).get("Image"), "resize", note_pillow_resize, MOST_RESIZES)
+    measures.look_before(vars(module).get("Image"), "resize", note_pillow_resize, MOST_REPEATS)
     sampler.start(module)

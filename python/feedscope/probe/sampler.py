@@ -79,8 +79,10 @@ class Sampler:
             if self.running.acquire(timeout=pause_ns / 1e9):
                 return
             now_ns, cpu_ns = monotonic_ns(), process_time_ns()
+            # On a busy machine this thread is late anyway, so lateness is also taken in CPU time.
+            late_ns = min(now_ns - due_ns, cpu_ns - last_cpu_ns - pause_ns)
             # A second sleep was for the GIL, so the job was in Python when the pause ended.
-            in_python = count_sleeps() - sleeps > 1 and now_ns - due_ns < LONG_CALL_NS
+            in_python = count_sleeps() - sleeps > 1 and late_ns < LONG_CALL_NS
             if self.sample(now_ns - last_ns, cpu_ns - last_cpu_ns, in_python):
                 self.worked_ns += now_ns - last_ns
                 usual_ns = max(SHORTEST_PAUSE_NS, self.worked_ns // PAUSES_IN_WORK)

@@ -42,7 +42,7 @@ def nodes_in_loop(fixed):
 
 def long_python_range(fixed):
     def iterate(x):
-        for _ in (tf.range if fixed else range)(1000):
+        for _ in (tf.range if fixed else range)(800):
             x = tf.tanh(x) * 0.5 + 1
         return x
 

@@ -8,7 +8,9 @@ from torch import nn
 
 
 def mlp(width):
-    return nn.Sequential(nn.Linear(64, width), nn.ReLU(), nn.Linear(width, width), nn.Linear(width, 1))
+    return nn.Sequential(
+        nn.Linear(64, width), nn.ReLU(), nn.Linear(width, width), nn.Linear(width, 1)
+    )
 
 
 @torch.no_grad()

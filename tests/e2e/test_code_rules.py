@@ -1,0 +1,156 @@
+"""The rules on a job's code, on made-up measures, and the sampler under a stand-in for NumPy."""
+
+import json
+import signal
+import sys
+
+import pytest
+
+from harness import feedscope, feedscope_json
+
+SENDER = """
+import json, os, sys, time
+from feedscope import marks
+kept = []
+for name, fields in json.load(open("measures.json")):
+    if name == "allocate":
+        kept.append(b"x" * (fields << 20))
+    elif name == "sleep":
+        time.sleep(fields)
+    elif name == "kill":
+        os.kill(os.getpid(), 9)
+    elif name == "loader":
+        loader = marks.new_loader(fields)
+        marks.client.feedscope_mark_pass_begin(loader, *[time.monotonic_ns()] * 2)
+    elif name == "step":
+        marks.client.feedscope_mark_step(loader, *[time.monotonic_ns()] * 2)
+    else:
+        marks.send_setting(0, f"python_{name}", "\\t".join(f"{k}={v}" for k, v in fields.items()))
+"""
+GRAPH = "tensorflow.execute.quick_execute tensorflow.polymorphic_function.__call__ @"
+PREDICT = "tensorflow.polymorphic_function.__call__ keras.trainer.predict @"
+DIES = ["stack", {"out_of_memory": 1, "site": "a.py:9", "frames": GRAPH}]
+TRACES = [["trace", {"ns": 10**10, "name": "f"}]] * 6 + [["stack", {"ns": 10**11, "frames": GRAPH}]]
+
+
+def stack(frames="@", seconds=60, **fields):
+    return ["stack", {"ns": int(seconds * 1e9), "site": "a.py:1", **fields, "frames": frames}]
+
+
+def layers(*each):
+    keys = ("family", "positions", "inputs", "units", "kernel")
+    return [["layer", {"number": i, **dict(zip(keys, one))}] for i, one in enumerate(each, 1)]
+
+
+def convolutions(*positions):
+    return layers(*(("convolution", p, 32, 32, 9) for p in positions), ("dense", 1, 32, 10))
+
+
+def numpy_at(version, names="np add at"):
+    return [["library", {"name": "numpy", "version": version}], stack(names=names)]
+
+
+def protobuf(frames):
+    return [["library", {"name": "google.protobuf", "version": "3.20.3"}], stack(frames)]
+
+
+def pairs(distinct):
+    arrays = {"bytes": 1, "compared": 256, "distinct": distinct, "site": "a.py:1"}
+    return [["arrays", arrays], stack(PREDICT)]
+
+
+def batch(size):
+    loader = [["loader", {"batch_size": size}], ["step", 0]]
+    return [*loader, *convolutions(4096, 1024, 256), stack(GRAPH, 0.01), DIES]
+
+
+def shuffling(size):
+    fetch = "tensorflow.iterator_ops._next_internal @"
+    dies = ["stack", {"out_of_memory": 1, "frames": fetch}]
+    return [["loader", {"stage": f"shuffle buffer={size}"}], stack(fetch, 0.01), dies]
+
+
+def diagnose(job, measures, status=0):
+    (job.directory / "measures.json").write_text(json.dumps(measures))
+    job.record(sys.executable, "-c", SENDER, status=status)
+    findings = feedscope_json("diagnose", job.trace)["findings"]
+    return {f["id"]: f["root_cause"] for f in findings if f["severity"] != "info"}
+
+
+CASES = {
+    "release": ("slow-library", "Library_LB", numpy_at("1.24.4"), numpy_at("1.25.0")),
+    "unused path": ("slow-library", "Library_LB", numpy_at("1.9.0"), numpy_at("1.9.0", "np dot")),
+    "backend": ("slow-library", "Library_LB", protobuf("google.decoder.Decode @"), protobuf("@")),
+    "pairs": ("repeated-inputs", "Model_IMS", pairs(16), pairs(256)),
+    "pooling": (
+        *("no-downsampling", "Model_IMS"),
+        [*convolutions(4096, 4096, 4096), stack(GRAPH)],
+        [*convolutions(4096, 1024, 256), stack(GRAPH)],
+    ),
+    "deep model": (
+        *("oversized-layer", "Model_IMP"),
+        [*layers(*[("dense", 1, 4096, 4096)] * 3), stack(GRAPH)],
+        [*layers(*[("dense", 1, 4096, 4096)] * 24), stack(GRAPH)],
+    ),
+    "share": (
+        *("text-input", "Data_IDI"),
+        [stack("numpy.npyio.loadtxt @")],
+        [stack("numpy.npyio.loadtxt @"), stack(GRAPH, 600)],
+    ),
+    "search": ("retracing", "Model_CCG", TRACES, [*TRACES, *[["clear_session", {}]] * 2]),
+    "batch": ("large-batches", "Model_IHP", batch(8192), batch(32)),
+    "buffer": ("full-buffer", "API_IAU", shuffling(100_000), shuffling(10)),
+    "no cause": ("out-of-memory", None, batch(32), batch(8192)),
+}
+
+
+@pytest.mark.parametrize(("id", "cause", "faulty", "twin"), CASES.values(), ids=CASES)
+def test_a_fault_is_found_and_its_twin_is_not(job, id, cause, faulty, twin):
+    assert diagnose(job, faulty) == {id: cause}
+    assert id not in diagnose(job, twin)
+
+
+@pytest.mark.parametrize(("loops", "expected"), [(1, {"model-rebuilt": "Model_CCG"}), (0, {})])
+def test_a_model_is_rebuilt_only_in_a_loop(job, loops, expected):
+    building = stack("keras.saving_api.load_model @", 1.1, loops=loops)
+    assert diagnose(job, [building, ["sleep", 1.2], building]) == expected
+
+
+@pytest.mark.parametrize(("mebibytes", "expected"), [(14, {"growing-memory": "API_IAU"}), (0, {})])
+def test_a_leak_is_found_in_a_job_that_was_killed(job, mebibytes, expected):
+    turn = [["allocate", mebibytes], ["sleep", 0.1], stack(GRAPH, 0.1, loops=1)]
+    assert diagnose(job, [*turn * 18, ["kill", 0]], -signal.SIGKILL) == expected
+
+
+@pytest.mark.parametrize("rise", [0.0012, 0])
+def test_steps_that_lengthen_are_found(job, rise):
+    steps = [one for i in range(48) for one in (["step", 0], ["sleep", 0.01 + rise * i])]
+    diagnose(job, [["loader", {}], *steps])
+    found = [finding["id"] for finding in feedscope_json("diagnose", job.trace)["findings"]]
+    assert found == ["growing-steps"] * bool(rise)
+
+
+def test_damaged_measures_stay_text(job):
+    site = "<b>\x1b[31m.py:1"
+    huge = dict.fromkeys(("positions", "inputs", "units", "kernel"), 10**30)
+    layer = ["layer", {"number": 7, "family": "convolution", **huge}]
+    diagnose(job, [layer, stack(GRAPH, 10**15, site=site, rows=-1), ["trace", {"ns": "x"}]])
+    assert feedscope_json("diagnose", job.trace)["hot_lines"][0]["site"] == site
+    assert "\x1b" not in feedscope("diagnose", job.trace).stdout
+
+
+def test_the_sampler_is_unseen_and_its_samples_outlive_the_job(job):
+    (job.directory / "numpy.py").write_text("")
+    (job.directory / "train.py").write_text(
+        "import gc, os, signal, sys, threading, time, numpy\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])\n"
+        "os.kill(os.getpid(), signal.SIGUSR1)\n"
+        "time.sleep(0.6)\n"
+        "taken = signal.sigwait([signal.SIGUSR1]) == signal.SIGUSR1\n"
+        "print(taken, threading.active_count(), sys.gettrace(), gc.isenabled(), flush=True)\n"
+        "os.kill(os.getpid(), 9)\n"
+    )
+    result = job.record(sys.executable, "train.py", status=-signal.SIGKILL)
+    assert result.stdout == "True 1 None True\n"
+    first = feedscope_json("diagnose", job.trace)["hot_lines"][0]
+    assert first["site"] == f"{job.directory}/train.py:4"
