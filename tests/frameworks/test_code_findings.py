@@ -49,6 +49,7 @@ FAULTS = [
     ),
     ("numpy", "whole_dataset", {"all-at-once": "API_NUB"}),
 ]
+NEEDS_MONITORS = {"outputs_with_graphs"}
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +62,7 @@ def trace_of(tmp_path_factory):
             if job in traces:
                 return traces[job]
             trace = traces[job] = tmp_path_factory.mktemp("".join(job)) / "trace"
-            if framework == "tensorflow":
+            if framework != "numpy" and job[0] not in NEEDS_MONITORS:
                 print(trace, *job, file=forking.stdin, flush=True)
                 assert forking.stdout.readline() == "0\n"
             else:

@@ -1,4 +1,4 @@
-"""Runs the TensorFlow jobs that its input names, in one import of TensorFlow.
+"""Runs the jobs that its input names, in one import of the frameworks.
 
 Each is forked, and takes the environment of a recorder of its own, so its trace has its marks but
 not its files or its memory. Usage: forking.py FEEDSCOPE
@@ -10,6 +10,7 @@ import subprocess
 import sys
 
 import tensorflow_jobs
+import torch_jobs
 
 
 def record(trace, name, *arguments):
@@ -21,7 +22,7 @@ def record(trace, name, *arguments):
             os.environ.update(FEEDSCOPE_MARKS=channel, FEEDSCOPE_MARKS_LIBRARY=library)
             sys.modules.setdefault("sitecustomize", sys)
             runpy.run_path(path.split(":")[0] + "/sitecustomize.py")
-            getattr(tensorflow_jobs, name)("--fixed" in arguments)
+            {**vars(tensorflow_jobs), **vars(torch_jobs)}[name]("--fixed" in arguments)
             os._exit(0)
         return os.wait()[1]
 

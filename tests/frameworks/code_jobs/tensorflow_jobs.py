@@ -21,7 +21,7 @@ def model_of(shape, *layers):
 def infer(model, batch):
     run, batch = tf.function(model), tf.constant(batch)
     run(batch)
-    for _ in turns(1.2):
+    for _ in turns(0.9):
         run(batch)
 
 
@@ -64,7 +64,7 @@ def map_fn_in_graph(fixed):
         return tf.reduce_sum(x, axis=1) if fixed else tf.map_fn(tf.reduce_sum, x)
 
     x = tf.constant(data(2000, 100))
-    for _ in turns(1.2):
+    for _ in turns(0.9):
         sums(x)
 
 
@@ -77,13 +77,14 @@ def eager_steps(fixed):
         optimizer.apply(tape.gradient(loss, model.trainable_weights), model.trainable_weights)
 
     run, x = tf.function(step) if fixed else step, tf.constant(data(64, 16))
-    for _ in turns(0.8 if fixed else 1.8):
+    for _ in turns(0.8 if fixed else 1.6):
         run(x)
 
 
 def predict_per_row(fixed):
     model, x = model_of([16]), data(64, 16)
-    for _ in turns(1.2):
+    model.predict_on_batch(x)
+    for _ in turns(0.7 if fixed else 1.4):
         model.predict_on_batch(x) if fixed else model.predict(x[:1], verbose=0)
 
 
@@ -95,7 +96,7 @@ def batches_of_one(fixed):
 def map_before_batch(fixed):
     numbers = tf.data.Dataset.range(10**9)
     batches = numbers.batch(512).map(tf.square) if fixed else numbers.map(tf.square).batch(512)
-    for _ in zip(turns(1.2), batches):
+    for _ in zip(turns(0.9), batches):
         pass
 
 
@@ -103,7 +104,7 @@ def numpy_in_map(fixed):
     def double(x):
         return x * 2 if fixed else tf.py_function(lambda y: y * 2 + 0 * y, [x], tf.int64)
 
-    for _ in zip(turns(1.2), tf.data.Dataset.range(10**9).batch(8).map(double)):
+    for _ in zip(turns(0.9), tf.data.Dataset.range(10**9).batch(8).map(double)):
         pass
 
 

@@ -16,13 +16,13 @@ def mlp(width):
 @torch.no_grad()
 def module_per_row(fixed):
     model, x = mlp(32), torch.rand(256, 64)
-    for _ in turns(1.2):
+    for _ in turns():
         model(x if fixed else x[:1])
 
 
 def wide_layer(fixed):
     model, x = mlp(128 if fixed else 3072), torch.rand(64, 64)
-    for _ in turns(1.2):
+    for _ in turns():
         model(x).sum().backward()
 
 
