@@ -1,3 +1,3 @@
 feedscope_layer(analysis feedscope_trace)
-file(GLOB flows_sources CONFIGURE_DEPENDS flows/*.c)
-target_sources(feedscope_analysis PRIVATE ${flows_sources})
+file(GLOB subject_sources CONFIGURE_DEPENDS flows/*.c problems/*.c)
+target_sources(feedscope_analysis PRIVATE ${subject_sources})

@@ -7,19 +7,6 @@
 const struct measure_kind MEASURE_KINDS[] = {EVERY_MEASURE(X)};
 #undef X
 
-/* The 97.5th percentile of Student's t. Its logarithm is nearly linear in 1 / freedom. */
-static double student_t(double freedom)
-{
-    static const double KNOWN[][2] = {{1, 12.706}, {1.5, 6.017}, {2, 4.303},  {3, 3.182},
-                                      {5, 2.571},  {10, 2.228},  {30, 2.042}, {INFINITY, 1.960}};
-    size_t i = 1;
-    while (KNOWN[i][0] < freedom)
-        i++;
-    const double *low = KNOWN[i - 1], *high = KNOWN[i];
-    double part = (1 / low[0] - 1 / freedom) / (1 / low[0] - 1 / high[0]);
-    return low[1] * pow(high[1] / low[1], part);
-}
-
 static bool is_vanilla(const char *deployment)
 {
     return strcmp(deployment, DEPLOYMENT_VANILLA) == 0;
@@ -28,22 +15,15 @@ static bool is_vanilla(const char *deployment)
 static struct measure_spread spread_of(const struct evaluation *evaluation, size_t row,
                                        enum measure measure)
 {
-    size_t count = 0;
-    double mean = 0, squares = 0;
+    struct noise_sum sum = {0};
     for (size_t i = 0; i < evaluation->runs.count; i++) {
         const struct evaluated_run *run = &evaluation->runs.items[i];
-        double value = run->measures[measure];
-        if (run->row != row || run->failure || isnan(value))
-            continue;
-        double step = value - mean;
-        mean += step / (double)++count;
-        squares += step * (value - mean);
+        if (run->row == row && !run->failure)
+            noise_add(&sum, run->measures[measure]);
     }
-    return (struct measure_spread){count, count > 0 ? mean : NAN,
-                                   count > 1 ? sqrt(squares / (double)(count - 1)) : NAN};
+    return noise_spread(&sum);
 }
 
-/* Welch's interval for the difference of the means, which does not take the spreads to be equal. */
 static void judge(struct evaluation_row *row, const struct measure_spread *vanilla)
 {
     const struct measure_spread *traced = &row->measures[MEASURE_ELAPSED];
@@ -53,11 +33,7 @@ static void judge(struct evaluation_row *row, const struct measure_spread *vanil
     row->verdict = OVERHEAD_NOISE_UNKNOWN;
     if (traced->count < 2 || vanilla->count < 2)
         return;
-    double ours = pow(traced->deviation, 2) / (double)traced->count;
-    double theirs = pow(vanilla->deviation, 2) / (double)vanilla->count;
-    double freedom = pow(ours + theirs, 2) / (ours * ours / (double)(traced->count - 1) +
-                                              theirs * theirs / (double)(vanilla->count - 1));
-    row->margin = ours + theirs > 0 ? student_t(freedom) * sqrt(ours + theirs) / vanilla->mean : 0;
+    row->margin = noise_margin(traced, vanilla) / vanilla->mean;
     row->verdict = !(fabs(row->overhead) > row->margin) ? OVERHEAD_WITHIN_NOISE
                    : row->overhead > 0                  ? OVERHEAD_SLOWER
                                                         : OVERHEAD_FASTER;

@@ -2,6 +2,7 @@
 #ifndef FEEDSCOPE_ANALYSIS_EVALUATION_H
 #define FEEDSCOPE_ANALYSIS_EVALUATION_H
 
+#include "analysis/noise.h"
 #include "base/array.h"
 #include "base/error.h"
 #include "base/names.h"
@@ -47,12 +48,6 @@ struct evaluated_run {
     size_t row;
 };
 
-/* Over the finished runs that have the measure. NAN where there are too few. */
-struct measure_spread {
-    size_t count;
-    double mean, deviation;
-};
-
 enum overhead_verdict {
     OVERHEAD_NONE, /* this is vanilla, or one side has no finished run */
     OVERHEAD_NOISE_UNKNOWN,
@@ -64,7 +59,7 @@ enum overhead_verdict {
 struct evaluation_row {
     const char *job, *deployment, *tracing;
     size_t finished, failed;
-    struct measure_spread measures[MEASURE_COUNT];
+    struct measure_spread measures[MEASURE_COUNT]; /* over the finished runs that have each */
     /* Shares of vanilla's elapsed time, or NAN. The margin is half a 95% confidence interval. */
     double overhead, margin;
     enum overhead_verdict verdict;

@@ -1,10 +1,10 @@
 #include "dataset/staging.h"
 
 #include "base/file.h"
+#include "base/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -13,26 +13,12 @@
 
 #define HIDDEN_NAME ".feedscope-partial"
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
-static void remove_tree(const char *path)
-{
-    enum { OPEN_FOLDERS = 8 };
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
-
 static bool make_hidden_folder(struct staging *staging, struct error *error)
 {
     /* Where the file system has no locks, the run goes ahead without one. */
     if (flock(staging->output_descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return error_set(error, "another feedscope is writing to %s", staging->output);
-    remove_tree(staging->path);
+    tree_remove(staging->path);
     if (mkdir(staging->path, 0777) != 0 ||
         (staging->descriptor = open(staging->path, O_DIRECTORY | O_CLOEXEC)) < 0)
         return error_system(error, errno, "cannot write to %s", staging->output);
@@ -67,7 +53,7 @@ bool staging_publish(const struct staging *staging, const char *staged, const ch
 void staging_end(struct staging *staging)
 {
     close(staging->descriptor);
-    remove_tree(staging->path);
+    tree_remove(staging->path);
     if (staging->made_output)
         rmdir(staging->output);
     close(staging->output_descriptor);

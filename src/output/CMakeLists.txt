@@ -12,9 +12,9 @@ file(GLOB chrome_sources CONFIGURE_DEPENDS chrome/*.c)
 target_sources(feedscope_output PRIVATE ${chrome_sources})
 target_link_libraries(feedscope_output PUBLIC feedscope_import)
 
-# The page of an experiment's evaluation is included in the same way as the report's.
-file(GLOB experiment_sources CONFIGURE_DEPENDS experiment/*.c)
-target_sources(feedscope_output PRIVATE ${experiment_sources})
-set(evaluation_page ${CMAKE_CURRENT_SOURCE_DIR}/experiment/page.html)
-set_source_files_properties(experiment/evaluation_page.c PROPERTIES
-  OBJECT_DEPENDS ${evaluation_page} COMPILE_DEFINITIONS "EVALUATION_PAGE=\"${evaluation_page}\"")
+file(GLOB table_sources CONFIGURE_DEPENDS experiment/*.c problems/*.c)
+target_sources(feedscope_output PRIVATE ${table_sources})
+# The style of their pages is included in the same way as the report's page.
+set(page_style ${CMAKE_CURRENT_SOURCE_DIR}/page.css)
+set_source_files_properties(html.c PROPERTIES
+  OBJECT_DEPENDS ${page_style} COMPILE_DEFINITIONS "PAGE_STYLE_FILE=\"${page_style}\"")

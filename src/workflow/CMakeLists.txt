@@ -1,6 +1,12 @@
 feedscope_layer(workflow feedscope_output feedscope_capture feedscope_import feedscope_content feedscope_dataset)
-file(GLOB experiment_sources CONFIGURE_DEPENDS experiment/*.c)
-target_sources(feedscope_workflow PRIVATE ${experiment_sources})
+file(GLOB series_sources CONFIGURE_DEPENDS experiment/*.c problems/*.c)
+target_sources(feedscope_workflow PRIVATE ${series_sources})
+
+# The benchmark. A link will do in the build tree, since problems run in copies of their folders.
+file(MAKE_DIRECTORY ${FEEDSCOPE_PARTS_DIRECTORY})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/problems ${FEEDSCOPE_PARTS_DIRECTORY}/problems SYMBOLIC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/problems DESTINATION lib/feedscope
+        PATTERN __pycache__ EXCLUDE)
 
 # The public C API. Only what include/feedscope declares is exported.
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)

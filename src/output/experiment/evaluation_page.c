@@ -1,43 +1,18 @@
-#include "output/embed.h"
 #include "output/experiment/evaluation.h"
 #include "output/experiment/wording.h"
-#include "output/text.h"
+#include "output/html.h"
 
 #include <math.h>
-#include <string.h>
-
-EMBED(EVALUATION_HTML, ".incbin \"" EVALUATION_PAGE "\"\n");
 
 static const enum measure CHARTED[] = {MEASURE_ELAPSED, MEASURE_SPEED, MEASURE_TRACE_SIZE,
                                        MEASURE_TRACER_CPU, MEASURE_TRACER_MEMORY};
-
-static void write_escaped(FILE *out, const char *text)
-{
-    while (*text) {
-        uint32_t code_point = 0;
-        size_t length = text_decode(text, &code_point);
-        if (length == 0 || text_is_control(code_point))
-            fprintf(out, "\\x%02x", (unsigned char)*text);
-        else if (strchr("<>&\"'", *text))
-            fprintf(out, "&#%d;", *text);
-        else
-            fwrite(text, 1, length, out);
-        text += MAX(length, 1);
-    }
-}
-
-static void write_element(FILE *out, const char *tag, const char *text)
-{
-    fprintf(out, "<%s>", tag);
-    write_escaped(out, text);
-    fprintf(out, "</%s>", tag);
-}
 
 static void write_table_row(FILE *out, const struct evaluation_row *row, int table)
 {
     fputs("<tr>", out);
     for (int column = 0; column < EVALUATION_COLUMNS; column++)
-        write_element(out, row && column ? "td" : "th", evaluation_cell(row, table, column).text);
+        html_write_element(out, row && column ? "td" : "th",
+                           evaluation_cell(row, table, column).text);
     fputs("</tr>\n", out);
 }
 
@@ -54,7 +29,7 @@ static void write_table(FILE *out, const struct evaluation_part *part, int table
 
 static void write_remark(void *out, const char *sentence)
 {
-    write_element(out, "p", sentence);
+    html_write_element(out, "p", sentence);
 }
 
 /* The values at the two ends of a chart's tracks. */
@@ -72,7 +47,7 @@ static void write_mark(FILE *out, const char *class, struct chart_scale scale, d
 
 static void begin_track(FILE *out, const struct evaluation_row *row)
 {
-    write_element(out, "span", evaluation_cell(row, 0, 0).text);
+    html_write_element(out, "span", evaluation_cell(row, 0, 0).text);
     fputs("<div class=\"track\" aria-hidden=\"true\">", out);
 }
 
@@ -151,10 +126,10 @@ static void write_runs(FILE *out, const struct evaluation_part *part)
         if (run->row < part->first || run->row >= part->end)
             continue;
         fputs("<tr>", out);
-        write_element(out, "th", run->name);
+        html_write_element(out, "th", run->name);
         for (enum measure measure = MEASURE_ELAPSED; measure <= MEASURE_SPEED; measure++)
-            write_element(out, "td", evaluation_amount(measure, run->measures[measure]).text);
-        write_element(out, "td", run->failure ? "failed" : "finished");
+            html_write_element(out, "td", evaluation_amount(measure, run->measures[measure]).text);
+        html_write_element(out, "td", run->failure ? "failed" : "finished");
         fputs("</tr>\n", out);
     }
     fputs("</table></div></details>\n", out);
@@ -162,12 +137,10 @@ static void write_runs(FILE *out, const struct evaluation_part *part)
 
 void evaluation_write_page(FILE *out, const struct evaluation *evaluation)
 {
-    static const char SLOT[] = "<!-- JOBS -->\n";
-    const char *slot = strstr(EVALUATION_HTML, SLOT);
-    fwrite(EVALUATION_HTML, 1, (size_t)(slot - EVALUATION_HTML), out);
+    html_begin_page(out, "feedscope evaluation");
     for (struct evaluation_part part = {evaluation}; evaluation_next_part(&part);) {
         fputs("<section>\n", out);
-        write_element(out, "h2", evaluation->rows.items[part.first].job);
+        html_write_element(out, "h2", evaluation->rows.items[part.first].job);
         for (int table = 0; table < EVALUATION_TABLES; table++)
             if (evaluation_part_has(&part, table))
                 write_table(out, &part, table);
@@ -180,5 +153,5 @@ void evaluation_write_page(FILE *out, const struct evaluation *evaluation)
         write_runs(out, &part);
         fputs("</section>\n", out);
     }
-    fputs(slot + strlen(SLOT), out);
+    html_end_page(out);
 }

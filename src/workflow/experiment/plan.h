@@ -3,7 +3,7 @@
 #define FEEDSCOPE_WORKFLOW_EXPERIMENT_PLAN_H
 
 #include "workflow/experiment/experiment.h"
-#include "workflow/experiment/task.h"
+#include "workflow/task.h"
 
 struct gpu_inventory {
     size_t count;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "capture/cold.h"
-#include "capture/family.h"
+#include "workflow/children.h"
 #include "workflow/experiment/host_log.h"
 
 #include <errno.h>
@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #define GRACE_NS (5 * NS_PER_SECOND)
-#define SWEEP_PAUSE_NS (10 * NS_PER_MS)
 
 enum { WARNING_EVICTION, WARNING_MONITORS, WARNING_LEFTOVERS };
 
@@ -35,15 +34,8 @@ struct supervisor {
     struct task_signals signals;
     struct host_log host_log;
     struct launch_report *report;
-    pid_t child;
-    int status;
+    struct children children;
 };
-
-static double cpu_seconds(const struct rusage *usage)
-{
-    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
-           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
-}
 
 static bool launch(const struct supervised_job *job, struct launch_report *report)
 {
@@ -68,65 +60,31 @@ static bool launch(const struct supervised_job *job, struct launch_report *repor
     return ok;
 }
 
-/* Gives how many were still running. */
-static size_t kill_descendants(pid_t spared)
-{
-    relative_list family = {0};
-    size_t count = 0;
-    family_list(getpid(), 0, &family);
-    for (size_t i = 1; i < family.count; i++)
-        if (family.items[i].pid != spared && kill(family.items[i].pid, SIGKILL) == 0)
-            count += !family.items[i].has_ended;
-    ARRAY_FREE(&family);
-    return count;
-}
-
-/* Reaps whatever has ended. False once there are no children. */
-static bool reap(struct supervisor *supervisor)
-{
-    int status;
-    pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (pid == supervisor->child) {
-            supervisor->status = status;
-            supervisor->child = 0;
-        }
-    }
-    return pid == 0;
-}
-
 static void follow(struct supervisor *supervisor)
 {
     const struct supervised_job *job = supervisor->job;
     int64_t kill_ns = INT64_MAX;
     /* A recorder outlives its job by another grace, to finish the trace. */
-    pid_t spared = job->recorder ? supervisor->child : 0;
-    while (reap(supervisor) && supervisor->child) {
+    pid_t spared = job->recorder ? supervisor->children.first : 0;
+    while (children_reap(&supervisor->children) && supervisor->children.first) {
         int64_t patience_ns = job->monitored ? host_log_poll(&supervisor->host_log) : NS_PER_SECOND;
         int number = task_signals_wait(&supervisor->signals, patience_ns);
         if (number)
-            kill(supervisor->child, number);
+            kill(supervisor->children.first, number);
         int64_t now_ns = clock_monotonic_ns();
         if (supervisor->signals.received && kill_ns == INT64_MAX)
             kill_ns = now_ns + GRACE_NS;
         if (now_ns >= kill_ns) {
-            kill_descendants(spared);
+            children_signal(spared, SIGKILL);
             spared = 0;
             kill_ns = now_ns + GRACE_NS;
         }
     }
 }
 
-/* They would disturb the next run. One that is stuck in the kernel ends when it gets out. */
 static void end_leftovers(struct supervisor *supervisor)
 {
-    size_t count = 0;
-    int64_t deadline_ns = clock_monotonic_ns() + GRACE_NS;
-    while (reap(supervisor) && clock_monotonic_ns() < deadline_ns) {
-        size_t killed = kill_descendants(0);
-        count = count ?: killed;
-        task_signals_wait(&supervisor->signals, SWEEP_PAUSE_NS);
-    }
+    size_t count = children_sweep(&supervisor->children, &supervisor->signals);
     if (count > 0)
         error_format(&supervisor->outcome->warnings[WARNING_LEFTOVERS], 0,
                      "killed %s that the job left running", units_plural(count, "process").text);
@@ -144,20 +102,20 @@ static void measure_usage(const struct launch_report *report, double *measures)
 {
     struct rusage all;
     getrusage(RUSAGE_CHILDREN, &all);
-    measures[MEASURE_JOB_CPU] = cpu_seconds(&all);
+    measures[MEASURE_JOB_CPU] = children_cpu_seconds(&all);
     if (!report->has_recorded)
         return;
     measures[MEASURE_TRACER_CPU] =
-        cpu_seconds(&report->recorder_usage) + cpu_seconds(&report->tracer_usage);
+        children_cpu_seconds(&report->recorder_usage) + children_cpu_seconds(&report->tracer_usage);
     measures[MEASURE_TRACER_MEMORY] =
         (double)(report->recorder_usage.ru_maxrss + report->tracer_usage.ru_maxrss) * 1024;
-    measures[MEASURE_JOB_CPU] = fmax(cpu_seconds(&all) - measures[MEASURE_TRACER_CPU], 0);
+    measures[MEASURE_JOB_CPU] = fmax(children_cpu_seconds(&all) - measures[MEASURE_TRACER_CPU], 0);
 }
 
 static bool judge_end(const struct supervisor *supervisor, struct error *error)
 {
     const struct launch_report *report = supervisor->report;
-    int status = supervisor->status;
+    int status = supervisor->children.status;
     if (report->has_failed) {
         *error = report->error;
         return false;
@@ -192,10 +150,10 @@ static bool supervise(const void *input, void *output, struct error *error)
 
     task_signals_hold(&supervisor.signals);
     int64_t start_ns = clock_monotonic_ns();
-    supervisor.child = fork();
-    if (supervisor.child < 0)
+    supervisor.children.first = fork();
+    if (supervisor.children.first < 0)
         return error_system(error, errno, "cannot start a process");
-    if (supervisor.child == 0) {
+    if (supervisor.children.first == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
         task_signals_release(&supervisor.signals);
         report->has_failed = !launch(job, report);

@@ -7,7 +7,7 @@
 #define FEEDSCOPE_WORKFLOW_EXPERIMENT_SUPERVISOR_H
 
 #include "workflow/experiment/folder.h"
-#include "workflow/experiment/task.h"
+#include "workflow/task.h"
 
 struct supervised_job {
     char *const *command;

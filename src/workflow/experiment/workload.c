@@ -9,51 +9,35 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { TAIL_BYTES = 32768 };
 
-static PRINTF_LIKE(2, 3) void add(struct job_command *command, const char *format, ...)
-{
-    char *word = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    command->failed |= !ARRAY_RESERVE(&command->words, command->words.count + 2) ||
-                       vasprintf(&word, format, arguments) < 0;
-    va_end(arguments);
-    if (command->failed) {
-        free(word);
-        return;
-    }
-    command->words.items[command->words.count++] = word;
-    command->words.items[command->words.count] = NULL;
-}
-
 static void add_workload(struct job_command *command, const struct experiment_plan *plan,
                          const struct run_folder *folder)
 {
     const struct experiment_settings *settings = plan->settings;
-    add(command, "%s", settings->python);
-    add(command, "%s", plan->script);
-    add(command, "--model=%s", settings->model);
-    add(command, "--batch_size=%" PRId64, settings->batch_size);
-    add(command, "--epochs=%" PRId64, settings->epochs);
+    job_command_add(command, "%s", settings->python);
+    job_command_add(command, "%s", plan->script);
+    job_command_add(command, "--model=%s", settings->model);
+    job_command_add(command, "--batch_size=%" PRId64, settings->batch_size);
+    job_command_add(command, "--epochs=%" PRId64, settings->epochs);
     if (plan->gpus != NOT_KNOWN)
-        add(command, "--gpus=%" PRId64, plan->gpus);
+        job_command_add(command, "--gpus=%" PRId64, plan->gpus);
     if (settings->fake_input) {
-        add(command, "--fake_input");
+        job_command_add(command, "--fake_input");
     } else {
-        add(command, "--data_dir=%s", plan->data_directory);
-        add(command, "--counts=%s/.record-counts.json", settings->results);
+        job_command_add(command, "--data_dir=%s", plan->data_directory);
+        job_command_add(command, "--counts=%s/.record-counts.json", settings->results);
     }
     for (size_t i = 0; i < settings->workload_words.count; i++)
-        add(command, "%s", settings->workload_words.items[i]);
+        job_command_add(command, "%s", settings->workload_words.items[i]);
     if (!folder)
-        add(command, "--check");
+        job_command_add(command, "--check");
     else if (settings->checkpoints)
-        add(command, "--checkpoint_dir=%s", run_folder_file(folder, RUN_CHECKPOINTS).text);
+        job_command_add(command, "--checkpoint_dir=%s",
+                        run_folder_file(folder, RUN_CHECKPOINTS).text);
 }
 
 bool job_command_build(struct job_command *command, const struct experiment_plan *plan,
@@ -61,17 +45,10 @@ bool job_command_build(struct job_command *command, const struct experiment_plan
 {
     *command = (struct job_command){0};
     for (char *const *word = plan->settings->command; word && *word; word++)
-        add(command, "%s", *word);
+        job_command_add(command, "%s", *word);
     if (!plan->settings->command)
         add_workload(command, plan, folder);
     return !command->failed || error_no_memory(error);
-}
-
-void job_command_free(struct job_command *command)
-{
-    for (size_t i = 0; i < command->words.count; i++)
-        free(command->words.items[i]);
-    ARRAY_FREE(&command->words);
 }
 
 static void read_tail(int log, char tail[TAIL_BYTES + 1])

@@ -5,17 +5,11 @@
 
 #include "workflow/experiment/folder.h"
 #include "workflow/experiment/plan.h"
-
-/* Its words end with NULL. A zeroed one is empty. */
-struct job_command {
-    ARRAY(char *) words;
-    bool failed;
-};
+#include "workflow/job_command.h"
 
 /* With no folder it is the workload's check. The caller frees it whether or not this succeeds. */
 bool job_command_build(struct job_command *command, const struct experiment_plan *plan,
                        const struct run_folder *folder, struct error *error);
-void job_command_free(struct job_command *command);
 
 /* Has the workload check TensorFlow, the GPUs and the dataset, whose records it counts so that no
  * run has to. Sets the plan's script, facts and GPUs. */

@@ -1,4 +1,4 @@
-#include "workflow/experiment/task.h"
+#include "workflow/task.h"
 
 #include "base/array.h"
 #include "base/clock.h"
@@ -115,7 +115,7 @@ static bool run_child(const struct task *task, struct task_signals *signals,
     int status = wait_for(task, signals, child);
     if (!outcome->has_returned)
         return task_signals_allow(signals, error) &&
-               error_set(error, "a process of the experiment ended early: %s",
+               error_set(error, "one of feedscope's own processes ended early: %s",
                          WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited");
     if (!outcome->ok)
         *error = outcome->error;

@@ -1,7 +1,7 @@
-/* Work in a child process, so that an experiment can always be interrupted, keeps one thread, and
- * stays small: a recorder that it forks starts with its memory. */
-#ifndef FEEDSCOPE_WORKFLOW_EXPERIMENT_TASK_H
-#define FEEDSCOPE_WORKFLOW_EXPERIMENT_TASK_H
+/* Work in a child process, so that a series of runs can always be interrupted, keeps one thread,
+ * and stays small: a recorder that it forks starts with its memory. */
+#ifndef FEEDSCOPE_WORKFLOW_TASK_H
+#define FEEDSCOPE_WORKFLOW_TASK_H
 
 #include "base/error.h"
 
