@@ -6,6 +6,7 @@ struct pass {
     const struct loop_loader *lead;
     size_t lead_pass;
     int64_t last_step_ns;
+    double least_before_peak; /* in the last part, if memory peaked there */
 };
 
 static size_t part_of(int64_t ns, int64_t start_ns, int64_t end_ns)
@@ -28,6 +29,8 @@ static void add_memory(struct pass *pass, const struct sample_record *sample)
         return;
     double *least = &growth->least_bytes[part_of(sample->end_ns, code->start_ns, code->end_ns)];
     *least = *least == 0 ? bytes : MIN(*least, bytes);
+    if (bytes == growth->peak_bytes)
+        pass->least_before_peak = growth->least_bytes[GROWTH_PARTS - 1];
 }
 
 /* A step lasts until the next of its pass. */
@@ -71,6 +74,9 @@ bool growth_compute(struct growth *growth, const struct selection *selection,
     struct pass pass = {growth, code, loop->lead, .last_step_ns = -1};
     if (code->pid != 0 && !source_visit_timed_records(selection->source, visit, &pass, error))
         return false;
+    /* What a job has kept is freed as it returns from its main function. */
+    if (pass.least_before_peak > 0)
+        growth->least_bytes[GROWTH_PARTS - 1] = pass.least_before_peak;
     for (size_t i = 0; i < GROWTH_PARTS; i++)
         growth->step_ns[i] /= MAX(growth->steps[i], 1);
     return true;

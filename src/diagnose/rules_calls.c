@@ -162,7 +162,8 @@ bool rule_per_sample_calls(const struct facts *facts, struct finding *finding)
                                 .none = TRAITS_OF_SETUP | TRAITS_OF_MODEL | TRAIT_WRITING);
     bool is_model = calls.ns >= ops.ns;
     calls = is_model ? calls : ops;
-    if (!(spending_is_overhead(calls) || (is_predict && is_model)) ||
+    /* PyTorch lets go of the interpreter for most of an op's dispatch. */
+    if (!(spending_is_overhead(calls) || (is_model && (is_predict || model_is_tiny(facts)))) ||
         !finding_cost_of_code(facts, finding, calls.ns))
         return find_unbatched_pipeline(facts, finding);
     EVIDENCE(finding, "A loop spent %s, %s of the work, calling %.100s %s.", TIME(calls.ns),

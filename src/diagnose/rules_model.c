@@ -8,6 +8,7 @@
 #define TRAINED_BYTES_OF_WEIGHT 16
 #define MANY_WEIGHTS 2e6
 #define HEAVY_STEP_COST 2e9
+#define TINY_STEP_COST 1e7
 
 enum { FEW_LAYERS = 12, USUAL_BATCH = 32, LARGE_BATCH = 512, WIDE_INPUT = 8192 };
 
@@ -76,6 +77,11 @@ static struct layer_sum sum_layers(const struct facts *facts, layer_test *test)
 bool model_is_heavy(const struct facts *facts)
 {
     return sum_layers(facts, NULL).cost >= HEAVY_STEP_COST;
+}
+
+bool model_is_tiny(const struct facts *facts)
+{
+    return facts->code->layers.count > 0 && sum_layers(facts, NULL).cost < TINY_STEP_COST;
 }
 
 static const struct code_layer *before(const struct code *code, const struct code_layer *layer)

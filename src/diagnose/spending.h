@@ -73,6 +73,7 @@ struct spending spending_on_elements(const struct facts *facts); /* in Python's 
 double spending_on_tiny_files(const struct facts *facts);        /* in the readers' own overhead */
 bool library_is_slow_in(const struct facts *facts, const struct code_stack *stack);
 bool model_is_heavy(const struct facts *facts); /* its arithmetic outweighs a step's fixed cost */
+bool model_is_tiny(const struct facts *facts);  /* its arithmetic is nothing beside that */
 /* If one call on all the data strained memory, gives the finding its evidence and severity. */
 bool model_takes_everything(const struct facts *facts, struct finding *finding);
 

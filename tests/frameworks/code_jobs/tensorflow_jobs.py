@@ -90,7 +90,7 @@ def predict_per_row(fixed):
 
 def batches_of_one(fixed):
     model = model_of([16])
-    model.fit(data(1200, 16), data(1200, 1), batch_size=64 if fixed else 1, verbose=0)
+    model.fit(data(3000, 16), data(3000, 1), batch_size=64 if fixed else 1, verbose=0)
 
 
 def map_before_batch(fixed):
