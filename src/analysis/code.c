@@ -73,7 +73,9 @@ static void count_sample(const struct pass *pass, struct code_stack *stack)
     stack->ns += ns;
     if (number_of(pass, "in_python"))
         stack->python_ns += ns;
-    if ((uint64_t)converted_bytes >= 64 * KIB)
+    /* PyTorch keeps the interpreter while it takes values from lists, and not while it computes. */
+    if ((uint64_t)converted_bytes >= 64 * KIB ||
+        ((stack->traits & TRAIT_CONVERTING) && number_of(pass, "in_native_call")))
         stack->converting_ns += ns;
     stack->converted_bytes = MAX(stack->converted_bytes, converted_bytes);
 }

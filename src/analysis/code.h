@@ -22,7 +22,7 @@ struct code_stack {
     int64_t samples, first_ns, last_ns;
     double ns;
     double python_ns;        /* of the samples that found the interpreter busy */
-    double converting_ns;    /* copying arrays of 64 KiB or more into tensors */
+    double converting_ns;    /* copying large arrays or lists into tensors */
     int64_t converted_bytes; /* the largest */
 };
 

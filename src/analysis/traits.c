@@ -65,6 +65,7 @@ static const struct {
      "numpy.*.append numpy.*.[vh]stack numpy.*.concatenate numpy.*.insert pandas.concat.concat "
      "tensorflow.array_ops.concat",
      "concatenate cat"},
+    {TRAIT_CONVERTING, "", "tensor as_tensor FloatTensor LongTensor"},
     {TRAIT_TAKES_BATCHES,
      "tensorflow.image_ops_impl.* tensorflow.parsing_ops.parse_single_* sklearn.*.predict* "
      "sklearn.*.transform",

@@ -27,6 +27,7 @@ enum trait {
     TRAIT_TENSORFLOW = 1 << 18,
     TRAIT_TORCH = 1 << 19,
     TRAIT_PIXELS = 1 << 20,
+    TRAIT_CONVERTING = 1 << 21, /* on a line that makes a PyTorch tensor of other data */
 };
 
 #define TRAITS_OF_MODEL (TRAIT_GRAPH_CALL | TRAIT_KERAS_LOOP | TRAIT_LAYER_CALL | TRAIT_GRADIENTS)

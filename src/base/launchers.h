@@ -27,8 +27,12 @@ struct launcher {
 /* The innermost comes first: torchrun is often started by srun or mpirun. A batch script has
  * SLURM_PROCID and SLURM_NTASKS too, but it is one process, and no step. */
 static const struct launcher LAUNCHERS[] = {
-    {LAUNCHER_TORCHRUN, "RANK", "WORLD_SIZE", {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT"}},
-    {LAUNCHER_OPEN_MPI, "OMPI_COMM_WORLD_RANK",
+    {LAUNCHER_TORCHRUN,
+     "RANK",
+     "WORLD_SIZE",
+     {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT"}},
+    {LAUNCHER_OPEN_MPI,
+     "OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_SIZE",
      {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
     {LAUNCHER_SRUN, "PMIX_RANK", "SLURM_STEP_NUM_TASKS", {"PMIX_NAMESPACE"}},

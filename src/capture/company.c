@@ -36,7 +36,8 @@ static uint64_t launch_id(struct placement placement)
 {
     /* torchrun may choose a new port at each restart, so a run with an id goes by that alone. */
     const char *run = getenv("TORCHELASTIC_RUN_ID");
-    bool is_elastic = placement.launcher->kind == LAUNCHER_TORCHRUN && run && strcmp(run, "none") != 0;
+    bool is_elastic =
+        placement.launcher->kind == LAUNCHER_TORCHRUN && run && strcmp(run, "none") != 0;
     uint64_t hash = hash_variables(is_elastic ? 0 : (uint64_t)placement.rank_count,
                                    placement.launcher->ids, is_elastic ? 1 : LAUNCHER_ID_VARIABLES);
     return hash_variables(hash, SCHEDULER_IDS, COUNT_OF(SCHEDULER_IDS));

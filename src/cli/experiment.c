@@ -174,8 +174,8 @@ static int run(const struct command *command, char **arguments)
     const struct option_group workload = {WORKLOAD_FLAGS, &flags};
     const struct option_group tracing = {TRACING_OPTIONS, &settings->recorder};
     const struct option_group bytes = {CONTENT_BYTES_OPTIONS, (void *)&typed.content_bytes};
-    const struct option_group groups[] = {
-        {OPTIONS, &typed}, tracing, bytes, {WORKLOAD_OPTIONS, &typed}, workload, {0}};
+    const struct option_group groups[] = {{OPTIONS, &typed},          tracing,  bytes,
+                                          {WORKLOAD_OPTIONS, &typed}, workload, {0}};
     struct parsed_arguments parsed;
     struct names texts = {0};
     struct error error;
@@ -187,7 +187,7 @@ static int run(const struct command *command, char **arguments)
     else if (!experiment_flags_spell(workload, &parsed, &texts, &settings->workload_words,
                                      &error) ||
              !experiment_flags_spell(tracing, &parsed, &texts, &settings->tracing_words, &error) ||
-!experiment_flags_spell(bytes, &parsed, &texts, &settings->tracing_words, &error))
+             !experiment_flags_spell(bytes, &parsed, &texts, &settings->tracing_words, &error))
         status = command_fail(&error);
     else
         status = conduct(settings);

@@ -101,8 +101,7 @@ const char *recording_take_content_bytes(const char *text, struct recorder_optio
         return "--content-bytes has no meaning with --content none";
     if (strcmp(text, "all") == 0)
         options->content_bytes = CONTENT_ALL_BYTES;
-    else if (!units_parse_bytes(text, &options->content_bytes) ||
-             options->content_bytes == 0)
+    else if (!units_parse_bytes(text, &options->content_bytes) || options->content_bytes == 0)
         return "--content-bytes takes all, or a size above 0 such as 512 or 4K";
     return NULL;
 }
@@ -195,7 +194,7 @@ int recording_run(const struct command *command, char **arguments, struct option
     const struct option_group groups[] = {{OPTIONS, &recorder},
                                           {TRACING_OPTIONS, &recorder},
                                           {CONTENT_BYTES_OPTIONS, (void *)&content_bytes},
-{TYPED_OPTIONS, &typed},
+                                          {TYPED_OPTIONS, &typed},
                                           {FILTER_OPTIONS, &recorder.filter},
                                           options,
                                           {0}};
@@ -204,7 +203,8 @@ int recording_run(const struct command *command, char **arguments, struct option
     if (!command_parse(command, groups, arguments, &parsed, &status))
         return status;
     recorder.command = (char *const *)parsed.operands.items;
-    const char *misuse = convert_options(&typed, parsed.operands.count, &recorder) ?: recording_take_content_bytes(content_bytes, &recorder);
+    const char *misuse = convert_options(&typed, parsed.operands.count, &recorder)
+                             ?: recording_take_content_bytes(content_bytes, &recorder);
     status = misuse ? command_misuse(command, "%s", misuse)
                     : record(&recorder, typed.job_id, options.values, tell);
     options_free(groups, &parsed);

@@ -15,13 +15,20 @@ static enum framework framework_of(const struct loop_loader *lead)
     return strcmp(name, "pytorch") == 0 ? FRAMEWORK_PYTORCH : FRAMEWORK_OTHER;
 }
 
+static bool refills_shuffle_buffer(const struct loop_loader *loader)
+{
+    const struct loop_setting *map = loop_stage(loader, "map", NULL);
+    return map && loop_stage(loader, "shuffle", map) && !loop_stage(loader, "cache", map);
+}
+
 /* The first batches of a pass take a whole worker's time even when nothing has to start, which is
  * as long as the loop later waits for one batch from each. In a pass too short to show that, the
  * start is over with the first call on the dataset. Time in such calls is never start-up. */
 static double startup_ns(const struct facts *facts, const struct loop_loader *loader, size_t index)
 {
     const struct loop_pass *pass = &loader->passes.items[index];
-    if (pass->steps < 2 || pass->wait_ns < 0)
+    /* Filling a shuffle buffer again is loading, done ahead. */
+    if (pass->steps < 2 || pass->wait_ns < 0 || (index > 0 && refills_shuffle_buffer(loader)))
         return 0;
     int64_t workers = MAX(loop_number(loader, "workers"), 1);
     int64_t stopping_ns = loop_number(loader, "workers") > 0 ? pass->closing_wait_ns : 0;

@@ -51,6 +51,9 @@ static const struct slow_path SLOW_PATHS[] = {
     {"keras", "2.13", "3.0", "keras.tf_op_layer.*", "",
      "is slow to apply TensorFlow's ops to symbolic inputs", "Use Keras 2.12 or Keras 3.",
      ISSUE("keras-team/keras", 18301)},
+    {"numpy", "2.4.0", "2.4.1", "numpy.*.diag", "diag flat",
+     "leaks memory when an array is set through flat, as diag does", "Use NumPy 2.4.1 or later.",
+     ISSUE("numpy/numpy", 30547), .leaks = true},
     {"pandas", "2.2.0", "2.2.1", "pandas.*.read_csv", "", "leaks memory in read_csv",
      "Use pandas 2.2.1 or later.", PANDAS_NOTES("2.2.1"), .leaks = true},
     {"tensorflow", "2.12", "2.13", "keras.base_layer.__call__", "",
@@ -109,5 +112,5 @@ bool rule_slow_library(const struct facts *facts, struct finding *finding)
     if (!path->leaks)
         return finding_cost_of_code(facts, finding, worst.ns);
     finding_blame_memory(facts, finding);
-    return worst.ns >= code->work_ns / 4;
+    return worst.ns >= code->work_ns / 10;
 }

@@ -151,11 +151,15 @@ bool rule_repeated_copies(const struct facts *facts, struct finding *finding)
     }
     if (!worst)
         return false;
-    EVIDENCE(finding, "A loop spent %s, %s of the work, copying arrays of up to %s into tensors.",
-             TIME(ns), WORK_SHARE(facts, ns), BYTES(worst->converted_bytes));
+    bool are_arrays = worst->converted_bytes > 0;
+    EVIDENCE(finding, "A loop spent %s, %s of the work, copying %s%s into tensors.", TIME(ns),
+             WORK_SHARE(facts, ns), are_arrays ? "arrays of up to " : "Python's lists",
+             are_arrays ? BYTES(worst->converted_bytes) : "");
     finding_fix_at(finding, worst->site,
-                   "Make a tensor or a variable of the data once, before the loop, and take slices "
-                   "of that.");
+                   are_arrays ? "Make a tensor or a variable of the data once, before the loop, "
+                                "and take slices of that."
+                              : "Keep samples as arrays or tensors, and join them with torch.stack "
+                                "or numpy.stack.");
     return finding_cost_of_code(facts, finding, ns);
 }
 

@@ -364,7 +364,9 @@ def test_under_sudo_all_is_the_callers_and_marks_arrive(public):
 
 def test_under_sudo_every_run_of_an_experiment_is_the_callers(public):
     job, program = public
-    shutil.copy(BUILD / "lib/feedscope/libfeedscope-preload.so", program.parents[1] / "lib/feedscope")
+    shutil.copy(
+        BUILD / "lib/feedscope/libfeedscope-preload.so", program.parents[1] / "lib/feedscope"
+    )
     user = pwd.getpwnam("nobody")
     environment = {**os.environ, "SUDO_UID": str(user.pw_uid), "SUDO_GID": str(user.pw_gid)}
     words = [program, "experiment", "-d", "vanilla,preload,bpf", "--runs=1", "--buffer-size=4M"]

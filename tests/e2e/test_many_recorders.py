@@ -200,7 +200,9 @@ def test_a_late_rank_evicts_only_what_no_other_has(job, has_own_copy):
         stderr=subprocess.PIPE,
     )
     first.stdout.readline()
-    late = feedscope("run", *words[1:], *READ, cwd=elsewhere if has_own_copy else job.directory).stderr
+    late = feedscope(
+        "run", *words[1:], *READ, cwd=elsewhere if has_own_copy else job.directory
+    ).stderr
     first.communicate(timeout=60)
     assert "Report:" not in late
     files = feedscope_json("files", job.trace)["files"]

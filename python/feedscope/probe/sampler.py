@@ -26,7 +26,9 @@ LONGEST_PAUSE_NS = 1_000_000_000
 # The pause grows with the work seen so far, of which it is this part.
 PAUSES_IN_WORK = 50
 MOST_OTHER_THREADS = 2
-# Python hands the GIL over within 5 ms. Only a native call keeps it for longer than this.
+# Python hands the GIL over within 5 ms. A native call keeps it for longer, and a long one is no work
+# of the interpreter's.
+NATIVE_CALL_NS = 8_000_000
 LONG_CALL_NS = 25_000_000
 GOLDEN_RATIO = 0.618034
 LIBRARIES = ("numpy", "pandas", "h5py", "PIL", "google.protobuf", "tensorflow", "keras", "torch")
@@ -82,8 +84,11 @@ class Sampler:
             # On a busy machine this thread is late anyway, so lateness is also taken in CPU time.
             late_ns = min(now_ns - due_ns, cpu_ns - last_cpu_ns - pause_ns)
             # A second sleep was for the GIL, so the job was in Python when the pause ended.
-            in_python = count_sleeps() - sleeps > 1 and late_ns < LONG_CALL_NS
-            if self.sample(now_ns - last_ns, cpu_ns - last_cpu_ns, in_python):
+            held = count_sleeps() - sleeps > 1
+            state = {"in_python": held and late_ns < LONG_CALL_NS}
+            if held and late_ns >= NATIVE_CALL_NS:
+                state["in_native_call"] = True
+            if self.sample(now_ns - last_ns, cpu_ns - last_cpu_ns, state):
                 self.worked_ns += now_ns - last_ns
                 usual_ns = max(SHORTEST_PAUSE_NS, self.worked_ns // PAUSES_IN_WORK)
                 usual_ns = min(usual_ns, LONGEST_PAUSE_NS)
@@ -91,7 +96,7 @@ class Sampler:
                 usual_ns = max(usual_ns, IMPORT_PAUSE_NS)
             last_ns, last_cpu_ns = now_ns, cpu_ns
 
-    def sample(self, ns: int, cpu_ns: int, in_python: bool) -> bool:
+    def sample(self, ns: int, cpu_ns: int, state: dict[str, bool]) -> bool:
         """False while the main thread imports a library."""
         frames = current_frames()
         # This frame would hold the dictionary that holds it, and with it the job's variables.
@@ -100,12 +105,12 @@ class Sampler:
         if main is None:
             return False
         self.send_libraries()
-        measures.send("stack", ns=ns, cpu_ns=cpu_ns, in_python=in_python, **main)
+        measures.send("stack", ns=ns, cpu_ns=cpu_ns, **state, **main)
         busy = (frame for frame in frames.values() if not stacks.is_idle(frame))
         for frame in itertools.islice(busy, MOST_OTHER_THREADS):
             other = stacks.describe(frame)
             if other is not None:
-                measures.send("stack", ns=ns, cpu_ns=cpu_ns, in_python=in_python, side=1, **other)
+                measures.send("stack", ns=ns, cpu_ns=cpu_ns, side=1, **state, **other)
         return True
 
     def send_libraries(self) -> None:

@@ -31,7 +31,8 @@ struct mpi_plugin {
     /* Until every rank has called this, all ranks are workers. */
     void (*choose_workers)(bool is_worker);
     /* Memory that all ranks share until `finish`. It is NULL in all of them if they are on several
-     * hosts, or if MPI or the host cannot give it. Every rank calls this, once at most. It spins. */
+     * hosts, or if MPI or the host cannot give it. Every rank calls this, once at most. It spins.
+     */
     void *(*share)(size_t size);
     void (*finish)(void);
     /* Ends every rank. */

@@ -16,7 +16,7 @@ struct memory_watch {
     ARRAY(struct memory_sample) samples;
     relative_list family;
     int64_t start_ns, next_listing_ns, listed_ns;
-    long newest_id; /* of any process or thread, when the family was listed */
+    long newest_id;        /* of any process or thread, when the family was listed */
     uint64_t others_bytes; /* what all but the largest added at the last listing */
 };
 

@@ -100,6 +100,16 @@ def map_before_batch(fixed):
         pass
 
 
+def refilled_shuffle(fixed):
+    def prepare(_):
+        return tf.reduce_sum(tf.sort(tf.random.uniform([20_000])))
+
+    samples = tf.data.Dataset.range(64).map(prepare, num_parallel_calls=2)
+    batches = (samples.cache() if fixed else samples).shuffle(64).batch(8)
+    for _ in turns(1.5):
+        list(batches)
+
+
 def numpy_in_map(fixed):
     def double(x):
         return x * 2 if fixed else tf.py_function(lambda y: y * 2 + 0 * y, [x], tf.int64)

@@ -26,6 +26,13 @@ def wide_layer(fixed):
         model(x).sum().backward()
 
 
+def lists_per_step(fixed):
+    rows = torch.rand(64, 16384)
+    lists = rows.tolist()
+    for _ in turns(1.2):
+        (rows if fixed else torch.tensor(lists)).sum()
+
+
 def outputs_with_graphs(fixed):
     model, x, outputs = mlp(128), torch.rand(2048, 64), []
     with torch.set_grad_enabled(not fixed):
