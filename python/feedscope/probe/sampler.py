@@ -26,8 +26,8 @@ LONGEST_PAUSE_NS = 1_000_000_000
 # The pause grows with the work seen so far, of which it is this part.
 PAUSES_IN_WORK = 50
 MOST_OTHER_THREADS = 2
-# Python hands the GIL over within 5 ms. A native call keeps it for longer, and a long one is no work
-# of the interpreter's.
+# Python hands the GIL over within 5 ms. A native call keeps it for longer, and a long one is no
+# work of the interpreter's.
 NATIVE_CALL_NS = 8_000_000
 LONG_CALL_NS = 25_000_000
 GOLDEN_RATIO = 0.618034
