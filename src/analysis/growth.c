@@ -12,7 +12,7 @@ struct pass {
 static size_t part_of(int64_t ns, int64_t start_ns, int64_t end_ns)
 {
     double share = ((double)ns - (double)start_ns) / MAX((double)end_ns - (double)start_ns, 1);
-    return (size_t)MIN(MAX(share * GROWTH_PARTS, 0), GROWTH_PARTS - 1);
+    return (size_t)MIN(MAX(share * (double)GROWTH_PARTS, 0), GROWTH_PARTS - 1);
 }
 
 static void add_memory(struct pass *pass, const struct sample_record *sample)

@@ -163,7 +163,8 @@ bool rule_per_sample_calls(const struct facts *facts, struct finding *finding)
     bool is_model = calls.ns >= ops.ns;
     calls = is_model ? calls : ops;
     /* PyTorch lets go of the interpreter for most of an op's dispatch. */
-    if (!(spending_is_overhead(calls) || (is_model && (is_predict || model_is_tiny(facts)))) ||
+    if (!calls.busiest ||
+        !(spending_is_overhead(calls) || (is_model && (is_predict || model_is_tiny(facts)))) ||
         !finding_cost_of_code(facts, finding, calls.ns))
         return find_unbatched_pipeline(facts, finding);
     EVIDENCE(finding, "A loop spent %s, %s of the work, calling %.100s %s.", TIME(calls.ns),
@@ -219,7 +220,7 @@ static bool find_small_loader_batches(const struct facts *facts, struct finding 
     if (size < 1 || size > SMALL_BATCH || lead->steps < LEAST_STEPS || model_is_heavy(facts))
         return false;
     double model_ns = spending_on_models(facts);
-    if (model_ns / (double)lead->steps > QUICK_STEP_NS)
+    if (model_ns / (double)lead->steps > (double)QUICK_STEP_NS)
         return false;
     EVIDENCE(finding,
              "The model took %s of %s in %s each, so the fixed cost of a step outweighs its work.",

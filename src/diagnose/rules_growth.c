@@ -62,7 +62,8 @@ bool rule_growing_memory(const struct facts *facts, struct finding *finding)
         return false;
     EVIDENCE(
         finding, "Memory rose all through %s of work, by %s a second.", TIME(facts->code->work_ns),
-        BYTES(MIN(rise * GROWTH_PARTS / (GROWTH_PARTS - 2) / (facts->code->work_ns / 1e9), 1e18)));
+        BYTES(MIN(rise * (double)GROWTH_PARTS / (GROWTH_PARTS - 2) / (facts->code->work_ns / 1e9),
+                  1e18)));
     finding_blame_memory(facts, finding);
     finding_fix_at(finding, busiest_site(facts),
                    "Look in the loop around this line for what each turn keeps: tensors added to a "
@@ -133,7 +134,7 @@ bool rule_growing_steps(const struct facts *facts, struct finding *finding)
     double last_ns = growth->step_ns[GROWTH_PARTS - 1];
     double lost_ns = 0;
     for (size_t i = 1; i < GROWTH_PARTS; i++) {
-        if (growth->steps[i] < LEAST_STEPS_IN_PART ||
+        if (growth->steps[i] < (double)LEAST_STEPS_IN_PART ||
             (i > 1 && growth->step_ns[i] < 1.03 * growth->step_ns[i - 1]))
             return false;
         lost_ns += (growth->step_ns[i] - first_ns) * growth->steps[i];

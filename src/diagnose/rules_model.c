@@ -92,7 +92,8 @@ static const struct code_layer *before(const struct code *code, const struct cod
 static bool has_wide_input(const struct code *code, const struct code_layer *layer)
 {
     const struct code_layer *last = before(code, layer);
-    return is(layer, "dense") && layer->inputs >= WIDE_INPUT && weights_of(layer) >= MANY_WEIGHTS &&
+    return is(layer, "dense") && layer->inputs >= (double)WIDE_INPUT &&
+           weights_of(layer) >= MANY_WEIGHTS &&
            !(last && is(last, "dense") && last->units == layer->inputs);
 }
 
@@ -130,7 +131,7 @@ static bool is_oversized(const struct code *code, const struct code_layer *layer
         return layer->units >= 512;
     if (is(layer, "embedding"))
         return weights_of(layer) >= 5 * MANY_WEIGHTS;
-    bool is_wide = !is_final && layer->units >= (layer->inputs >= WIDE_INPUT ? 1024 : 2048);
+    bool is_wide = !is_final && layer->units >= (layer->inputs >= (double)WIDE_INPUT ? 1024 : 2048);
     return weights_of(layer) >= MANY_WEIGHTS &&
            (is_wide || (last && is(last, "dense") && last->units >= 2048));
 }
@@ -163,7 +164,7 @@ static const struct code_layer *blame_layers(const struct facts *facts, struct f
         finding_cost_of_code(facts, finding, spending_on_models(facts) * cost / all.cost);
     const struct growth *growth = &facts->job->growth;
     double bytes = some.weights * TRAINED_BYTES_OF_WEIGHT +
-                   (batch_of(facts) < LARGE_BATCH ? 3 * some.output_bytes : 0);
+                   (batch_of(facts) < (double)LARGE_BATCH ? 3 * some.output_bytes : 0);
     if (memory_is_strained(facts) && bytes >= (growth->peak_bytes - growth->start_bytes) / 3) {
         finding_blame_memory(facts, finding);
         is_found = true;
@@ -238,7 +239,7 @@ static bool blame_batch(const struct facts *facts, struct finding *finding)
 {
     const struct growth *growth = &facts->job->growth;
     struct layer_sum all = sum_layers(facts, NULL);
-    if (!memory_is_strained(facts) || batch_of(facts) < LARGE_BATCH ||
+    if (!memory_is_strained(facts) || batch_of(facts) < (double)LARGE_BATCH ||
         all.output_bytes < MAX(64.0 * MIB, (growth->peak_bytes - growth->start_bytes) / 10))
         return false;
     EVIDENCE(finding, "The model was given %s at once, for which its layers' outputs take %s.",

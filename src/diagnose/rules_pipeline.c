@@ -36,7 +36,7 @@ static bool waits_only_for_tensorflow(const struct facts *facts)
     for (const struct loop_setting *stage = NULL; (stage = loop_stage(lead, "", stage));)
         prepares |=
             traits_match(stage->value, "map flat_map interleave filter from_generator scan");
-    return !prepares || facts->preprocessing_ns < (double)lead->steps * FETCH_NS;
+    return !prepares || facts->preprocessing_ns < (double)lead->steps * (double)FETCH_NS;
 }
 
 /* A tf.data pipeline's wait stays a note if it is short, or if it is what filling a cache costs. */

@@ -15,9 +15,9 @@ bool rule_per_element_map(const struct facts *facts, struct finding *finding)
     const struct loop_setting *batch = map ? loop_stage(lead, "batch", map) : NULL;
     double elements = batch ? (double)lead->steps * (double)loop_stage_number(batch, "size") : 0;
     /* After a cache the map runs only once, and one that opens a file cannot take a batch. */
-    if (elements < LEAST_ELEMENTS || loop_stage(lead, "cache", map) ||
+    if (elements < (double)LEAST_ELEMENTS || loop_stage(lead, "cache", map) ||
         facts->feeding->training_files >= LEAST_SAMPLE_FILES ||
-        facts->preprocessing_ns / elements > CHEAP_ELEMENT_NS ||
+        facts->preprocessing_ns / elements > (double)CHEAP_ELEMENT_NS ||
         loop_stage(lead, "batch", NULL) != batch)
         return false;
     EVIDENCE(finding,
@@ -174,11 +174,11 @@ bool rule_oversized_images(const struct facts *facts, struct finding *finding)
     double pixels = (double)resize->pixels_after;
     double file_bytes = (double)feeding->training_bytes / (double)MAX(feeding->training_files, 1);
     double shrinking = (double)resize->pixels_before / pixels;
-    if (shrinking >= LEAST_SHRINKING) {
+    if (shrinking >= (double)LEAST_SHRINKING) {
         EVIDENCE(finding, "Images of %s are decoded and then shrunk to %s.",
                  COUNT(resize->pixels_before, "pixel"), units_count((uint64_t)pixels).text);
     } else if (resize->pixels_before == 0 && feeding->layout == LAYOUT_SINGLE &&
-               file_bytes >= MOST_BYTES_OF_PIXEL * pixels) {
+               file_bytes >= (double)MOST_BYTES_OF_PIXEL * pixels) {
         shrinking = LEAST_SHRINKING;
         EVIDENCE(finding, "Image files of %s on average are decoded and then shrunk to %s.",
                  BYTES(file_bytes), COUNT(pixels, "pixel"));
@@ -214,7 +214,7 @@ double spending_on_tiny_files(const struct facts *facts)
      */
     double wait_ns = facts->storage_ns + facts->preprocessing_ns;
     if (facts->framework == FRAMEWORK_TENSORFLOW &&
-        wait_ns < (double)facts->access->counters.opens * QUICK_FILE_NS)
+        wait_ns < (double)facts->access->counters.opens * (double)QUICK_FILE_NS)
         ns = MAX(ns, wait_ns);
     return feeding->training_bytes < feeding->training_files * TINY_FILE_BYTES ? ns : 0;
 }

@@ -79,8 +79,8 @@ bool shared_sum_poll(const struct shared_sum *sum)
 {
     const struct plan *plan = sum->plan;
     struct sum_progress *own = &sum->progress[plan->place.rank];
-    uint64_t offered_by_all = own->offered;
-    for (uint32_t worker = 0; worker < plan->place.workers; worker++) {
+    uint64_t offered_by_all = sum->progress[0].offered;
+    for (uint32_t worker = 1; worker < plan->place.workers; worker++) {
         uint64_t offered = sum->progress[worker].offered;
         offered_by_all = MIN(offered_by_all, offered);
     }

@@ -42,7 +42,8 @@ bool stop_waiter_wait(struct stop_waiter *waiter, bool has_many_threads)
 {
     waiter->count = 0;
     pid_t tid = 0;
-    if (waiter->credit > 0 || ++waiter->sleeps % (SLEEPS_PER_TRY << waiter->halvings) == 0)
+    if (waiter->credit > 0 ||
+        ++waiter->sleeps % ((unsigned)SLEEPS_PER_TRY << waiter->halvings) == 0)
         tid = poll_briefly(waiter);
     if (tid == 0)
         tid = take_stop(waiter, 0);
