@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("FEEDSCOPE_BUILD", ROOT / "build")).resolve()
 FEEDSCOPE = BUILD / "bin" / "feedscope"
+SANITIZED = "FEEDSCOPE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 
 
 def feedscope(*arguments, status=0, timeout=120, under=(), **options):

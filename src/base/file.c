@@ -46,15 +46,10 @@ ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
 }
 
 /* Gets the memory for a large file in one go. */
-static void expect_file(int descriptor, size_t limit_bytes, struct buffer *content)
+static void expect_bytes(size_t size, struct buffer *content)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_size < (off_t)MIB || (uint64_t)status.st_size > limit_bytes)
-        return;
-    size_t size = (size_t)status.st_size;
-    if (!array_reserve((void *)&content->bytes, &content->capacity,
-                       content->size + size + READ_STEP_BYTES, 1))
+    if (size < MIB || !array_reserve((void *)&content->bytes, &content->capacity,
+                                     content->size + size + READ_STEP_BYTES, 1))
         return;
     struct prefault pages = {0};
     prefault_add(&pages, content->bytes + content->size, 1);
@@ -65,8 +60,12 @@ static void expect_file(int descriptor, size_t limit_bytes, struct buffer *conte
 static bool read_to_end(int descriptor, const char *path, size_t limit_bytes,
                         struct buffer *content, struct error *error)
 {
-    expect_file(descriptor, limit_bytes, content);
-    for (size_t total = 0; total <= limit_bytes;) {
+    struct stat status;
+    size_t size =
+        fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    if (size <= limit_bytes)
+        expect_bytes(size, content);
+    for (size_t total = 0; MAX(size, total) <= limit_bytes;) {
         uint8_t *room = buffer_grow(content, READ_STEP_BYTES);
         if (!room)
             return error_no_memory(error);

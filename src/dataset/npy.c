@@ -162,8 +162,11 @@ bool npy_parse_header(const void *bytes, size_t size, struct npy_header *header,
     struct cursor text = cursor_split(&file, length);
     if (file.failed)
         return error_set(error, "the npy header is cut off at offset %zu", size);
-    return read_dictionary(&text, header) ||
-           error_set(error, "the npy header at offset 0 is damaged");
+    if (read_dictionary(&text, header))
+        return true;
+    if (header->rank == NPY_MAX_RANK)
+        return error_set(error, "the array has more dimensions than the limit of %d", NPY_MAX_RANK);
+    return error_set(error, "the npy header at offset 0 is damaged");
 }
 
 void npy_dtype_name(const struct npy_header *header, char *name, size_t size)

@@ -1,6 +1,7 @@
 #include "import/json_stream.h"
 
 #include "base/array.h"
+#include "base/buffer.h"
 #include "import/text_file.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ struct reader {
     bool has_envelope, has_value, is_done;
     size_t elements;
     size_t bytes_without_token;
+    struct buffer joined;
     size_t line, column; /* of the piece's first byte */
     bool element_failed;
 };
@@ -241,10 +243,29 @@ static bool finish(struct reader *reader, const char *path)
     return status == yajl_status_ok || explain(reader, path, status);
 }
 
+/* The parser goes through an unfinished token anew with each piece, so the pieces grow with it. */
+static bool next_piece(struct reader *reader, struct text_file *file, const char **piece,
+                       size_t *size)
+{
+    enum { LONG_TOKEN_BYTES = 1 << 20 };
+    if (reader->bytes_without_token < LONG_TOKEN_BYTES)
+        return text_file_next(file, piece, size, reader->error);
+    struct buffer *joined = &reader->joined;
+    joined->size = 0;
+    do {
+        if (!text_file_next(file, piece, size, reader->error))
+            return false;
+        buffer_put(joined, *piece, *size);
+    } while (*size > 0 && !joined->failed && joined->size < reader->bytes_without_token / 2);
+    *piece = (const char *)joined->bytes;
+    *size = joined->size;
+    return !joined->failed || error_no_memory(reader->error);
+}
+
 static bool parse(struct reader *reader, struct text_file *file, const char *path)
 {
     const char *piece;
-    for (size_t size; text_file_next(file, &piece, &size, reader->error);) {
+    for (size_t size; next_piece(reader, file, &piece, &size);) {
         if (size == 0)
             return finish(reader, path);
         /* The parser keeps an unfinished token, however long it gets. */
@@ -281,6 +302,7 @@ static bool read_file(struct reader *reader, const char *path)
     text_file_close(file);
     yajl_free(reader->parser);
     ARRAY_FREE(&reader->links);
+    buffer_free(&reader->joined);
     return succeeded;
 }
 
