@@ -24,4 +24,5 @@ target_link_libraries(made_up_trace PRIVATE feedscope_trace)
 add_executable(damage_log damage_log.c)
 target_link_libraries(damage_log PRIVATE feedscope_api sanitizers)
 
+add_subdirectory(fuzz)
 add_subdirectory(workloads)

@@ -41,7 +41,7 @@ static void add_request(struct access *access, const struct operation *read)
     if (read->offset > 0 && !goes_on_from(access->file_ends[read->file], read->offset) &&
         !(place->file == read->file && goes_on_from(place->end, read->offset))) {
         access->jumps++;
-        access->jump_ns += read->end_ns - read->start_ns;
+        access->jump_ns = add_capped(access->jump_ns, read->end_ns - read->start_ns);
     }
     *place = (struct access_place){read->file,
                                    (int64_t)((uint64_t)read->offset + (uint64_t)read->result)};

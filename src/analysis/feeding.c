@@ -89,8 +89,9 @@ static void add_to_epoch(struct pass *pass, const struct operation *operation, s
         epoch->opening_call_ns += MAX(until_ns - MAX(operation->start_ns, epoch->end_ns), 0);
     }
     epoch->end_ns = MAX(epoch->end_ns, operation->end_ns);
-    epoch->call_ns += operation->end_ns - operation->start_ns;
-    epoch->storage_bytes_read += (int64_t)operation->storage_bytes;
+    epoch->call_ns = add_capped(epoch->call_ns, operation->end_ns - operation->start_ns);
+    epoch->storage_bytes_read =
+        add_capped(epoch->storage_bytes_read, (int64_t)operation->storage_bytes);
     sums->has_calls = true;
     pass->latest_epoch = MAX(pass->latest_epoch, index);
     if (operation->op != OP_READ || operation->result <= 0)

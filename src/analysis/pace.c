@@ -16,7 +16,7 @@ void pace_add(struct pace_reader *reader, const struct operation *operation)
     reader->thread = operation->thread;
     reader->first_ns = reader->last_ns ? reader->first_ns : operation->start_ns;
     reader->last_ns = MAX(reader->last_ns, operation->end_ns);
-    reader->call_ns += operation->end_ns - operation->start_ns;
+    reader->call_ns = add_capped(reader->call_ns, operation->end_ns - operation->start_ns);
     if (operation->op == OP_OPEN)
         add_beat(&reader->opens, operation->start_ns);
     if (operation->op == OP_READ && operation->result > 0) {
@@ -54,7 +54,7 @@ static void add_lag(struct pace_lag *lag, const struct pace_reader *team, size_t
     int64_t sum_ns = 0;
     uint64_t bytes = 0;
     for (const struct pace_reader *reader = team; reader < team + size; reader++) {
-        sum_ns += measure(reader);
+        sum_ns = add_capped(sum_ns, measure(reader));
         bytes += reader->bytes_read;
         slowest = measure(reader) > measure(slowest) ? reader : slowest;
     }
@@ -91,7 +91,7 @@ struct pace pace_conclude(struct pace_reader *readers, size_t count)
             end++;
         } while (end < kept && readers[end].first_ns < last_ns);
         int64_t span_ns = last_ns - readers[first].first_ns;
-        pace.busiest_call_ns += busiest_ns;
+        pace.busiest_call_ns = add_capped(pace.busiest_call_ns, busiest_ns);
         add_lag(&pace.in_calls, readers + first, end - first, span_ns, call_ns_of);
         add_lag(&pace.in_all, readers + first, end - first, span_ns, work_ns_of);
     }

@@ -4,10 +4,18 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/param.h> /* MIN and MAX */
 
 #define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
+
+/* For sums over a file's operations, whose amounts may be absurd. It leaves room to add a few. */
+static inline int64_t add_capped(int64_t sum, int64_t amount)
+{
+    const int64_t most = INT64_C(1) << 61;
+    return MIN(MIN(sum, most) + MIN(MAX(amount, 0), most), most);
+}
 
 #define ARRAY(type) \
     struct { \

@@ -35,7 +35,7 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t size)
         return NULL;
     }
     const uint8_t *bytes = cursor->next;
-    cursor->next += size;
+    cursor->next = size ? bytes + size : bytes; /* C forbids even NULL + 0 */
     cursor->left -= size;
     return bytes;
 }

@@ -1,0 +1,8 @@
+/* CaT's JSON traces. */
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    fuzz_job(bytes, size);
+    return 0;
+}

@@ -1,0 +1,190 @@
+"""A first corpus for each fuzz target, made by the tests' own writers and by recording jobs."""
+
+import gzip
+import io
+import json
+import random
+import struct
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from cat_traces import CREATE, END, JOIN, START, World, connect
+from darshan_logs import COMPRESSIONS, EDITIONS, log_with_everything
+from dataset_files import example, field, jpeg, npy, png, tar, tfrecord, varint
+from harness import ROOT
+from tracing import WORKLOADS, Job
+
+TRAINING = """
+import glob, socket, subprocess
+from feedscope import marks
+loader = marks.Loader(role="training", batch_size=2, shuffle=True, stage="shuffle buffer=2")
+for name, fields in {
+    "stack": "ns=9000000000\\tsite=a.py:1\\tloops=1\\trows=1\\tframes=keras.trainer.predict @",
+    "trace": "ns=1000000000\\tname=f\\tnodes=2000",
+    "layer": "number=1\\tfamily=dense\\tpositions=1\\tinputs=9000\\tunits=9000",
+    "arrays": "bytes=1\\tcompared=256\\tdistinct=2",
+    "library": "name=numpy\\tversion=2.4.0",
+}.items():
+    marks.send_setting(0, "python_" + name, fields)
+for epoch in range(2):
+    for path in loader.epoch(sorted(glob.glob("train/*"))):
+        content = open(path, "rb").read()
+server = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(server.getsockname()).send(content)
+open("model.ckpt", "wb").write(server.accept()[0].recv(1000))
+subprocess.run("true")
+"""
+
+
+def traces():
+    yield (ROOT / "tests/traces/version-1.feed").read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        job = Job(Path(folder))
+        (job.directory / "train").mkdir()
+        for i in range(8):
+            (job.directory / "train" / f"{i}.jpg").write_bytes(random.Random(i).randbytes(300))
+        for content in ("hash", "text"):
+            options = ["--content", content, "--include", job.directory]
+            job.record(sys.executable, "-c", TRAINING, options=options)
+            yield from (path.read_bytes() for path in job.trace.glob("*.feed"))
+        made_up = Path(folder) / "made-up.feed"
+        subprocess.run(
+            [WORKLOADS / "made_up_trace", made_up, "2", "2", "5", "40", "/d/"], check=True
+        )
+        yield made_up.read_bytes()
+
+
+def darshan_logs():
+    for version in EDITIONS:
+        for order in "<>":
+            yield bytes(log_with_everything(version, order, "none"))
+    for compression in COMPRESSIONS:
+        yield bytes(log_with_everything("3.41", "<", compression))
+
+
+def cat_traces():
+    for content in ("text", "hash", "none"):
+        world = World(None, content)
+        near, far = world.host("a"), world.host("b", ahead_ns=10**6)
+        client, server = connect(near, "10.0.0.1:1", far, "10.0.0.2:2")
+        message = b"the same few words, which travel from one host to another"
+        near.read("/data/in", message, offset=0)
+        near.event(CREATE, child="101@a")
+        near.event(START, thread="101@a")
+        client.send(message)
+        server.receive(message)
+        far.write("/data/out", message[:-1] + b"!")
+        near.event(END, thread="101@a")
+        near.event(JOIN, child="101@a")
+        yield "\n".join(map(json.dumps, world.events)).encode()
+        yield json.dumps(world.events).encode("utf-16")
+
+
+def tfrecords():
+    records = [
+        example({"image/encoded": jpeg(), "image/class/label": 3, "image/filename": b"a.jpg"}),
+        example({"image": png(), "box": [0.5, 1.5]}),
+        b"opaque",
+    ]
+    yield from (tfrecord([record]) for record in records)
+    yield tfrecord(records * 2)
+    yield gzip.compress(tfrecord(records))
+
+
+def arrays():
+    yield npy((4, 3), bytes(12))
+    yield npy((2, 2), bytes(16), "<f4", fortran=True)
+    yield npy((2,), bytes(16), [("a", "<i4"), ("b", "<f2", (2,))])
+    yield tar({"0.jpg": jpeg(), "0.cls": b"1", "1.png": png()})
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        archive = io.BytesIO()
+        with zipfile.ZipFile(archive, "w", method) as npz:
+            npz.writestr("x_train.npy", npy((3, 2), bytes(6)))
+            npz.writestr("y_train.npy", npy((3,), bytes(3)))
+        yield archive.getvalue()
+
+
+def profiles():
+    def whole(number, value):
+        return varint(number << 3) + varint(value)
+
+    def reals(*numbers):
+        return b"".join(varint(n << 3 | 1) + struct.pack("<d", n + 0.5) for n in numbers)
+
+    def kind(number, key, name):
+        return field(number, whole(1, key) + field(2, field(2, name)))
+
+    stats = field(4, whole(1, 1) + whole(7, 1)) + field(4, whole(1, 1) + reals(2))
+    line = (
+        whole(1, 7)
+        + whole(3, 10**18)
+        + field(4, whole(1, 1) + whole(2, 5000) + whole(3, 9) + stats)
+    )
+    plane = field(2, b"/host:CPU") + field(3, line) + kind(4, 1, b"Read#a=1#")
+    plane += kind(5, 1, b"profile_start_time") + field(6, whole(1, 1) + whole(3, 10**18))
+    yield field(1, plane) + field(4, b"host")
+
+    step = field(1, b"x.PerGenericStepDetails") + field(2, whole(1, 1) + reals(2, 3, 11))
+    parts = field(1, b"x.GenericStepTimeBreakdown") + field(2, field(11, reals(1, 2)))
+    op = field(1, b"Iterator::Map") + whole(2, 3) + reals(3, 4, 5, 6) + field(7, b"Preprocessing")
+    advice = field(2, field(1, b"x.BottleneckAnalysis") + field(2, field(1, b"host")))
+    numbered = {
+        2: reals(1, 2, 3, 4),
+        4: step,
+        5: reals(1, 3),
+        6: op,
+        7: advice,
+        8: parts,
+        9: b"CPU",
+    }
+    yield b"".join(field(number, body) for number, body in numbered.items())
+
+    events = [
+        {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "python"}},
+        {"ph": "X", "name": "step", "pid": 1, "tid": "t", "ts": 1.5, "dur": 2, "args": {"a": [1]}},
+    ]
+    document = {
+        "traceEvents": events,
+        "baseTimeNanoseconds": 10**18,
+        "distributedInfo": {"rank": 0},
+    }
+    yield json.dumps(events).encode()
+    yield json.dumps(document).encode()
+    yield gzip.compress(json.dumps(document).encode())
+
+
+def checkpoints():
+    yield from (path.read_bytes() for path in (ROOT / "tests/checkpoints").iterdir())
+
+
+def lists():
+    text = "/job/data/\r\n\r\n  relative/../x \n/job/**/*.[a-j]pg\r/job/é\n"
+    yield from (text.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16"))
+
+
+SEEDS = {
+    "trace": traces,
+    "darshan": darshan_logs,
+    "cat": cat_traces,
+    "tfrecord": tfrecords,
+    "npy": arrays,
+    "profile": profiles,
+    "checkpoint": checkpoints,
+    "list": lists,
+}
+
+
+def write_seeds(target, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for number, content in enumerate(SEEDS[target]()):
+        paths.append(folder / f"seed-{number}")
+        paths[-1].write_bytes(content)
+    return paths
+
+
+if __name__ == "__main__":
+    write_seeds(sys.argv[1], Path(sys.argv[2]))
