@@ -113,9 +113,9 @@ class Job:
                 assert event["fingerprint_bytes"] == str(covered), event
                 assert event["fingerprint"] == xxhash.xxh3_64_hexdigest(moved), event
 
-    def check_workload(self, *arguments, **keywords):
+    def check_workload(self, *arguments, launcher=(), **keywords):
         """The trace must have all that the workload expects, and no other read or write."""
-        lines = self.record(WORKLOAD, *arguments, **keywords).stdout.splitlines()
+        lines = self.record(*launcher, WORKLOAD, *arguments, **keywords).stdout.splitlines()
         assert lines
 
         events = self.events()

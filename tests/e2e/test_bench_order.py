@@ -1,6 +1,7 @@
 """Which samples bench gives its consumer, and in what order."""
 
 import gzip
+import random
 import zipfile
 import zlib
 from collections import Counter
@@ -92,6 +93,28 @@ def test_every_sample_comes_once_an_epoch(data, flags):
         assert {row["epoch"] for row in epoch} == {str(number)}
         assert sorted(labels(epoch)) == list(range(SAMPLES))
     assert len({tuple(labels(epoch)) for epoch in epochs}) > 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_sample_comes_once_an_epoch_under_any_settings(tmp_path, seed):
+    pick = random.Random(seed)
+    sizes = [pick.choice((0, 1, 5, 40)) for _ in range(pick.randrange(8))] + [3]
+    shards = [[pick.randbytes(pick.randrange(8, 900)) for _ in range(size)] for size in sizes]
+    flags = [
+        f"--batch_size={pick.randrange(1, 20)}",
+        f"--shuffle_buffer_size={pick.choice((0, 1, 7, 1000))}",
+        f"--read_size={pick.choice((512, 700, 65536))}",
+        f"{CYCLE}={pick.randrange(1, 10)}",
+        f"{AHEAD}={pick.randrange(4)}",
+        f"--tf_random_seed={seed}",
+        *(flag for flag in (SLOPPY, "--datasets_use_caching") if pick.random() < 0.4),
+    ]
+    rows = consumed(
+        write_shards(tmp_path, shards), RAW, "--num_epochs=3", "--num_warmup_batches=0", *flags
+    )
+    hashes = [xxhash.xxh3_64_hexdigest(record) for shard in shards for record in shard]
+    expected = Counter((epoch, hashed) for epoch in "123" for hashed in hashes)
+    assert Counter((row["epoch"], row["fingerprint"]) for row in rows) == expected, flags
 
 
 def test_files_take_turns_and_a_spent_one_is_replaced_in_place(tmp_path):

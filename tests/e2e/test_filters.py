@@ -1,5 +1,7 @@
 """Filters match a file however the job and the user spelt it, when recording and afterwards."""
 
+import itertools
+import random
 import sys
 
 import pytest
@@ -96,3 +98,38 @@ def test_a_filter_that_matches_nothing_is_said_aloud(tree):
     assert len(tree.summary()["warnings"]) == 2
     later = feedscope("summary", tree.trace, "--include", "/nowhere")
     assert "'/nowhere' matched nothing" in later.stderr
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_mix_of_folders_and_globs_takes_what_a_model_does(job, seed):
+    pick = random.Random(seed)
+    folders = [
+        "".join(parts) for parts in itertools.product(("a/", "ab/", "b c/"), ("", "a/", "é/"))
+    ]
+    names = {folder + file for folder in folders for file in ("x.jpg", "x.jpg2", "y.png")}
+    for name in names:
+        (job.directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (job.directory / name).write_text("content")
+    job.record("cat", *names)
+
+    def rule():
+        folder, suffix = pick.choice(folders), pick.choice((".jpg", ".png"))
+        below = {name for name in names if name.startswith(folder)}
+        typed = {name for name in names if name.endswith(suffix)}
+        return pick.choice(
+            [
+                (folder, below),
+                (f"./{folder}../{folder.split('/')[-2]}", below),
+                (folder + "x.jpg", {folder + "x.jpg"}),
+                (f"*{suffix}", typed),
+                (f"{folder}**/*{suffix}", below & typed),
+                (f"{folder}*{suffix}", {n for n in below & typed if "/" not in n[len(folder) :]}),
+            ]
+        )
+
+    for _ in range(20):
+        includes, excludes = ([rule() for _ in range(pick.randrange(3))] for _ in range(2))
+        options = [f"--include={text}" for text, _ in includes]
+        options += [f"--exclude={text}" for text, _ in excludes]
+        expected = set().union(*(taken for _, taken in includes)) if includes else names
+        assert set(job.files(*options)) == expected.difference(*(t for _, t in excludes)), options

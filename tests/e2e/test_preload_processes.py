@@ -166,6 +166,21 @@ def test_an_unprivileged_user_records_from_a_path_with_a_space(job, tmp_path_fac
     assert summary["unseen_bytes_read"] is not None
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to be two users")
+def test_no_other_user_can_open_the_shared_memory(job):
+    script = """
+        for address in "${FEEDSCOPE_POOL%:*}" "${FEEDSCOPE_MARKS%:*}"; do
+            true <>"$address" && echo opened
+            for way in '<' '>>'; do
+                setpriv --reuid 65534 --regid 65534 --clear-groups sh -c "true $way $address"
+            done
+        done
+    """
+    result = job.record("sh", "-c", script, status=None)
+    assert result.stdout == "opened\n" * 2
+    assert result.stderr.count("Permission denied") == 4
+
+
 def dynamic_symbols():
     lines = subprocess.check_output(["objdump", "-T", PRELOAD], text=True).splitlines()
     return [line for line in lines if re.match("[0-9a-f]{16} ", line)]
