@@ -47,6 +47,13 @@ function(feedscope_layer name)
   set_property(GLOBAL APPEND PROPERTY FEEDSCOPE_LAYERS feedscope_${name})
 endfunction()
 
+# Has an installed file look first among the libraries that a wheel carries. `parts` leads from its
+# folder to lib/feedscope. Unlike DT_RUNPATH, DT_RPATH serves the libraries' own needs too.
+function(feedscope_finds_bundled_libraries target parts)
+  set_property(TARGET ${target} PROPERTY INSTALL_RPATH "$ORIGIN/${parts}/libraries")
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+endfunction()
+
 # From the bottom layer up. A folder includes only those before it.
 add_subdirectory(src/base)
 add_subdirectory(src/content)
@@ -63,6 +70,7 @@ add_subdirectory(src/output)
 add_subdirectory(src/workflow)
 add_subdirectory(src/cli)
 add_subdirectory(python)
+add_subdirectory(packaging)
 
 if(FEEDSCOPE_TESTS)
   enable_testing()

@@ -1,9 +1,13 @@
 # The front door. CMake does the building; README.md says what each target is for.
 BUILD ?= build
+PREFIX ?= /usr/local
 VENV ?= $(BUILD)/venv
 CMAKE_FLAGS ?=
 # Which of benchmarks/bench_*.py to run.
 BENCH ?= *
+# Which of tests/fuzz/fuzz_*.c to run, and for how long each.
+FUZZ ?= *
+FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 INSTALL_PACKAGES ?= scripts/install-packages
 # The interpreter that the system's python3-* packages belong to.
@@ -19,8 +23,8 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(CMAKE
 test = ctest --test-dir $(1) --output-on-failure -j $(JOBS) && \
 	FEEDSCOPE_BUILD=$(1) $(SYSTEM_PYTHON) -m pytest -q -n $(JOBS) --dist loadfile tests/e2e
 
-.PHONY: all demo test-programs test test-sanitizers test-threads test-frameworks
-.PHONY: asan-programs tsan-programs bench venv lint format clean
+.PHONY: all demo install deb test-programs test test-sanitizers test-threads test-frameworks
+.PHONY: test-stress test-install asan-programs tsan-programs fuzz bench venv lint format clean
 .NOTPARALLEL:
 
 all:
@@ -33,6 +37,14 @@ demo: all
 	$(BUILD)/bin/feedscope dataset synth -o $(BUILD)/demo/images --images 3000
 	$(BUILD)/bin/feedscope run -o $(BUILD)/demo/train.trace --cold $(BUILD)/demo/images -- \
 		$(SYSTEM_PYTHON) examples/train.py $(BUILD)/demo/images/train $(BUILD)/demo/model.ckpt
+
+install: all
+	@cmake --install $(BUILD) --prefix '$(PREFIX)' >/dev/null
+	@echo 'Installed $(PREFIX)/bin/feedscope'
+
+deb: all
+	@$(INSTALL_PACKAGES) deb
+	@scripts/make-deb $(BUILD) $(BUILD)
 
 test-programs:
 	@$(INSTALL_PACKAGES) build test
@@ -62,6 +74,27 @@ test-threads: tsan-programs
 test-frameworks: test-programs venv
 	@$(INSTALL_PACKAGES) browser
 	@FEEDSCOPE_BUILD=$(BUILD) $(VENV)/bin/python -m pytest -q tests/frameworks
+
+# These two take too long for CI, and test more as root.
+test-stress: test-programs
+	@$(INSTALL_PACKAGES) stress
+	@FEEDSCOPE_BUILD=$(BUILD) $(SYSTEM_PYTHON) -m pytest -q tests/stress
+
+test-install: test-programs
+	@$(INSTALL_PACKAGES) venv roots
+	@FEEDSCOPE_BUILD=$(BUILD) $(SYSTEM_PYTHON) -m pytest -q tests/install
+
+# A case that fails is left in $(BUILD)/fuzz. Once it is mended, move it to tests/fuzz/cases.
+fuzz: test-programs
+	@$(INSTALL_PACKAGES) fuzz
+	@$(call build,$(BUILD)/fuzz,-DFEEDSCOPE_TESTS=ON -DCMAKE_C_COMPILER=clang \
+		'-DFEEDSCOPE_SANITIZE=address$(comma)undefined$(comma)fuzzer-no-link')
+	@for source in tests/fuzz/fuzz_$(FUZZ).c; do \
+		name=$$(basename $$source .c | cut -d _ -f 2); corpus=$(BUILD)/fuzz/corpus/$$name; \
+		FEEDSCOPE_BUILD=$(BUILD) PYTHONPATH=tests $(SYSTEM_PYTHON) -m fuzz.seeds $$name $$corpus && \
+		$(BUILD)/fuzz/tests/fuzz_$$name $$corpus -artifact_prefix=$(BUILD)/fuzz/$$name- \
+			-max_total_time=$(FUZZ_SECONDS) -max_len=32768 -timeout=20 -verbosity=0 \
+			-print_final_stats=1 || exit; done
 
 bench: test-programs venv
 	@$(INSTALL_PACKAGES) bench browser

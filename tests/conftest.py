@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("experiments", "problem_folders", "tracing", "marking")
+pytest.register_assert_rewrite("experiments", "installing", "problem_folders", "tracing", "marking")
 
 # A shell starts a background command with these ignored, and jobs would inherit that.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):

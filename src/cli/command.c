@@ -48,8 +48,10 @@ int command_misuse(const struct command *command, const char *format, ...)
     return command->wraps_job ? STATUS_OWN_FAILURE : STATUS_USAGE;
 }
 
-static void write_help(const struct command *command, const struct option_group *groups)
+static void write_help(const struct command *command, const struct option_group *groups,
+                       void *context)
 {
+    (void)context;
     printf("Usage: feedscope %s %s\n\n%s.\n", command->name, command->usage, command->purpose);
     if (strstr(command->usage, "INPUT"))
         puts("INPUT is a trace, a Darshan log, a directory of Darshan logs or a CaT trace.");
@@ -61,6 +63,20 @@ static void write_help(const struct command *command, const struct option_group 
         printf("\nExamples:\n%s", command->examples);
 }
 
+/* Who answers --help. A command's options exist only while it runs, so that is how to see them. */
+static struct helper {
+    command_describer *describe;
+    void *context;
+} helper = {write_help};
+
+void command_describe(const struct command *command, command_describer *describe, void *context)
+{
+    struct helper before = helper;
+    helper = (struct helper){describe, context};
+    command->run(command, (char *[]){(char[]){"--help"}, NULL});
+    helper = before;
+}
+
 bool command_parse(const struct command *command, const struct option_group *groups,
                    char **arguments, struct parsed_arguments *parsed, int *status)
 {
@@ -68,7 +84,7 @@ bool command_parse(const struct command *command, const struct option_group *gro
     if (!options_parse(groups, arguments, command->wraps_job, parsed, &error)) {
         *status = command_misuse(command, "%s", error.message);
     } else if (parsed->wants_help) {
-        write_help(command, groups);
+        helper.describe(command, groups, helper.context);
         *status = STATUS_OK;
     } else {
         return true;

@@ -27,6 +27,11 @@ struct command {
 bool command_parse(const struct command *command, const struct option_group *groups,
                    char **arguments, struct parsed_arguments *parsed, int *status);
 
+typedef void command_describer(const struct command *command, const struct option_group *groups,
+                               void *context);
+/* Hands the command's options to `describe`, in place of running it. */
+void command_describe(const struct command *command, command_describer *describe, void *context);
+
 /* These write "feedscope: ..." to standard error with users' bytes escaped. */
 void command_note(const char *format, ...) PRINTF_LIKE(1, 2);
 void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -42,4 +42,13 @@
 #define DECLARE_COMMAND(name) extern const struct command name;
 EVERY_COMMAND(DECLARE_COMMAND)
 
+/* Ends with NULL. */
+extern const struct command *const COMMANDS[];
+
+/* Whether `word` is the first word of the command's name. */
+bool command_in_family(const struct command *command, const char *word);
+/* The command that the first one or two words name, or NULL. `words` ends with NULL, and `*rest`
+ * is set to those after the name. */
+const struct command *command_find(char **words, char ***rest);
+
 #endif

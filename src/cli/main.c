@@ -1,25 +1,18 @@
 /* Finds the command that the first words name, and runs it. */
 #include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/manual.h"
 #include "workflow/suggest.h"
 
 #include <errno.h>
 #include <string.h>
 
-#define ADDRESS_OF(command) &(command),
-static const struct command *const COMMANDS[] = {EVERY_COMMAND(ADDRESS_OF)};
-
-static bool in_family(const struct command *command, const char *word)
-{
-    size_t length = strcspn(command->name, " ");
-    return strlen(word) == length && memcmp(command->name, word, length) == 0;
-}
-
 /* Lists all commands, or those whose first word is `family`. */
 static void write_commands(FILE *out, const char *family)
 {
     fputs("Usage: feedscope COMMAND [OPTIONS]\n\nCommands:\n", out);
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        if (!family || in_family(COMMANDS[i], family))
+    for (size_t i = 0; COMMANDS[i]; i++)
+        if (!family || command_in_family(COMMANDS[i], family))
             fprintf(out, "  %-20s%s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
     fputs("\nSee 'feedscope COMMAND --help' for options and examples.\n", out);
 }
@@ -34,7 +27,7 @@ static int fail_unknown(const char *family, const char *word)
     char typed[128];
     snprintf(typed, sizeof typed, "%s%s%s", family ? family : "", family ? " " : "", word);
     struct suggestion suggestion = {.typed = typed, .typed_length = strlen(typed)};
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+    for (size_t i = 0; COMMANDS[i]; i++)
         suggestion_offer(&suggestion, COMMANDS[i]->name);
     if (suggestion.best)
         command_note("error: unknown command '%s'; did you mean '%s'?", typed, suggestion.best);
@@ -47,16 +40,14 @@ static int fail_unknown(const char *family, const char *word)
 static int dispatch(char **words, bool help)
 {
     char *help_arguments[] = {(char[]){"--help"}, NULL};
+    char **rest;
+    const struct command *command = command_find(words, &rest);
+    if (command)
+        return command->run(command, help ? help_arguments : rest);
     const char *family = NULL;
-    for (size_t i = 0; words[0] && i < COUNT_OF(COMMANDS); i++) {
-        const struct command *command = COMMANDS[i];
-        if (!in_family(command, words[0]))
-            continue;
-        const char *second = strchr(command->name, ' ');
-        if (!second || (words[1] && strcmp(second + 1, words[1]) == 0))
-            return command->run(command, help ? help_arguments : words + (second ? 2 : 1));
-        family = words[0];
-    }
+    for (size_t i = 0; words[0] && COMMANDS[i]; i++)
+        if (command_in_family(COMMANDS[i], words[0]))
+            family = words[0];
     const char *word = family ? words[1] : words[0];
     if (word && !asks_for_help(word))
         return fail_unknown(family, word);
@@ -72,6 +63,10 @@ int main(int count, char **words)
     int status = STATUS_OK;
     if (count > 1 && strcmp(words[1], "--version") == 0) {
         puts("feedscope " FEEDSCOPE_VERSION);
+    } else if (count > 1 && strcmp(words[1], "--complete") == 0) {
+        completion_write(words + 2, (size_t)count - 2);
+    } else if (count > 1 && strcmp(words[1], "--manual") == 0) {
+        manual_write_commands();
     } else {
         bool help = count > 1 && asks_for_help(words[1]);
         status = dispatch(words + (count > 0) + help, help);

@@ -10,5 +10,6 @@ if(HDF5_FOUND)
   target_link_libraries(hdf5_plugin PRIVATE feedscope_base PkgConfig::HDF5)
   set_target_properties(hdf5_plugin PROPERTIES PREFIX "" OUTPUT_NAME hdf5
                         LIBRARY_OUTPUT_DIRECTORY ${FEEDSCOPE_PARTS_DIRECTORY})
+  feedscope_finds_bundled_libraries(hdf5_plugin .)
   install(TARGETS hdf5_plugin LIBRARY DESTINATION lib/feedscope)
 endif()

@@ -15,5 +15,6 @@ target_link_libraries(feedscope_api PRIVATE feedscope_workflow)
 target_link_options(feedscope_api PRIVATE
   LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 set_target_properties(feedscope_api PROPERTIES OUTPUT_NAME feedscope SOVERSION 0)
+feedscope_finds_bundled_libraries(feedscope_api feedscope)
 install(TARGETS feedscope_api LIBRARY DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/feedscope DESTINATION include)

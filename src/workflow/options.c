@@ -234,18 +234,36 @@ void options_free(const struct option_group *groups, struct parsed_arguments *pa
     ARRAY_FREE(&parsed->given);
 }
 
+const struct option *options_find(const struct option_group *groups, const char *word)
+{
+    struct match match;
+    if (word[0] != '-' || !word[1])
+        return NULL;
+    bool found = word[1] == '-' ? find_long(groups, word + 2, strcspn(word + 2, "="), &match)
+                                : find_short(groups, word[1], &match);
+    return found ? match.option : NULL;
+}
+
+void option_usage(const struct option *option, char usage[OPTION_USAGE_BYTES])
+{
+    char value[256] = "";
+    if (option->value_name)
+        snprintf(value, sizeof value, "%s", option->value_name);
+    else if (option->type == OPTION_CHOICE)
+        join_choices(option, value, sizeof value);
+    const char letter[] = {'-', option->letter, ',', ' ', '\0'};
+    snprintf(usage, OPTION_USAGE_BYTES, "%s--%s%s%s", option->letter ? letter : "", option->name,
+             *value ? " " : "", value);
+}
+
 void options_write_help(FILE *out, const struct option_group *groups)
 {
     enum { HELP_COLUMN = 26 };
     for (struct match match = {0}; next_option(&groups, &match);) {
         const struct option *option = match.option;
-        char value[256] = "";
-        if (option->value_name)
-            snprintf(value, sizeof value, "%s", option->value_name);
-        else if (option->type == OPTION_CHOICE)
-            join_choices(option, value, sizeof value);
-        int width = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "  ");
-        width += fprintf(out, "--%s%s%s", option->name, *value ? " " : "", value);
+        char usage[OPTION_USAGE_BYTES];
+        option_usage(option, usage);
+        int width = fprintf(out, "  %s", usage);
         if (width + 2 > HELP_COLUMN) {
             fputc('\n', out);
             width = 0;

@@ -58,6 +58,13 @@ bool options_given(const struct parsed_arguments *parsed, const char *name);
 /* Frees the parse and the groups' lists. */
 void options_free(const struct option_group *groups, struct parsed_arguments *parsed);
 
+/* The option that a word such as "-o", "--output" or "--output=x" names, or NULL. */
+const struct option *options_find(const struct option_group *groups, const char *word);
+
+enum { OPTION_USAGE_BYTES = 384 };
+/* As help shows it: "-o, --output PATH". */
+void option_usage(const struct option *option, char usage[OPTION_USAGE_BYTES]);
+
 void options_write_help(FILE *out, const struct option_group *groups);
 
 #endif

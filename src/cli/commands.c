@@ -1,0 +1,25 @@
+#include "cli/commands.h"
+
+#include <string.h>
+
+#define ADDRESS_OF(command) &(command),
+const struct command *const COMMANDS[] = {EVERY_COMMAND(ADDRESS_OF) NULL};
+
+bool command_in_family(const struct command *command, const char *word)
+{
+    size_t length = strcspn(command->name, " ");
+    return strlen(word) == length && memcmp(command->name, word, length) == 0;
+}
+
+const struct command *command_find(char **words, char ***rest)
+{
+    for (size_t i = 0; words[0] && COMMANDS[i]; i++) {
+        const char *second = strchr(COMMANDS[i]->name, ' ');
+        if (command_in_family(COMMANDS[i], words[0]) &&
+            (!second || (words[1] && strcmp(second + 1, words[1]) == 0))) {
+            *rest = words + (second ? 2 : 1);
+            return COMMANDS[i];
+        }
+    }
+    return NULL;
+}
