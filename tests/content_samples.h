@@ -25,11 +25,14 @@ static void add_word(struct buffer *out, struct random *random)
 
 static void add_log_line(struct buffer *out, struct random *random)
 {
+    /* Architectures differ in the order in which they work out a call's arguments. */
+    unsigned shard = (unsigned)random_below(random, 1024);
+    double loss = random_unit(random);
+    unsigned step = (unsigned)random_below(random, 1000000);
     char line[128];
     int length =
         snprintf(line, sizeof line, "{\"step\": %u, \"loss\": %.4f, \"shard\": \"train-%05u\"}\n",
-                 (unsigned)random_below(random, 1000000), random_unit(random),
-                 (unsigned)random_below(random, 1024));
+                 step, loss, shard);
     buffer_put(out, line, (size_t)length);
 }
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -41,8 +40,9 @@ def minimal_debian(tmp_path_factory):
 def debian(minimal_debian):
     root = minimal_debian.with_name("copy")
     run("cp", "-a", minimal_debian, root)
-    run("mount", "-t", "proc", "proc", root / "proc")
-    run("mount", "-t", "tmpfs", "shm", root / "dev/shm")
+    mounts = {"proc": root / "proc", "tmpfs": root / "dev/shm", "devpts": root / "dev/pts"}
+    for kind, place in mounts.items():
+        run("mount", "-t", kind, kind, place)
     yield root
-    subprocess.run(["umount", "--lazy", root / "proc", root / "dev/shm"], check=True)
+    run("umount", "--lazy", *mounts.values())
     shutil.rmtree(root)
