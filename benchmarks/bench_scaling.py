@@ -6,7 +6,7 @@ import json
 import shutil
 from functools import partial
 
-from measure import FEEDSCOPE, SCRATCH, estimate, interleave, ratio, report, run
+from measure import FEEDSCOPE, SCRATCH, interleave, ratio, report, run
 
 ROUNDS = 4
 RANKS = 8
@@ -51,7 +51,6 @@ def bench(ranks: int, flags: list[str]) -> dict[str, float]:
         "speed_a_rank": result["images_per_second"] / ranks,
         "gradient_mib": result["plan"]["gradient_bytes"] / 2**20,
         "step_ms": result["plan"]["step_seconds"] * 1e3,
-        "exchange_cpu_ms": result["stages"]["consume"]["cpu_seconds"] / (result["steps"] + 1) * 1e3,
     }
 
 
@@ -61,12 +60,11 @@ if __name__ == "__main__":
         variants = {"one": partial(bench, 1, flags), "many": partial(bench, RANKS, flags)}
         runs = interleave(variants, ROUNDS)
         efficiency = ratio(*([r["speed_a_rank"] for r in runs[key]] for key in ("many", "one")))
-        cpu_ms = estimate([r["exchange_cpu_ms"] for r in runs["many"]]).median
         shape = runs["many"][0]
         report(
             f"Scaling to {RANKS} ranks: {name}, a gradient of {shape['gradient_mib']:.0f} MiB "
             f"every {shape['step_ms']:.0f} ms",
-            f"{efficiency:.1%}; the exchange takes {cpu_ms:.0f} ms of CPU a step",
+            f"{efficiency:.1%}",
             f"{TARGET:.0%}" if has_target else "",
             efficiency.median >= TARGET if has_target else None,
         )

@@ -6,6 +6,8 @@ struct pass {
     const struct loop_loader *lead;
     size_t lead_pass;
     int64_t last_step_ns;
+    size_t samples;
+    double earlier_peaks[5];
     double least_before_peak; /* in the last part, if memory peaked there */
 };
 
@@ -20,6 +22,9 @@ static void add_memory(struct pass *pass, const struct sample_record *sample)
     struct growth *growth = pass->growth;
     const struct code *code = pass->code;
     double bytes = (double)sample->value;
+    double *earlier = &pass->earlier_peaks[pass->samples++ % COUNT_OF(pass->earlier_peaks)];
+    growth->last_rise_bytes = *earlier > 0 ? bytes - *earlier : 0;
+    *earlier = MAX(growth->peak_bytes, bytes);
     growth->peak_bytes = MAX(growth->peak_bytes, bytes);
     if (sample->end_ns <= code->start_ns || growth->start_bytes == 0)
         growth->start_bytes = bytes;

@@ -10,6 +10,7 @@ enum { GROWTH_PARTS = 6 };
 struct growth {
     double start_bytes, peak_bytes;   /* resident, once its imports were over */
     double recent_bytes;              /* the most in the last part, or after it */
+    double last_rise_bytes;           /* of the peak, over the last few samples */
     double least_bytes[GROWTH_PARTS]; /* of its work */
     double step_ns[GROWTH_PARTS];     /* the mean in each part of the training loop */
     double steps[GROWTH_PARTS];

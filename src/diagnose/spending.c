@@ -117,7 +117,8 @@ bool memory_ran_out(const struct facts *facts)
     double earlier = MAX(growth->least_bytes[GROWTH_PARTS / 2], growth->start_bytes);
     bool is_climbing = growth->recent_bytes >= MAX(1.15 * earlier, earlier + CLIMB_BYTES) &&
                        growth->recent_bytes >= growth->peak_bytes;
-    return is_climbing || (limit > 0 && growth->recent_bytes >= 0.8 * (double)limit);
+    return is_climbing || growth->last_rise_bytes >= CLIMB_BYTES ||
+           (limit > 0 && growth->recent_bytes >= 0.8 * (double)limit);
 }
 
 bool memory_is_strained(const struct facts *facts)
