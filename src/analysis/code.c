@@ -360,3 +360,11 @@ struct code_call code_call_of(const struct code_stack *stack)
                  (int)(frames + length - dot - 1), dot + 1);
     return call;
 }
+
+const char *code_version_of(const struct code *code, const char *library)
+{
+    for (size_t i = 0; i < code->libraries.count; i++)
+        if (strcmp(code->libraries.items[i].name, library) == 0)
+            return code->libraries.items[i].version;
+    return NULL;
+}

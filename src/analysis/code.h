@@ -95,6 +95,9 @@ bool code_compute(struct code *code, const struct selection *selection, const st
                   struct error *error);
 void code_free(struct code *code);
 
+/* NULL if the process did not import the library. */
+const char *code_version_of(const struct code *code, const char *library);
+
 /* The library function that the job's line called, as "numpy: loadtxt", or "". */
 struct code_call {
     char text[160];

@@ -36,7 +36,11 @@ struct spending spending_on_elements(const struct facts *facts)
 bool rule_python_loop(const struct facts *facts, struct finding *finding)
 {
     struct spending loops = spending_on_elements(facts);
-    if (!spending_is_overhead(loops))
+    /* PyTorch lets go of the interpreter for two thirds of even the smallest op. */
+    struct spending dispatch = loops;
+    if (code_version_of(facts->code, "torch") && !code_version_of(facts->code, "tensorflow"))
+        dispatch.python_ns *= 2;
+    if (!spending_is_overhead(dispatch))
         return false;
     const struct code_stack *stack = loops.busiest;
     struct code_call call = code_call_of(stack);
@@ -53,7 +57,7 @@ bool rule_python_loop(const struct facts *facts, struct finding *finding)
                          "in a tf.function."
                        : "Replace the loop with operations on whole arrays: a reduction with an "
                          "axis, broadcasting, or indexing with an array.");
-    return finding_cost_of_code(facts, finding, spending_overhead_ns(loops));
+    return finding_cost_of_code(facts, finding, spending_overhead_ns(dispatch));
 }
 
 /* A loop that updates variables is training, and one that Keras made is a recurrent layer. */

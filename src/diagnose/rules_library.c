@@ -61,18 +61,10 @@ static const struct slow_path SLOW_PATHS[] = {
      ISSUE("tensorflow/tensorflow", 60131), .leaks = true},
 };
 
-static const char *version_of(const struct code *code, const char *library)
-{
-    for (size_t i = 0; i < code->libraries.count; i++)
-        if (strcmp(code->libraries.items[i].name, library) == 0)
-            return code->libraries.items[i].version;
-    return NULL;
-}
-
 static bool is_on(const struct code *code, const struct slow_path *path,
                   const struct code_stack *stack)
 {
-    const char *version = version_of(code, path->library);
+    const char *version = code_version_of(code, path->library);
     return version && strverscmp(version, path->first) >= 0 &&
            strverscmp(version, path->fixed) < 0 && !stack->is_side &&
            (traits_match(stack->frames, path->frames) ||
@@ -106,7 +98,7 @@ bool rule_slow_library(const struct facts *facts, struct finding *finding)
     if (!path)
         return false;
     EVIDENCE(finding, "%s %.40s %s (%s). The job spent %s there, %s of its work.", path->library,
-             version_of(code, path->library), path->what, path->report, TIME(worst.ns),
+             code_version_of(code, path->library), path->what, path->report, TIME(worst.ns),
              WORK_SHARE(facts, worst.ns));
     finding_fix_at(finding, worst.busiest->site, path->fix);
     if (!path->leaks)

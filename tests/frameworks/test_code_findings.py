@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sampled import check_recordings
 
 from harness import FEEDSCOPE, feedscope, feedscope_json
 
@@ -60,8 +61,8 @@ def trace_of(tmp_path_factory):
     command = [sys.executable, JOBS / "forking.py", FEEDSCOPE]
     with subprocess.Popen(command, stdin=-1, stdout=-1, text=True, env=ENVIRONMENT) as forking:
 
-        def record(framework, *job):
-            if job in traces:
+        def record(framework, *job, anew=False):
+            if job in traces and not anew:
                 return traces[job]
             trace = traces[job] = tmp_path_factory.mktemp("".join(job)) / "trace"
             if framework != "numpy" and job[0] not in NEEDS_MONITORS:
@@ -85,12 +86,17 @@ def warnings(trace):
     ("framework", "job", "expected"), FAULTS, ids=[job for _, job, _ in FAULTS]
 )
 def test_a_fault_is_found_in_its_file_and_its_twin_is_cleared(trace_of, framework, job, expected):
-    found = warnings(trace_of(framework, job))
-    cleared = warnings(trace_of(framework, job, "--fixed"))
-    assert expected.items() <= {id: finding["root_cause"] for id, finding in found.items()}.items()
-    for id in expected:
-        assert found[id]["fix"].startswith(f"At {JOBS / framework}_jobs.py:")
-    assert not cleared.keys() & expected.keys()
+    def check(attempt):
+        found = warnings(trace_of(framework, job, anew=attempt > 0))
+        cleared = warnings(trace_of(framework, job, "--fixed", anew=attempt > 0))
+        assert (
+            expected.items() <= {id: finding["root_cause"] for id, finding in found.items()}.items()
+        )
+        for id in expected:
+            assert found[id]["fix"].startswith(f"At {JOBS / framework}_jobs.py:")
+        assert not cleared.keys() & expected.keys()
+
+    check_recordings(check)
 
 
 def test_the_costliest_line_is_named(trace_of):

@@ -1,5 +1,7 @@
 """Byte counts of unmodified jobs equal the ground truth."""
 
+import contextlib
+import mmap
 import re
 import shutil
 import subprocess
@@ -10,6 +12,7 @@ import pytest
 from harness import feedscope
 from tracing import require_storage_accounting, require_tracer
 
+MAP_LOCKED = 0x2000
 TF_DATA = """
 import glob, tensorflow as tf
 records = tf.data.Dataset.from_tensor_slices(sorted(glob.glob("records/train-*")))
@@ -103,7 +106,12 @@ def test_a_cold_run_fetches_the_dataset_and_a_warm_one_nothing(job, images):
     python(job, LOADER, "fork", False, options=["--cold", "images"])
     fetched = job.summary("--include", "images")["storage_bytes_read"]
     assert size(images) <= fetched < size(images) + 8192 * len(images)
-    python(job, LOADER, "fork", False)
+    with contextlib.ExitStack() as locked:  # or the kernel may drop a few pages meanwhile
+        for image in images:
+            with image.open("rb") as file:
+                flags = mmap.MAP_SHARED | MAP_LOCKED
+                locked.enter_context(mmap.mmap(file.fileno(), 0, flags, mmap.PROT_READ))
+        python(job, LOADER, "fork", False)
     assert job.summary("--include", "images")["storage_bytes_read"] == 0
 
 

@@ -112,9 +112,9 @@ def refilled_shuffle(fixed):
 
 def numpy_in_map(fixed):
     def double(x):
-        return x * 2 if fixed else tf.py_function(lambda y: y * 2 + 0 * y, [x], tf.int64)
+        return x * 2 if fixed else tf.py_function(lambda y: sum([y] * 20), [x], tf.int64)
 
-    for _ in zip(turns(0.9), tf.data.Dataset.range(10**9).batch(8).map(double)):
+    for _ in zip(turns(1.2), tf.data.Dataset.range(10**9).batch(8).map(double)):
         pass
 
 
