@@ -1,4 +1,4 @@
-"""An input-bound Keras training loop. Prints the seconds that its epochs took.
+"""An input-bound Keras training loop. Before and after its epochs it waits for a line.
 
 Usage: tensorflow_loop.py FOLDER_OF_CLASSES EPOCHS
 """
@@ -6,7 +6,6 @@ Usage: tensorflow_loop.py FOLDER_OF_CLASSES EPOCHS
 from __future__ import annotations
 
 import sys
-import time
 from pathlib import Path
 
 import tensorflow as tf
@@ -31,9 +30,9 @@ def main(folder: Path, epochs: int) -> None:
     )
     model = tf.keras.Sequential([tf.keras.layers.Dense(10, activation="softmax")])
     model.compile("sgd", "sparse_categorical_crossentropy")
-    start = time.perf_counter()
+    input("ready\n")
     model.fit(batches, epochs=epochs, verbose=0)
-    print(time.perf_counter() - start)
+    input("done\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""An input-bound PyTorch training loop. Prints the seconds that its epochs took.
+"""An input-bound PyTorch training loop. Before and after its epochs it waits for a line.
 
 Usage: torch_loop.py FOLDER_OF_CLASSES EPOCHS
 """
@@ -6,7 +6,6 @@ Usage: torch_loop.py FOLDER_OF_CLASSES EPOCHS
 from __future__ import annotations
 
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -37,13 +36,13 @@ def main(folder: Path, epochs: int) -> None:
     )
     model = torch.nn.Linear(32 * 32 * 3, 10)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
-    start = time.perf_counter()
+    input("ready\n")
     for _ in range(epochs):
         for images, labels in loader:
             optimizer.zero_grad()
             torch.nn.functional.cross_entropy(model(images / 255), labels).backward()
             optimizer.step()
-    print(time.perf_counter() - start)
+    input("done\n")
 
 
 if __name__ == "__main__":
