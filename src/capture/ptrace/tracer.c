@@ -195,7 +195,9 @@ static void finish(struct tracer *tracer)
     while (tracer->channel >= 0 && clock_monotonic_ns() < deadline_ns)
         wait_and_drain(tracer, -1, POLL_MS);
     stop_reports(tracer);
-    roster_report(&tracer->receiver.roster, tracer->receiver.intake);
+    /* A keeper that was killed takes the command's processes along, though they may linger. */
+    if (tracer->channel >= 0 || tracer->is_attached)
+        roster_report(&tracer->receiver.roster, tracer->receiver.intake);
 }
 
 const struct tracer_kind PTRACE_TRACER = {
