@@ -69,20 +69,20 @@ def check_whole(trace: Path) -> None:
 
 
 def run_rounds(command: list[object], rounds: int, core: int) -> list[tuple[float, ...]]:
-    """Each has the loop's time and the whole command's: traced, untraced, traced, untraced."""
+    """Each has the times of the loop, its last epoch and the command, traced and untraced."""
     trace = SCRATCH / f"training-{core}.trace"
     results = []
     for _ in range(rounds):
         jobs = [Job([FEEDSCOPE, "run", "--force", "-o", trace, "--", *command], core)]
         jobs.append(Job(command, core))
         marks = []
-        for word in (b"ready", b"done"):
+        for word in [b"epoch"] * EPOCHS + [b"done"]:
             with ThreadPoolExecutor(2) as pool:
                 marks.append(list(pool.map(partial(Job.cpu_seconds_at, word=word), jobs)))
             for job in jobs:
                 job.go_on()
-        loops = [done - ready for ready, done in zip(*marks)]
-        results.append((*loops, *(job.finish() for job in jobs)))
+        spans = [end - start for since in (0, -2) for start, end in zip(marks[since], marks[-1])]
+        results.append((*spans, *(job.finish() for job in jobs)))
         check_whole(trace)
     return results
 
@@ -92,11 +92,13 @@ def measure(name: str, script: Path) -> None:
     cores = sorted(os.sched_getaffinity(0))[:2]
     with ThreadPoolExecutor(len(cores)) as pool:
         parts = pool.map(partial(run_rounds, command, ROUNDS // len(cores)), cores)
-        traced, untraced, whole_traced, whole_untraced = zip(*(r for part in parts for r in part))
+        times = list(zip(*(result for part in parts for result in part)))
+    (traced, untraced), last, whole = times[:2], times[2:4], times[4:]
     slowdown = ratio(traced, untraced)
     measured = f"{slowdown:.3f}x of {estimate(untraced).median:.1f} s"
     report(f"{name} training loop", measured, "1.02x", slowdown.median <= 1.02)
-    report(f"{name}, with imports and the report", f"{ratio(whole_traced, whole_untraced):.3f}x")
+    report(f"{name}, its last epoch", f"{ratio(*last):.3f}x")
+    report(f"{name}, with imports and the report", f"{ratio(*whole):.3f}x")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""An input-bound Keras training loop. Before and after its epochs it waits for a line.
+"""An input-bound Keras training loop. Before each epoch and after the last it waits for a line.
 
 Usage: tensorflow_loop.py FOLDER_OF_CLASSES EPOCHS
 """
@@ -30,8 +30,11 @@ def main(folder: Path, epochs: int) -> None:
     )
     model = tf.keras.Sequential([tf.keras.layers.Dense(10, activation="softmax")])
     model.compile("sgd", "sparse_categorical_crossentropy")
-    input("ready\n")
-    model.fit(batches, epochs=epochs, verbose=0)
+    pause = tf.keras.callbacks.LambdaCallback(
+        on_epoch_begin=lambda epoch, _: epoch and input("epoch\n")
+    )
+    input("epoch\n")
+    model.fit(batches, epochs=epochs, verbose=0, callbacks=[pause])
     input("done\n")
 
 

@@ -1,4 +1,4 @@
-"""An input-bound PyTorch training loop. Before and after its epochs it waits for a line.
+"""An input-bound PyTorch training loop. Before each epoch and after the last it waits for a line.
 
 Usage: torch_loop.py FOLDER_OF_CLASSES EPOCHS
 """
@@ -36,8 +36,8 @@ def main(folder: Path, epochs: int) -> None:
     )
     model = torch.nn.Linear(32 * 32 * 3, 10)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
-    input("ready\n")
     for _ in range(epochs):
+        input("epoch\n")
         for images, labels in loader:
             optimizer.zero_grad()
             torch.nn.functional.cross_entropy(model(images / 255), labels).backward()

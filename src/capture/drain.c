@@ -57,6 +57,7 @@ static bool meet_owner(struct drain *drain, struct block_state *state, const str
     if (!*thread)
         *thread = intake_add_thread(drain->intake, (uint32_t)*process - 1, owner->tid) + 1;
     state->thread = (uint32_t)*thread - 1;
+    drain->met_blocks++;
     return state->is_known = true;
 }
 
@@ -115,8 +116,8 @@ static void copy_texts(struct worded_event *copy, const struct event *slot, size
 static void take_file_notice(struct drain *drain, const struct worded_event *notice)
 {
     const struct event *event = &notice->event;
-    struct open_file opened = {notice->texts[0],  notice->texts[1],
-                               notice->texts[2],  event->call == NOTICE_DIRECTORY,
+    struct open_file opened = {notice->texts[2],  notice->texts[0],
+                               notice->texts[1],  event->call == NOTICE_DIRECTORY,
                                event->size_bytes, event->device};
     uint32_t file = intake_open_file(drain->intake, &opened);
     uint64_t *slot = map_insert(&drain->files, event->key);
@@ -124,10 +125,14 @@ static void take_file_notice(struct drain *drain, const struct worded_event *not
         *slot = file;
     drain->file_notices++;
     _Atomic uint64_t *unwanted = &drain->pool.shared->unwanted[pool_unwanted_index(event->key)];
-    if (file != NO_FILE && !intake_takes(drain->intake, file))
+    if (file != NO_FILE && !intake_takes(drain->intake, file)) {
         atomic_store_explicit(unwanted, event->key, memory_order_relaxed);
-    else if (atomic_load_explicit(unwanted, memory_order_relaxed) == event->key)
+        return;
+    }
+    if (atomic_load_explicit(unwanted, memory_order_relaxed) == event->key)
         atomic_store_explicit(unwanted, 0, memory_order_relaxed);
+    if (slot && file != NO_FILE && event->flags & KEY_IS_LASTING)
+        pool_add_known(&drain->pool, event->key);
 }
 
 void drain_note_io_uring(struct drain *drain)

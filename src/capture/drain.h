@@ -17,6 +17,7 @@ struct drain {
     struct tick_clock clock;
     struct roster roster;
     bool saw_io_uring;
+    uint64_t met_blocks; /* that the job has claimed; the caller may reset it */
 
     struct block_state *blocks;
     uint32_t *order;

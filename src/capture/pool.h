@@ -9,6 +9,8 @@ struct owned_pool {
     struct pool *shared;
     uint32_t block_count; /* our own copy, since the job can write anything into the pool */
     uint32_t offered_count;
+    uint32_t known_lines, most_known_lines;
+    uint64_t known_count;
     struct shared_memory memory;
 };
 
@@ -20,6 +22,9 @@ bool pool_create(struct owned_pool *pool, uint64_t size_bytes, struct error *err
  * block is allocated before it is offered, so the job cannot get SIGBUS. False if none was added.
  */
 bool pool_offer_more(struct owned_pool *pool, uint32_t blocks);
+
+/* Adds a lasting key to the set, which grows to a quarter of the blocks' size and then forgets. */
+void pool_add_known(struct owned_pool *pool, uint64_t key);
 
 /* Returns at once if the doorbell no longer reads `seen`. */
 void pool_sleep(struct owned_pool *pool, uint32_t seen, int64_t timeout_ns);

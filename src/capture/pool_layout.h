@@ -3,7 +3,10 @@
  * The pool is a header and equal blocks. A thread claims a free block, appends events and publishes
  * each by raising the block's count, and seals the block when it is full. The recorder reads what
  * is published, and frees a block once it is sealed or its thread is dead. Nobody holds a lock, so
- * a thread can be killed at any point. */
+ * a thread can be killed at any point.
+ *
+ * After the blocks comes a set of the lasting keys that the recorder knows. A job that finds a key
+ * there need not ask /proc for the file's real path again, which is most of what an open costs. */
 #ifndef FEEDSCOPE_CAPTURE_POOL_LAYOUT_H
 #define FEEDSCOPE_CAPTURE_POOL_LAYOUT_H
 
@@ -19,18 +22,19 @@
 #define POOL_VARIABLE "FEEDSCOPE_POOL"
 
 enum {
-    POOL_LAYOUT_VERSION = 2,
+    POOL_LAYOUT_VERSION = 3,
     BLOCK_BYTES = 32 * 1024,
     BLOCK_SLOTS = BLOCK_BYTES / 64 - 1,
     POOL_MAX_BLOCKS = 32768,
     POOL_UNWANTED_KEYS = 1024,
     POOL_STRIPES = 16,
+    KEYS_PER_LINE = 8,
 };
 
 /* Events that are no operations. They share the `call` field with enum call. */
 enum notice {
     /* Says what file a key stands for. It is published before any event that uses the key, though
-     * perhaps in another block. Texts: the real path, then a spelt path. */
+     * perhaps in another block. Texts: a spelt path, then the real path. */
     NOTICE_FILE = 240,
     NOTICE_DIRECTORY,
     NOTICE_FORKED,
@@ -43,6 +47,11 @@ enum notice {
     /* Has a fingerprint and its file's key, or 0 for a socket. A struct content_notice follows. */
     NOTICE_CONTENT,
 };
+
+/* A flag of NOTICE_FILE. The key is a hash of how the file was spelt, its inode and its change
+ * time, which lies before the recording, so the job cannot make ever more such keys for one file.
+ */
+enum { KEY_IS_LASTING = 1 };
 
 /* Only as much of `start` is sent as is kept. */
 struct content_notice {
@@ -57,7 +66,7 @@ struct content_notice {
 struct event {
     uint64_t start_ticks;
     uint64_t end_ticks;
-    uint64_t key; /* a hash of the file's real path; never 0 */
+    uint64_t key; /* lasting, or a hash of the file's real path; never 0 */
     union {
         int64_t offset;
         int64_t size_bytes; /* of a NOTICE_FILE */
@@ -103,9 +112,15 @@ struct stripe {
     _Atomic uint64_t other_bytes_written;
 };
 
+struct known_line {
+    _Alignas(64) _Atomic uint64_t keys[KEYS_PER_LINE];
+};
+
 struct pool_settings {
     uint32_t layout_version;
     uint32_t block_count;
+    uint32_t most_known_lines;
+    int64_t started_unix_ns; /* by the coarse clock that files are stamped with */
     bool use_counter;
     bool fingerprints, sketches, texts;
     bool sockets;
@@ -120,6 +135,7 @@ struct pool {
     /* Keys of files that the filter rejects, which need no fingerprint. Slots may be overwritten.
      */
     _Atomic uint64_t unwanted[POOL_UNWANTED_KEYS];
+    _Atomic uint32_t known_lines; /* in use: 0 or a power of two */
 
     _Alignas(64) _Atomic bool closed;
     _Atomic uint32_t doorbell;          /* a futex that the recorder sleeps on */
@@ -137,6 +153,12 @@ struct pool {
 static inline size_t pool_unwanted_index(uint64_t key)
 {
     return (key >> 1) % POOL_UNWANTED_KEYS;
+}
+
+static inline struct known_line *pool_known_line(struct pool *pool, uint32_t block_count,
+                                                 uint32_t line_count, uint64_t key)
+{
+    return (struct known_line *)&pool->blocks[block_count] + (key >> 32 & (line_count - 1));
 }
 
 _Static_assert(sizeof(struct event) == 64 && sizeof(struct block) == BLOCK_BYTES, "slots tile");

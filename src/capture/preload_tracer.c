@@ -16,8 +16,9 @@
 #define SLOW_CALL_NS 2000
 #define LONG_PAUSE_NS 4000
 
-/* The whole pool is on offer within seconds, in case the recorder is held up later. */
-enum { BLOCKS_PER_SWEEP = 64 };
+/* Blocks are offered ahead of need, in case the recorder is held up later: at each sweep as many
+ * as the job has used since the last, or for a quiet job the default pool in two minutes. */
+enum { LEAST_BLOCKS_PER_SWEEP = 4, MOST_BLOCKS_PER_SWEEP = 64 };
 
 struct tracer {
     struct drain drain;
@@ -114,6 +115,13 @@ static void started(struct tracer *tracer, pid_t pid, const char *program)
         roster_note_start(&tracer->drain.roster, member, tracer->opened_ticks, program);
 }
 
+static void offer_ahead(struct drain *drain)
+{
+    uint64_t wanted = MAX(drain->met_blocks, LEAST_BLOCKS_PER_SWEEP);
+    pool_offer_more(&drain->pool, (uint32_t)MIN(wanted, MOST_BLOCKS_PER_SWEEP));
+    drain->met_blocks = 0;
+}
+
 static void collect(struct tracer *tracer)
 {
     struct drain *drain = &tracer->drain;
@@ -122,8 +130,10 @@ static void collect(struct tracer *tracer)
     int64_t now_ns = drain->clock.anchor_ns;
     bool sweep_is_due = now_ns >= tracer->next_sweep_ns;
     bool is_starved = atomic_exchange(&drain->pool.shared->starved, false);
-    if (is_starved || sweep_is_due)
-        pool_offer_more(&drain->pool, is_starved ? drain->pool.offered_count : BLOCKS_PER_SWEEP);
+    if (is_starved)
+        pool_offer_more(&drain->pool, drain->pool.offered_count);
+    else if (sweep_is_due)
+        offer_ahead(drain);
     drain_all(drain, is_starved || sweep_is_due);
     if (sweep_is_due) {
         tracer->next_sweep_ns = now_ns + SWEEP_NS;

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import time
 
 import pytest
 
@@ -56,6 +57,28 @@ def test_an_inherited_descriptor_has_its_path_and_position(job):
     with open(job.directory / "input", "rb") as stream:
         os.lseek(stream.fileno(), 777, os.SEEK_SET)
         job.check_workload("inherited", 777, stdin=stream)
+
+
+def test_a_name_that_comes_to_mean_another_file_is_followed(job):
+    """The pauses let the recorder tell the job which old files it knows."""
+    for name in ("a/data", "b/data", "c"):
+        (job.directory / name).parent.mkdir(exist_ok=True)
+        (job.directory / name).write_text("same size")
+    (job.directory / "latest").symlink_to("a")
+    (job.directory / "link").symlink_to("c")
+    time.sleep(0.05)
+    script = """
+        first() { for name; do head -c 1 $name; done; }
+        first latest/data link; sleep 0.3
+        first latest/data link
+        ln -sfn b latest; first latest/data
+        mv c d; ln -sf d link; first link; sleep 0.1
+        cd a; first data; sleep 0.1; cd ../b; first data
+    """
+    job.record("sh", "-c", script)
+    names = [event["name"] for event in job.transfers()]
+    assert names == ["a/data", "c", "a/data", "c", "b/data", "d", "a/data", "b/data"]
+    assert job.summary()["complete"]
 
 
 def test_results_and_errno_are_untouched_even_for_wild_pointers(job):

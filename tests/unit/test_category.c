@@ -25,6 +25,7 @@ TEST(files_of_real_jobs_get_their_kind)
          CATEGORY_CHECKPOINT},
         {"/runs/checkpoint-500/rng", FILE_WRITTEN, CATEGORY_CHECKPOINT},
         {"/env/lib/python3.11/site-packages/torch/utils/checkpoint.py", FILE_READ, CATEGORY_CODE},
+        {"/var/cache/fontconfig/d589-le64.cache-8", FILE_READ | FILE_MAPPED, CATEGORY_OTHER},
         {"/home/u/.cache/matplotlib/fontlist-v390.json", FILE_READ, CATEGORY_OTHER},
         {"/env/lib/python3.11/site-packages/x/distutils.pth", FILE_READ, CATEGORY_CODE},
         {"/opt/lib/libcudnn.so.9", FILE_READ, CATEGORY_CODE},

@@ -2,12 +2,12 @@
 
 #include "base/kernel.h"
 #include "capture/preload/emit.h"
+#include "capture/preload/files.h"
 #include "capture/preload/sockets.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 enum { PAGES = 1024, FOUND_OPEN = -1 };
 
@@ -33,88 +33,14 @@ static struct descriptor *entry_at(int number, bool create)
     return page ? &page[(unsigned)number % DESCRIPTOR_PAGE] : NULL;
 }
 
-struct status {
-    enum descriptor_kind kind;
-    bool is_deleted;
-    int64_t size_bytes;
-    uint64_t device;
-    uint64_t inode;
-};
-
-static struct status status_from(unsigned mode, uint64_t links, int64_t size, uint64_t device,
-                                 uint64_t inode)
-{
-    enum descriptor_kind kind = S_ISREG(mode) || S_ISBLK(mode) ? DESCRIPTOR_FILE
-                                : S_ISDIR(mode)                ? DESCRIPTOR_DIRECTORY
-                                : S_ISSOCK(mode)               ? DESCRIPTOR_SOCKET
-                                                               : DESCRIPTOR_OTHER;
-    return (struct status){kind, links == 0, S_ISREG(mode) ? size : NO_OFFSET, device, inode};
-}
-
-/* statx can answer from the cache, where fstat would ask a network file system's server. */
-static bool ask_status(int number, struct status *status)
-{
-    union {
-        struct statx extended;
-        struct stat plain;
-    } answer = {0};
-    if (number < 0)
-        return false;
-    long result = KERNEL(SYS_statx, number, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-                         STATX_TYPE | STATX_NLINK | STATX_SIZE | STATX_INO, &answer.extended);
-    if (result == 0) {
-        const struct statx *x = &answer.extended;
-        *status = status_from(x->stx_mode, x->stx_nlink, (int64_t)x->stx_size,
-                              (uint64_t)x->stx_dev_major << 32 | x->stx_dev_minor, x->stx_ino);
-    } else if ((result = KERNEL(SYS_fstat, number, &answer.plain)) == 0) {
-        const struct stat *s = &answer.plain;
-        *status = status_from(s->st_mode, s->st_nlink, s->st_size, s->st_dev, s->st_ino);
-    }
-    return result == 0;
-}
-
-int64_t descriptor_size(int number)
-{
-    struct status status;
-    return ask_status(number, &status) ? status.size_bytes : NO_OFFSET;
-}
-
-/* Tells the recorder the file's real path, and gives its key. */
-static uint64_t announce(int number, const struct status *status, struct spelt_path spelt)
-{
-    static const char DELETED[] = " (deleted)";
-    const size_t deleted_length = sizeof DELETED - 1;
-    struct lane *lane = lane_take(PATH_MAX + spelt_path_room(spelt.path));
-    if (!lane)
-        return 0;
-    char *text = (char *)(lane_event(lane) + 1);
-    size_t length = descriptor_path_put(text, number);
-    if (status->is_deleted && length > deleted_length &&
-        strcmp(text + length - deleted_length, DELETED) == 0)
-        text[length -= deleted_length] = '\0';
-    size_t text_bytes =
-        (size_t)(spelt_path_put(text + length + 1, spelt.directory, spelt.path) - text);
-    /* Without /proc, as after a chroot, the spelt path has to do. */
-    uint64_t key = process.fingerprinter.of_bytes(text, length ? length : text_bytes) | 1;
-    *lane_event(lane) = (struct event){
-        .call = status->kind == DESCRIPTOR_FILE ? NOTICE_FILE : NOTICE_DIRECTORY,
-        .key = key,
-        .size_bytes = status->size_bytes,
-        .device = status->device,
-        .text_bytes = (uint16_t)text_bytes,
-    };
-    lane_publish(lane, text_bytes);
-    return key;
-}
-
 static struct descriptor *learn(int number, struct spelt_path spelt, int flags,
                                 struct descriptor *spare)
 {
     struct status status = {.kind = DESCRIPTOR_OTHER};
-    bool keep = ask_status(number, &status);
+    bool keep = status_ask(number, &status);
     uint64_t key = status.kind == DESCRIPTOR_SOCKET ? status.inode : 0;
     if (status.kind < DESCRIPTOR_OTHER) {
-        key = announce(number, &status, spelt);
+        key = file_announce(number, &status, spelt);
         keep = key != 0;
     }
     bool is_new = flags != FOUND_OPEN;
@@ -136,6 +62,12 @@ static struct descriptor *learn(int number, struct spelt_path spelt, int flags,
     atomic_store_explicit(&entry->mover, is_private ? &thread : NULL, memory_order_relaxed);
     atomic_store_explicit(&entry->kind, (uint8_t)status.kind, memory_order_release);
     return entry;
+}
+
+int64_t descriptor_size(int number)
+{
+    struct status status;
+    return status_ask(number, &status) ? status.size_bytes : NO_OFFSET;
 }
 
 struct descriptor *descriptor_peek(int number)
