@@ -7,19 +7,11 @@
  */
 #include "content/sketch.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include "content/sketch_blocks.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
-#define RANK_FACTOR 0x9e3779b1U
 #define EACH_BYTE 0x0101010101010101U
 
 enum {
-    WORD = 8,
-    BLOCK = 64,
     /* Enough to fill nearly every bin where the content is varied. */
     EXPECTED_ANCHORS = 56,
     ENOUGH_BINS = 28,
@@ -35,21 +27,8 @@ struct bins {
     uint64_t keys[SKETCH_BINS]; /* a rank above a hash, or 0 */
     uint32_t floor, ceiling;    /* of the ranks that are being looked for */
     unsigned filled;
+    unsigned unheeded; /* anchors since the floor was last raised */
 };
-
-static inline uint64_t word_at(const uint8_t *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-static inline uint32_t rank_at(const uint8_t *bytes)
-{
-    uint32_t core;
-    memcpy(&core, bytes, sizeof core);
-    return core * RANK_FACTOR;
-}
 
 static inline uint64_t mix(uint64_t value)
 {
@@ -74,9 +53,11 @@ static inline void add_feature(struct bins *bins, uint32_t rank, uint64_t hash)
 
 static inline const uint8_t *skip_zeros(const uint8_t *at, const uint8_t *end)
 {
-    while (end - at >= 4 * (ptrdiff_t)WORD &&
-           !(word_at(at) | word_at(at + 8) | word_at(at + 16) | word_at(at + 24)))
-        at += 4 * (ptrdiff_t)WORD;
+    for (; end - at >= BLOCK; at += BLOCK) {
+        unsigned words = block_set_words(at);
+        if (words)
+            return at + (size_t)__builtin_ctz(words) * WORD;
+    }
     while (end - at >= WORD && !word_at(at))
         at += WORD;
     return at;
@@ -108,67 +89,6 @@ static inline void add_anchor(struct bins *bins, const uint8_t *at, const uint8_
     add_feature(bins, rank, hash);
 }
 
-/* A bit for each position of a block whose rank reaches the floor. Bit 16 * k + i stands for
- * position 4 * i + k. */
-#ifdef __AVX512F__
-static inline uint64_t find_anchors(const uint8_t *block, uint32_t floor)
-{
-    const __m512i factor = _mm512_set1_epi32((int)RANK_FACTOR);
-    const __m512i floors = _mm512_set1_epi32((int)floor);
-    __m512i ranks[4];
-    for (size_t k = 0; k < 4; k++)
-        ranks[k] = _mm512_mullo_epi32(_mm512_loadu_si512(block + k), factor);
-    __m512i highest = _mm512_max_epu32(_mm512_max_epu32(ranks[0], ranks[1]),
-                                       _mm512_max_epu32(ranks[2], ranks[3]));
-    if (!_mm512_cmpge_epu32_mask(highest, floors))
-        return 0;
-    uint64_t found = 0;
-    for (size_t k = 0; k < 4; k++)
-        found |= (uint64_t)_mm512_cmpge_epu32_mask(ranks[k], floors) << 16 * k;
-    return found;
-}
-#elif defined(__AVX2__)
-static inline uint64_t reaching(__m256i ranks, __m256i floors)
-{
-    __m256i reaches = _mm256_cmpeq_epi32(_mm256_max_epu32(ranks, floors), ranks);
-    return (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(reaches));
-}
-
-static inline uint64_t find_anchors(const uint8_t *block, uint32_t floor)
-{
-    const __m256i factor = _mm256_set1_epi32((int)RANK_FACTOR);
-    const __m256i floors = _mm256_set1_epi32((int)floor);
-    __m256i ranks[8];
-    __m256i highest = _mm256_setzero_si256();
-    for (size_t i = 0; i < 8; i++) {
-        __m256i cores = _mm256_loadu_si256((const __m256i *)(block + i / 2 + i % 2 * 32));
-        ranks[i] = _mm256_mullo_epi32(cores, factor);
-        highest = _mm256_max_epu32(highest, ranks[i]);
-    }
-    if (!reaching(highest, floors))
-        return 0;
-    uint64_t found = 0;
-    for (size_t i = 0; i < 8; i++)
-        found |= reaching(ranks[i], floors) << 8 * i;
-    return found;
-}
-#else
-static inline uint64_t find_anchors(const uint8_t *block, uint32_t floor)
-{
-    typedef uint32_t lanes __attribute__((vector_size(16)));
-    lanes any = {0};
-    for (size_t i = 0; i < 16; i++) {
-        lanes cores;
-        memcpy(&cores, block + i / 4 * 16 + i % 4, sizeof cores);
-        any |= (lanes)(cores * RANK_FACTOR >= floor);
-    }
-    uint64_t found = 0;
-    for (size_t bit = 0; (any[0] | any[1] | any[2] | any[3]) && bit < BLOCK; bit++)
-        found |= (uint64_t)(rank_at(block + bit % 16 * 4 + bit / 16) >= floor) << bit;
-    return found;
-}
-#endif
-
 /* No lower rank can change a key. */
 static inline void raise_floor(struct bins *bins)
 {
@@ -179,26 +99,66 @@ static inline void raise_floor(struct bins *bins)
         bins->floor = (uint32_t)(lowest >> 32);
 }
 
-static void scan(struct bins *bins, const uint8_t *at, size_t size)
+/* Notes where the block's anchors are, counted from `start`, and gives the new end of the list.
+ * Most blocks that have any have one or two, so two are written without a branch. */
+static inline uint16_t *list_anchors(uint16_t *list, const uint8_t *start, size_t offset,
+                                     uint32_t floor)
 {
-    const uint8_t *end = at + size;
-    for (unsigned unheeded = 0; end - at >= BLOCK + 2 * WORD; at += BLOCK) {
-        uint64_t found = find_anchors(at, bins->floor);
-        /* No position in a run of one repeated word is an anchor. */
-        if (!found || (word_at(at) == word_at(at + WORD) && !memcmp(at, at + WORD, BLOCK + WORD)))
-            continue;
-        for (; found; found &= found - 1, unheeded++) {
-            size_t bit = (size_t)__builtin_ctzll(found);
-            add_anchor(bins, at + bit % 16 * 4 + bit / 16, end);
+    uint64_t found = block_anchors(start + offset, floor);
+    for (size_t i = 0; i < 2 || found; i++) {
+        size_t bit = (size_t)__builtin_ctzll(found | UINT64_C(1) << 63);
+        *list = (uint16_t)(offset + bit % 16 * 4 + bit / 16);
+        list += found != 0;
+        found &= found - 1;
+    }
+    return list;
+}
+
+/* Whether a block has an anchor is a toss of a coin, so blocks are sifted, then listed, and then
+ * hashed, each in a loop whose branches can be predicted. */
+static void scan_blocks(struct bins *bins, const uint8_t *at, size_t count, const uint8_t *end)
+{
+    enum { LISTED = 128 };
+    uint64_t blocks = 0;
+    for (size_t i = 0; i < count; i++)
+        blocks |= (uint64_t)block_has_anchor(at + i * BLOCK, bins->floor) << i;
+    while (blocks) {
+        uint16_t list[LISTED + BLOCK], *last = list;
+        for (; blocks && last < list + LISTED; blocks &= blocks - 1) {
+            size_t offset = (size_t)__builtin_ctzll(blocks) * BLOCK;
+            const uint8_t *block = at + offset;
+            /* No position in a run of one repeated word is an anchor. */
+            if (end - block < BLOCK + 2 * WORD || word_at(block) != word_at(block + WORD) ||
+                memcmp(block, block + WORD, BLOCK + WORD) != 0)
+                last = list_anchors(last, at, offset, bins->floor);
         }
-        if (unheeded >= SKETCH_BINS && bins->filled == SKETCH_BINS) {
+        for (const uint16_t *offset = list; offset < last; offset++)
+            add_anchor(bins, at + *offset, end);
+        bins->unheeded += (unsigned)(last - list);
+        if (bins->unheeded >= SKETCH_BINS && bins->filled == SKETCH_BINS) {
             raise_floor(bins);
-            unheeded = 0;
+            bins->unheeded = 0;
         }
     }
-    for (; end - at >= WORD; at++)
-        if (rank_at(at) >= bins->floor)
-            add_anchor(bins, at, end);
+}
+
+static void scan(struct bins *bins, const uint8_t *at, size_t size)
+{
+    enum { REACH = BLOCK + WORD - 1, MOST_BLOCKS = 64 };
+    const uint8_t *end = at + size;
+    if (size < REACH) {
+        for (; end - at >= WORD; at++)
+            if (rank_at(at) >= bins->floor)
+                add_anchor(bins, at, end);
+        return;
+    }
+    for (size_t left = (size - WORD + 1) / BLOCK, count; left > 0; left -= count) {
+        count = left < MOST_BLOCKS ? left : MOST_BLOCKS;
+        scan_blocks(bins, at, count, end);
+        at += count * BLOCK;
+    }
+    /* This overlaps the last, and adding an anchor twice changes nothing. */
+    scan_blocks(bins, end - REACH, 1, end);
 }
 
 /* Features that would span two pieces are left out. */
