@@ -62,22 +62,45 @@ static const char *const CHECKPOINT_WORDS[] = {"checkpoint", "ckpt"};
 static const char *const WEIGHT_WORDS[] = {"model", "weight", "state",
                                            "optim", "epoch",  "snapshot"};
 
-static bool has_extension(const char *name, const char *list)
+/* Which lists have a name's extension. Files mostly come in runs of one, so the last is kept. */
+struct extension {
+    char text[16];
+    bool is_data, is_code, is_other, is_weight, is_tensor, is_weight_if_written, is_out;
+};
+
+static void look_up_extension(struct extension *last, const char *name)
 {
-    char word[16] = " ";
+    char word[sizeof last->text] = " ";
     const char *dot = strrchr(name, '.');
     size_t length = dot ? strlen(dot) : sizeof word;
-    if (length + 2 > sizeof word)
-        return false;
+    if (length + 2 > sizeof word) {
+        *last = (struct extension){0};
+        return;
+    }
     for (size_t i = 1; i < length; i++)
         word[i] = (char)tolower((unsigned char)dot[i]);
     word[length] = ' ';
-    return strstr(list, word) != NULL;
+    if (memcmp(word, last->text, sizeof word) == 0)
+        return;
+    *last = (struct extension){
+        .is_data = strstr(DATA_EXTENSIONS, word),
+        .is_code = strstr(CODE_EXTENSIONS, word),
+        .is_other = strstr(OTHER_EXTENSIONS, word),
+        .is_weight = strstr(WEIGHT_EXTENSIONS, word),
+        .is_tensor = strstr(TENSOR_EXTENSIONS, word),
+        .is_weight_if_written = strstr(" pt index ", word),
+        .is_out = strcmp(word, " out ") == 0,
+    };
+    memcpy(last->text, word, sizeof word);
 }
 
-static bool holds(const char *text, const char *part)
+/* This runs a hundred times for each file, and nearly always fails within two characters. */
+static bool begins(const char *text, const char *part)
 {
-    return strstr(text, part) != NULL;
+    size_t same = 0;
+    while (part[same] && text[same] == part[same])
+        same++;
+    return !part[same];
 }
 
 static bool holds_in_any_case(const char *text, const char *part)
@@ -96,19 +119,30 @@ static bool any(bool (*test)(const char *, const char *), const char *text,
 
 #define ANY(test, text, parts) any(test, text, parts, COUNT_OF(parts))
 
-static bool is_checkpoint(const char *path, const char *name, bool written)
+/* Each place starts with a slash or a dot. */
+static bool is_in_any(const char *path, const char *const *places, size_t count)
+{
+    for (; (path = strpbrk(path, "/.")); path++)
+        if (any(begins, path, places, count))
+            return true;
+    return false;
+}
+
+#define IS_IN_ANY(path, places) is_in_any(path, places, COUNT_OF(places))
+
+static bool is_checkpoint(const char *path, const char *name, const struct extension *extension,
+                          bool written)
 {
     /* Directories further up name the project, not the file. */
     const char *slash = name > path ? memrchr(path, '/', (size_t)(name - 1 - path)) : NULL;
     const char *parent = slash ? slash : path;
     bool is_tensorflow_shard = strstr(name, ".data-0") && strstr(name, "-of-");
-    return has_extension(name, WEIGHT_EXTENSIONS) || is_tensorflow_shard ||
+    return extension->is_weight || is_tensorflow_shard ||
            ANY(holds_in_any_case, name, CHECKPOINT_WORDS) ||
            (text_starts_with(name, "part-0") && strstr(parent, "_temp/")) ||
-           (written && has_extension(name, " pt index ")) ||
-           (has_extension(name, TENSOR_EXTENSIONS) && ANY(holds_in_any_case, name, WEIGHT_WORDS)) ||
-           ((written || has_extension(name, TENSOR_EXTENSIONS)) &&
-            ANY(holds_in_any_case, parent, CHECKPOINT_WORDS));
+           (written && extension->is_weight_if_written) ||
+           (extension->is_tensor && ANY(holds_in_any_case, name, WEIGHT_WORDS)) ||
+           ((written || extension->is_tensor) && ANY(holds_in_any_case, parent, CHECKPOINT_WORDS));
 }
 
 /* Settings and vocabularies, as against a corpus in the same format. */
@@ -121,34 +155,37 @@ static bool is_small_note(const char *name, const struct catalog_file *file)
 }
 
 /* In a log from a cluster, one program's output is often the next one's input. */
-static bool is_output_read_back(const char *name, const struct catalog_file *file)
+static bool is_output_read_back(const struct extension *extension, const struct catalog_file *file)
 {
-    return file->extent_bytes > 0 && !(file->flags & FILE_WRITTEN) && has_extension(name, " out ");
+    return file->extent_bytes > 0 && !(file->flags & FILE_WRITTEN) && extension->is_out;
 }
 
-static enum category categorise(const char *path, const struct catalog_file *file)
+static enum category categorise(const char *path, const struct catalog_file *file,
+                                struct extension *extension)
 {
     const char *name = path_name(path);
+    look_up_extension(extension, name);
     bool written = file->flags & FILE_WRITTEN;
     bool consumed = file->flags & (FILE_READ | FILE_MAPPED);
-    if (ANY(text_starts_with, path, SYSTEM_DIRECTORIES))
+    if (ANY(begins, path, SYSTEM_DIRECTORIES))
         return CATEGORY_OTHER;
-    if (has_extension(name, CODE_EXTENSIONS) || ANY(holds, path, CODE_PLACES) ||
-        ANY(text_starts_with, path, CODE_DIRECTORIES))
+    if (extension->is_code || IS_IN_ANY(path, CODE_PLACES) || ANY(begins, path, CODE_DIRECTORIES))
         return CATEGORY_CODE;
-    if (has_extension(name, DATA_EXTENSIONS) || is_output_read_back(name, file))
+    if (extension->is_data || is_output_read_back(extension, file))
         return written && !consumed ? CATEGORY_OTHER : CATEGORY_DATASET;
-    if (has_extension(name, OTHER_EXTENSIONS) || ANY(holds, path, OTHER_PLACES))
+    if (extension->is_other || IS_IN_ANY(path, OTHER_PLACES))
         return CATEGORY_OTHER;
-    if (is_checkpoint(path, name, written))
+    if (is_checkpoint(path, name, extension, written))
         return CATEGORY_CHECKPOINT;
     return consumed && !is_small_note(name, file) ? CATEGORY_DATASET : CATEGORY_OTHER;
 }
 
 void categorise_files(const struct catalog *catalog, uint8_t *categories)
 {
+    struct extension extension = {0};
     for (uint32_t i = 0; i < catalog->files.count; i++)
-        categories[i] = (uint8_t)categorise(catalog_path(catalog, i), &catalog->files.items[i]);
+        categories[i] =
+            (uint8_t)categorise(catalog_path(catalog, i), &catalog->files.items[i], &extension);
     /* A checkpoint is often written under a temporary name, or is a link into a store of blobs. */
     for (size_t i = 0; i < catalog->aliases.count; i++) {
         const struct catalog_alias *alias = &catalog->aliases.items[i];
@@ -157,6 +194,6 @@ void categorise_files(const struct catalog *catalog, uint8_t *categories)
         bool is_nameless = !strchr(path_name(catalog_path(catalog, alias->file)), '.');
         if (alias->kind == ALIAS_RENAMED ? *category == CATEGORY_OTHER
                                          : *category == CATEGORY_DATASET && is_nameless)
-            *category = (uint8_t)categorise(alias->path, file);
+            *category = (uint8_t)categorise(alias->path, file, &extension);
     }
 }

@@ -44,6 +44,12 @@ static bool look_up(struct sampled_map *sampled, uint64_t key, uint64_t **value)
     return !is_sampled(sampled, key) || (*value = map_insert(&sampled->map, key));
 }
 
+static void prefetch(const struct sampled_map *sampled, uint64_t key)
+{
+    if (is_sampled(sampled, key))
+        map_prefetch(&sampled->map, key);
+}
+
 bool contents_start(struct contents *contents, const struct catalog *catalog)
 {
     *contents =
@@ -51,26 +57,17 @@ bool contents_start(struct contents *contents, const struct catalog *catalog)
     return contents->files != NULL;
 }
 
-bool contents_add(struct contents *contents, const struct catalog *catalog,
-                  const struct operation *read)
+static bool settle_oldest(struct contents *contents)
 {
+    const struct waiting_read *oldest =
+        &contents->waiting[contents->settled++ % CONTENTS_WAITING_READS];
+    const struct operation *read = &oldest->read;
     struct file_content *file = &contents->files[read->file];
-    file->has_unknown_bytes |= operation_bytes_covered(read) < operation_bytes_moved(read);
-    if (!(read->flags & OPERATION_FINGERPRINTED) || read->offset < 0)
-        return true;
-    uint64_t offset = (uint64_t)read->offset;
-    /* A file that is read whole may have changed its size too. */
-    bool is_whole = offset == 0 && (uint64_t)read->result < read->bytes_asked;
-    /* A fingerprint of a prefix compares only with one of as long a prefix. */
-    uint64_t extent = (is_whole ? 0 : (uint64_t)read->result) ^ (uint64_t)read->detail << 32;
     uint64_t content = (read->fingerprint ^ (uint64_t)read->result << 1) | 1;
     uint64_t *last;
     uint64_t *original_plus_one;
-    if (!look_up(&contents->places, mix(read->file, offset, extent), &last) ||
-        !look_up(
-            &contents->originals,
-            mix(read->fingerprint, offset, (uint64_t)catalog->files.items[read->file].size_bytes),
-            &original_plus_one))
+    if (!look_up(&contents->places, oldest->place, &last) ||
+        !look_up(&contents->originals, oldest->original, &original_plus_one))
         return false;
     if (last && *last && *last != content) {
         if (contents->changed_reads++ == 0)
@@ -88,6 +85,38 @@ bool contents_add(struct contents *contents, const struct catalog *catalog,
         file->copied_reads++;
         file->original = (uint32_t)(*original_plus_one - 1);
     }
+    return true;
+}
+
+bool contents_add(struct contents *contents, const struct catalog *catalog,
+                  const struct operation *read)
+{
+    if (operation_bytes_covered(read) < operation_bytes_moved(read))
+        contents->files[read->file].has_unknown_bytes = true;
+    if (!(read->flags & OPERATION_FINGERPRINTED) || read->offset < 0)
+        return true;
+    if (contents->added - contents->settled == CONTENTS_WAITING_READS && !settle_oldest(contents))
+        return false;
+    uint64_t offset = (uint64_t)read->offset;
+    /* A file that is read whole may have changed its size too. */
+    bool is_whole = offset == 0 && (uint64_t)read->result < read->bytes_asked;
+    /* A fingerprint of a prefix compares only with one of as long a prefix. */
+    uint64_t extent = (is_whole ? 0 : (uint64_t)read->result) ^ (uint64_t)read->detail << 32;
+    uint64_t size_bytes = (uint64_t)catalog->files.items[read->file].size_bytes;
+    struct waiting_read *newest = &contents->waiting[contents->added++ % CONTENTS_WAITING_READS];
+    *newest = (struct waiting_read){*read, mix(read->file, offset, extent),
+                                    mix(read->fingerprint, offset, size_bytes)};
+    prefetch(&contents->places, newest->place);
+    prefetch(&contents->originals, newest->original);
+    __builtin_prefetch(&contents->files[read->file]);
+    return true;
+}
+
+bool contents_finish(struct contents *contents)
+{
+    while (contents->settled < contents->added)
+        if (!settle_oldest(contents))
+            return false;
     return true;
 }
 

@@ -18,18 +18,29 @@ struct file_content {
     bool has_unknown_bytes; /* that were read, and that no fingerprint covers */
 };
 
+/* A read waits while the next ones come, so that its entries reach the processor's cache. */
+enum { CONTENTS_WAITING_READS = 16 };
+struct waiting_read {
+    struct operation read;
+    uint64_t place, original; /* its keys */
+};
+
 struct contents {
     struct sampled_map places;    /* file, offset and size: the last fingerprint there */
     struct sampled_map originals; /* content, offset and file size: the first file with it */
     struct file_content *files;
     uint64_t changed_reads, changed_files;
     struct operation first_change;
+    struct waiting_read waiting[CONTENTS_WAITING_READS];
+    size_t added, settled;
 };
 
 bool contents_start(struct contents *contents, const struct catalog *catalog);
 /* Reads must come in order of time. False when out of memory. */
 bool contents_add(struct contents *contents, const struct catalog *catalog,
                   const struct operation *read);
+/* Call it after the last read. False when out of memory. */
+bool contents_finish(struct contents *contents);
 /* The file that this one is a copy of, as far as it was read, or NO_FILE. */
 uint32_t contents_original(const struct contents *contents, uint32_t file);
 void contents_free(struct contents *contents);

@@ -300,6 +300,7 @@ bool feeding_compute(struct feeding *feeding, struct epochs *epochs,
                       error) &&
         (allocate(&pass) || error_no_memory(error)) &&
         (lacks_events || selection_visit_in_order(selection, visit, &pass, deadline_ns, error)) &&
+        (contents_finish(&feeding->contents) || error_no_memory(error)) &&
         conclude(&pass, &summary->loop, error);
     feeding->access.is_counted = epochs->lacks_events = lacks_events;
     if (ok && catalog_is_log(selection->catalog))

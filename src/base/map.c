@@ -41,6 +41,12 @@ uint64_t *map_find(struct map *map, uint64_t key)
     return entry->key != 0 ? &entry->value : NULL;
 }
 
+void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->capacity > 0)
+        __builtin_prefetch(&map->entries[home_of(map, key)]);
+}
+
 uint64_t *map_insert(struct map *map, uint64_t key)
 {
     uint64_t *value = map_find(map, key);

@@ -23,6 +23,8 @@ struct map {
 uint64_t *map_find(struct map *map, uint64_t key);
 /* The same, but an absent key is added with the value 0. NULL when out of memory. */
 uint64_t *map_insert(struct map *map, uint64_t key);
+/* Starts to load the memory that finding the key will need. */
+void map_prefetch(const struct map *map, uint64_t key);
 void map_remove(struct map *map, uint64_t key);
 /* Visits the entries in no particular order. Start with `*position` at 0. */
 bool map_next(const struct map *map, size_t *position, struct map_entry *entry);

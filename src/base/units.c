@@ -34,15 +34,15 @@ struct units units_bytes(uint64_t bytes)
 
 struct units units_count(uint64_t count)
 {
-    char digits[24];
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct units result = {{0}};
-    char *out = result.text;
-    for (int i = 0; i < length; i++) {
-        if (i > 0 && (length - i) % 3 == 0)
-            *out++ = ',';
-        *out++ = digits[i];
+    char digits[32];
+    char *start = digits + sizeof digits;
+    for (int place = 0; count > 0 || place == 0; place++, count /= 10) {
+        if (place > 0 && place % 3 == 0)
+            *--start = ',';
+        *--start = (char)('0' + count % 10);
     }
+    struct units result = {{0}};
+    memcpy(result.text, start, (size_t)(digits + sizeof digits - start));
     return result;
 }
 

@@ -5,13 +5,18 @@
 static void write_padded(FILE *out, uint64_t value, int least_digits)
 {
     char digits[20];
-    int count = 0;
+    char *const end = digits + sizeof digits;
+    char *start = end;
     do {
-        digits[count++] = (char)('0' + value % 10);
+        *--start = (char)('0' + value % 10);
         value /= 10;
-    } while (value > 0 || count < least_digits);
-    while (count > 0)
-        putc_unlocked(digits[--count], out);
+    } while (value > 0 || end - start < least_digits);
+    /* Each putc waits for the last one's pointer to reach memory, so it is only for a few. */
+    if (end - start > 4)
+        fwrite_unlocked(start, 1, (size_t)(end - start), out);
+    else
+        while (start < end)
+            putc_unlocked(*start++, out);
 }
 
 /* Returns the magnitude. */

@@ -121,23 +121,25 @@ static void write_aligned(FILE *out, int width, struct cell cell)
     struct units shown = for_people(cell);
     const char *text = cell.type == CELL_TEXT && cell.text ? cell.text : shown.text;
     int padding = width == 0 ? 0 : abs(width) - (int)text_width(text);
-    padding = padding < 0 ? 0 : padding;
-    fprintf(out, "%*s", width > 0 ? padding : 0, "");
+    for (; width > 0 && padding > 0; padding--)
+        putc_unlocked(' ', out);
     text_write(out, text);
-    fprintf(out, "%*s", width < 0 ? padding : 0, "");
+    for (; padding > 0; padding--)
+        putc_unlocked(' ', out);
 }
 
 /* With no cells it writes the headings. */
 static void write_line(struct table *table, const struct cell *cells)
 {
     bool is_csv = table->format == FORMAT_CSV;
-    const char *separator = "";
+    bool is_first = true;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         if (!is_csv && !column->heading)
             continue;
-        fputs_unlocked(separator, table->out);
-        separator = is_csv ? "," : "  ";
+        for (const char *separator = is_csv ? "," : "  "; !is_first && *separator; separator++)
+            putc_unlocked(*separator, table->out);
+        is_first = false;
         struct cell cell = cells ? cells[i] : TEXT_CELL(is_csv ? column->key : column->heading);
         if (is_csv)
             write_csv_cell(table->out, cell);

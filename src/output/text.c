@@ -61,9 +61,18 @@ static struct glyph glyph_at(const char *text)
     return glyph;
 }
 
+static size_t plain_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 size_t text_width(const char *text)
 {
-    size_t width = 0;
+    size_t width = plain_length(text);
+    text += width;
     while (*text) {
         struct glyph glyph = glyph_at(text);
         width += glyph.width;
@@ -74,6 +83,11 @@ size_t text_width(const char *text)
 
 static void write_up_to(FILE *out, const char *text, size_t columns)
 {
+    size_t plain = plain_length(text);
+    plain = MIN(plain, columns);
+    fwrite(text, 1, plain, out);
+    text += plain;
+    columns -= plain;
     while (*text) {
         struct glyph glyph = glyph_at(text);
         if (glyph.width > columns)

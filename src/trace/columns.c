@@ -223,6 +223,7 @@ struct column_decoder {
         size_t position;
         struct cursor fingerprints;
         uint64_t constant[PLANED_COLUMNS];
+        bool varies[PLANED_COLUMNS];
         const uint8_t *planes[PLANED_COLUMNS][PLANES];
     } section;
     uint64_t tile[PLANED_COLUMNS][TILE];
@@ -245,6 +246,7 @@ static bool take_plane(struct column_decoder *decoder, unsigned column, unsigned
     size_t count = section->header.operation_count;
     if (plane >= PLANES)
         return false;
+    section->varies[column] |= form != PLANE_CONSTANT;
     switch (form) {
     case PLANE_CONSTANT:
         section->constant[column] |= (uint64_t)cursor_u8(&piece) << 8 * plane;
@@ -287,6 +289,9 @@ static void join_tile(struct column_decoder *decoder, enum column column, size_t
     const struct section_state *section = &decoder->section;
     uint64_t *restrict values = decoder->tile[column];
     uint64_t constant = section->constant[column];
+    /* Most columns are constant, and their first tile serves the whole section. */
+    if (!section->varies[column])
+        count = section->position == 0 ? TILE : 0;
     for (size_t i = 0; i < count; i++)
         values[i] = constant;
     for (unsigned plane = 0; plane < PLANES; plane++) {
