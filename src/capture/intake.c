@@ -157,33 +157,6 @@ uint32_t intake_open_file(struct intake *intake, const struct open_file *opened)
     return id;
 }
 
-static void forget_directories(struct intake *intake)
-{
-    names_free(&intake->spelt_directories);
-    names_free(&intake->real_directories);
-    ARRAY_FREE(&intake->resolutions);
-}
-
-/* Each directory is resolved once, so that the recorder adds no load on a metadata server. */
-static const char *resolve_directory(struct intake *intake, const char *spelt)
-{
-    /* /proc/self would be the recorder. */
-    if (text_starts_with(spelt, "/proc/") || text_starts_with(spelt, "/dev/fd"))
-        return spelt;
-    uint32_t id = names_find(&intake->spelt_directories, spelt, strlen(spelt));
-    if (id == NAME_NONE) {
-        char real[PATH_JOINED_MAX];
-        size_t length = path_resolve(spelt, real);
-        uint32_t real_id = names_intern(&intake->real_directories, real, length);
-        if (real_id == NAME_NONE ||
-            !ARRAY_RESERVE(&intake->resolutions, intake->resolutions.count + 1) ||
-            (id = names_intern(&intake->spelt_directories, spelt, strlen(spelt))) == NAME_NONE)
-            return spelt;
-        intake->resolutions.items[intake->resolutions.count++] = real_id;
-    }
-    return names_text(&intake->real_directories, intake->resolutions.items[id]);
-}
-
 uint32_t intake_named_file(struct intake *intake, const char *directory, const char *spelling)
 {
     char spelt[PATH_JOINED_MAX];
@@ -191,7 +164,8 @@ uint32_t intake_named_file(struct intake *intake, const char *directory, const c
     path_join(directory, spelling, spelt);
     char *slash = strrchr(spelt, '/');
     *slash = '\0';
-    path_join(resolve_directory(intake, slash == spelt ? "/" : spelt), slash + 1, path);
+    path_join(directories_resolve(&intake->directories, slash == spelt ? "/" : spelt), slash + 1,
+              path);
     *slash = '/';
     uint32_t id = find_file(intake, path, path_collapse(path), true);
     path_collapse(spelt);
@@ -237,15 +211,11 @@ bool intake_takes(const struct intake *intake, uint32_t file)
     return intake->files.items[file].is_taken;
 }
 
-/* A link such as "latest" can be pointed elsewhere, by unlink or by rename. */
 static void note_name_change(struct intake *intake, const struct operation *operation)
 {
     bool renamed = operation->target != NO_FILE;
     const char *path = names_text(&intake->paths, renamed ? operation->target : operation->file);
-    uint32_t id = names_find(&intake->spelt_directories, path, strlen(path));
-    if (id != NAME_NONE &&
-        strcmp(names_text(&intake->real_directories, intake->resolutions.items[id]), path) != 0)
-        forget_directories(intake);
+    directories_note_change(&intake->directories, path);
     if (renamed)
         add_alias(intake, operation->file, ALIAS_RENAMED, path);
 }
@@ -311,5 +281,5 @@ void intake_free(struct intake *intake)
     map_free(&intake->sockets);
     free(intake->stored_contents);
     pythons_free(&intake->pythons);
-    forget_directories(intake);
+    directories_free(&intake->directories);
 }

@@ -4,6 +4,7 @@
 #define FEEDSCOPE_CAPTURE_INTAKE_H
 
 #include "base/map.h"
+#include "capture/directories.h"
 #include "capture/pythons.h"
 #include "monitor/monitor.h"
 #include "trace/endpoint.h"
@@ -41,9 +42,7 @@ struct intake {
     struct map aliases;
     struct map devices;
     struct map sockets; /* ids plus one, by a hash of the ends */
-    /* Directories as the job spelt them, and what each resolves to. */
-    struct names spelt_directories, real_directories;
-    ARRAY(uint32_t) resolutions;
+    struct directories directories;
     const struct fingerprinter *fingerprinter;
     uint64_t *stored_contents;
 };

@@ -1,8 +1,8 @@
 #include "dataset/members.h"
 
 #include "base/array.h"
-#include "base/file.h"
 #include "base/units.h"
+#include "dataset/archive_input.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -12,34 +12,16 @@
 #include <locale.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-
-enum { MAGIC_BYTES = 4 };
 
 struct member_reader {
     struct archive *archive;
     char *path;
     struct member member;
     uint64_t member_bytes_given;
-
-    struct source source;
-    struct error source_error;
-    bool source_failed;
-    uint64_t position;
+    struct archive_input input;
     uint64_t reported_position;
-    struct buffer head; /* the first bytes, read ahead to tell what the file is */
-    bool head_pending;
-    bool is_zip;
-    /* libarchive's own gzip filter does not check the CRC. */
-    struct inflater *inflater;
-
-    int descriptor; /* -1 with a caller's source */
-    uint64_t file_start;
-    uint64_t file_bytes;
-    uint8_t *piece;
-    size_t piece_bytes;
 };
 
 void members_settle_time_zone(void)
@@ -48,161 +30,34 @@ void members_settle_time_zone(void)
     tzset();
 }
 
-static uint64_t bytes_left(const struct member_reader *reader)
-{
-    return reader->file_bytes - MIN(reader->position, reader->file_bytes);
-}
-
-static ssize_t read_file(void *context, const uint8_t **bytes, struct error *error)
-{
-    struct member_reader *reader = context;
-    *bytes = reader->piece;
-    ssize_t got = file_read_at(reader->descriptor, reader->piece,
-                               MIN(reader->piece_bytes, bytes_left(reader)),
-                               reader->file_start + reader->position);
-    if (got < 0)
-        error_format(error, errno, "cannot read %s", reader->path);
-    return got;
-}
-
-static ssize_t read_raw(struct member_reader *reader, const uint8_t **bytes)
-{
-    if (reader->head_pending) {
-        reader->head_pending = false;
-        *bytes = reader->head.bytes;
-        return (ssize_t)reader->head.size;
-    }
-    ssize_t got = reader->source.read(reader->source.context, bytes, &reader->source_error);
-    reader->source_failed |= got < 0;
-    reader->position += (uint64_t)MAX(got, 0);
-    return got;
-}
-
-static ssize_t read_inflated(struct member_reader *reader, const uint8_t **bytes)
-{
-    ssize_t got;
-    while ((got = inflater_next(reader->inflater, bytes, &reader->source_error)) == 0) {
-        got = read_raw(reader, bytes);
-        if (got < 0 || (got == 0 && inflater_finish(reader->inflater, &reader->source_error)))
-            return got;
-        if (got == 0)
-            break;
-        inflater_feed(reader->inflater, *bytes, (size_t)got);
-    }
-    if (got > 0)
-        return got;
-    reader->source_failed = true;
-    error_prepend(&reader->source_error, "%s", reader->path);
-    return -1;
-}
-
-static la_ssize_t on_read(struct archive *archive, void *context, const void **bytes)
-{
-    (void)archive;
-    struct member_reader *reader = context;
-    const uint8_t *piece = NULL;
-    ssize_t got = reader->inflater ? read_inflated(reader, &piece) : read_raw(reader, &piece);
-    *bytes = piece;
-    return got;
-}
-
-static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t wanted)
-{
-    (void)archive;
-    struct member_reader *reader = context;
-    /* Skipping past the end would hide that the file is cut off. */
-    uint64_t skipped = MIN((uint64_t)wanted, bytes_left(reader));
-    reader->position += skipped;
-    return (la_int64_t)skipped;
-}
-
-static la_int64_t on_seek(struct archive *archive, void *context, la_int64_t offset, int whence)
-{
-    (void)archive;
-    struct member_reader *reader = context;
-    uint64_t base = whence == SEEK_END   ? reader->file_bytes
-                    : whence == SEEK_CUR ? reader->position
-                                         : 0;
-    int64_t position = (int64_t)(base + (uint64_t)offset);
-    if (position < 0)
-        return ARCHIVE_FATAL;
-    reader->head_pending = false;
-    reader->position = (uint64_t)position;
-    return position;
-}
-
 /* `member` names what was being read, or is NULL. */
 static bool fail(const struct member_reader *reader, const char *member, uint64_t offset,
                  struct error *error)
 {
-    if (reader->source_failed) {
-        *error = reader->source_error;
+    if (reader->input.has_failed) {
+        *error = reader->input.error;
         return false;
     }
     const char *cause = archive_error_string(reader->archive);
     cause = cause ? cause : "it is cut off";
     return error_set(error, "%s: %s at offset %" PRIu64 "%s is damaged (%.*s)", reader->path,
                      member ? member : "the archive", offset,
-                     reader->inflater ? " of the decompressed data" : "", (int)strcspn(cause, "\n"),
-                     cause);
-}
-
-static bool read_head(struct member_reader *reader, struct error *error)
-{
-    for (ssize_t got = 1; got > 0 && reader->head.size < MAGIC_BYTES;) {
-        const uint8_t *bytes;
-        got = read_raw(reader, &bytes);
-        if (got < 0)
-            return fail(reader, NULL, 0, error);
-        buffer_put(&reader->head, bytes, (size_t)got);
-        if (reader->head.failed)
-            return error_no_memory(error);
-    }
-    reader->head_pending = true;
-    return true;
-}
-
-/* Small reads suit only a plain tar, whose data can be skipped. */
-static bool widen_reads(struct member_reader *reader)
-{
-    enum { WIDE_BYTES = 64 * 1024 };
-    if (!reader->piece || reader->piece_bytes >= WIDE_BYTES)
-        return true;
-    free(reader->piece);
-    reader->piece_bytes = WIDE_BYTES;
-    reader->piece = malloc(WIDE_BYTES);
-    return reader->piece != NULL;
+                     reader->input.inflater ? " of the decompressed data" : "",
+                     (int)strcspn(cause, "\n"), cause);
 }
 
 static bool start(struct member_reader *reader, struct error *error)
 {
-    if (!read_head(reader, error))
+    struct archive_input *input = &reader->input;
+    if (!archive_input_identify(input, error))
         return false;
-    const struct buffer *head = &reader->head;
-    bool is_gzip = compression_guess(head->bytes, head->size) == COMPRESSION_GZIP;
-    bool is_zip = head->size >= MAGIC_BYTES && (memcmp(head->bytes, "PK\3\4", MAGIC_BYTES) == 0 ||
-                                                memcmp(head->bytes, "PK\5\6", MAGIC_BYTES) == 0);
-    reader->is_zip = is_zip;
-    bool can_seek = reader->descriptor >= 0 && !is_gzip;
-    reader->archive = archive_read_new();
-    if (!reader->archive || (is_gzip && !(reader->inflater = inflater_new(COMPRESSION_GZIP))))
+    if (!(reader->archive = archive_read_new()))
         return error_no_memory(error);
-    if ((is_gzip || is_zip) && !widen_reads(reader))
-        return error_no_memory(error);
-    if (!is_zip) {
-        archive_read_support_format_tar(reader->archive);
-    } else if (can_seek) {
-        archive_read_support_format_zip_seekable(reader->archive);
-        archive_read_set_seek_callback(reader->archive, on_seek);
-    } else {
-        archive_read_support_format_zip_streamable(reader->archive);
-    }
-    if (archive_read_open2(reader->archive, reader, NULL, on_read, can_seek ? on_skip : NULL,
-                           NULL) == ARCHIVE_OK)
+    if (archive_input_attach(input, reader->archive))
         return true;
-    if (is_zip && can_seek && !reader->source_failed)
+    if (input->is_zip && archive_input_can_seek(input) && !input->has_failed)
         return error_set(error, "%s: the zip is cut off at offset %" PRIu64 ": it has no directory",
-                         reader->path, reader->file_bytes);
+                         reader->path, input->file_bytes);
     return fail(reader, NULL, 0, error);
 }
 
@@ -214,21 +69,9 @@ static struct member_reader *reader_new(const char *path, struct error *error)
         error_format(error, ENOMEM, "cannot open %s", path);
         return NULL;
     }
-    reader->descriptor = -1;
+    reader->input.name = reader->path;
+    reader->input.descriptor = -1;
     return reader;
-}
-
-static bool adopt_file(struct member_reader *reader, uint64_t offset, uint64_t size,
-                       struct error *error)
-{
-    struct stat status;
-    if (fstat(reader->descriptor, &status) != 0)
-        return error_system(error, errno, "cannot read %s", reader->path);
-    reader->file_start = MIN(offset, (uint64_t)status.st_size);
-    reader->file_bytes = MIN(size, (uint64_t)status.st_size - reader->file_start);
-    reader->source = (struct source){read_file, reader};
-    reader->piece = malloc(reader->piece_bytes);
-    return reader->piece || error_no_memory(error);
 }
 
 /* Takes the descriptor. */
@@ -240,9 +83,9 @@ static struct member_reader *open_on(int descriptor, uint64_t offset, uint64_t s
         close(descriptor);
         return NULL;
     }
-    reader->descriptor = descriptor;
-    reader->piece_bytes = read_bytes;
-    if (adopt_file(reader, offset, size, error) && start(reader, error))
+    reader->input.descriptor = descriptor;
+    if (archive_input_use_file(&reader->input, offset, size, read_bytes, error) &&
+        start(reader, error))
         return reader;
     members_close(reader);
     return NULL;
@@ -279,7 +122,7 @@ struct member_reader *members_open_source(const char *path, struct source source
     struct member_reader *reader = reader_new(path, error);
     if (!reader)
         return NULL;
-    reader->source = source;
+    reader->input.source = source;
     if (start(reader, error))
         return reader;
     members_close(reader);
@@ -294,14 +137,12 @@ static uint64_t consumed_bytes(const struct member_reader *reader)
 static enum read_status finish(struct member_reader *reader, uint64_t offset, struct error *error)
 {
     /* libarchive takes a tar that stops between members for a whole one. */
-    if (!reader->is_zip && consumed_bytes(reader) == offset)
+    if (!reader->input.is_zip && consumed_bytes(reader) == offset)
         return read_failure(error_set(
             error, "%s: the archive is cut off at offset %" PRIu64 ": it has no end marker",
             reader->path, offset));
-    const uint8_t *bytes;
-    while (reader->inflater && read_inflated(reader, &bytes) > 0)
-        continue;
-    return reader->source_failed ? read_failure(fail(reader, NULL, offset, error)) : READ_END;
+    archive_input_drain(&reader->input);
+    return reader->input.has_failed ? read_failure(fail(reader, NULL, offset, error)) : READ_END;
 }
 
 static locale_t utf8_locale;
@@ -329,7 +170,7 @@ enum read_status members_next(struct member_reader *reader, struct member *membe
                               struct error *error)
 {
     for (;;) {
-        if (!reader->is_zip && reader->member.name &&
+        if (!reader->input.is_zip && reader->member.name &&
             archive_read_data_skip(reader->archive) < ARCHIVE_WARN)
             return read_failure(
                 fail(reader, reader->member.name, reader->member.header_offset, error));
@@ -346,12 +187,12 @@ enum read_status members_next(struct member_reader *reader, struct member *membe
             name += 2;
         bool is_link = archive_entry_hardlink(entry) || archive_entry_filetype(entry) == AE_IFLNK;
         bool is_deflated =
-            reader->is_zip && !strstr(archive_format_name(reader->archive), "uncompressed");
+            reader->input.is_zip && !strstr(archive_format_name(reader->archive), "uncompressed");
         reader->member_bytes_given = 0;
         *member = reader->member = (struct member){
             .name = name,
             .size = (uint64_t)MAX(archive_entry_size(entry), 0),
-            .header_offset = reader->is_zip ? consumed_bytes(reader) : offset,
+            .header_offset = reader->input.is_zip ? consumed_bytes(reader) : offset,
             .data_offset = consumed_bytes(reader),
             .is_link = is_link,
             .is_sparse = archive_entry_sparse_count(entry) > 0,
@@ -411,12 +252,12 @@ bool members_read(struct member_reader *reader, uint64_t limit_bytes, struct buf
 
 bool members_are_seekable(const struct member_reader *reader)
 {
-    return reader->descriptor >= 0 && !reader->inflater && !reader->is_zip;
+    return archive_input_can_seek(&reader->input) && !reader->input.is_zip;
 }
 
 enum compression members_compression(const struct member_reader *reader)
 {
-    return reader->inflater ? COMPRESSION_GZIP : COMPRESSION_NONE;
+    return reader->input.inflater ? COMPRESSION_GZIP : COMPRESSION_NONE;
 }
 
 uint64_t members_offset(const struct member_reader *reader)
@@ -426,7 +267,7 @@ uint64_t members_offset(const struct member_reader *reader)
 
 uint64_t members_advance(struct member_reader *reader)
 {
-    uint64_t position = reader->inflater ? reader->position : consumed_bytes(reader);
+    uint64_t position = reader->input.inflater ? reader->input.position : consumed_bytes(reader);
     uint64_t step = position - MIN(position, reader->reported_position);
     reader->reported_position += step;
     return step;
@@ -437,11 +278,7 @@ void members_close(struct member_reader *reader)
     if (!reader)
         return;
     archive_read_free(reader->archive);
-    inflater_free(reader->inflater);
-    if (reader->descriptor >= 0)
-        close(reader->descriptor);
-    buffer_free(&reader->head);
-    free(reader->piece);
+    archive_input_close(&reader->input);
     free(reader->path);
     free(reader);
 }

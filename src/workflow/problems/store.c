@@ -1,6 +1,7 @@
 #include "workflow/problems/store.h"
 
 #include "base/file.h"
+#include "base/tree.h"
 #include "base/units.h"
 #include "content/fingerprint.h"
 #include "import/json_stream.h"
@@ -9,7 +10,6 @@
 #include "workflow/problems/settings.h"
 
 #include <errno.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,23 +43,18 @@ static uint64_t mix_file(uint64_t key, const FTSENT *entry)
 
 uint64_t store_mix_tree(uint64_t key, const char *path, const char *skipped)
 {
-    struct stat unwanted = {0};
-    bool skips = skipped && stat(skipped, &unwanted) == 0;
     uint64_t sum = 0; /* which is the same in any order */
-    FTS *walk = fts_open((char *const[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+    struct tree_walk walk;
+    tree_walk_open(&walk, path, skipped);
+    for (FTSENT *entry; (entry = tree_walk_next(&walk));) {
         const char *name = entry->fts_name;
-        if (entry->fts_info == FTS_D && entry->fts_level > 0 &&
-            (strcmp(name, "__pycache__") == 0 ||
-             (skips && entry->fts_statp->st_ino == unwanted.st_ino &&
-              entry->fts_statp->st_dev == unwanted.st_dev)))
-            fts_set(walk, entry, FTS_SKIP);
+        if (entry->fts_info == FTS_D && entry->fts_level > 0 && strcmp(name, "__pycache__") == 0)
+            fts_set(walk.fts, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_F && !text_starts_with(name, "README") &&
                  strcmp(name, PROBLEM_SETTINGS_FILE) != 0)
             sum += mix_file(store_mix_text(0, entry->fts_path + strlen(path)), entry);
     }
-    if (walk)
-        fts_close(walk);
+    tree_walk_close(&walk);
     return mix(key, &sum, sizeof sum);
 }
 
