@@ -66,13 +66,18 @@ def _write_file(table: Any, path: Path) -> None:
 
 def _write_parts(batches: Any, root: Path, keys: Sequence[str], rows_per_part: int) -> None:
     count = 0
+    empty_keys = list(keys)
     for part in _parts(batches, rows_per_part):
+        empty_keys = [key for key in empty_keys if part[key].null_count == part.num_rows]
         for folder, rows in _split(part, keys):
             _write_file(rows, root / folder / f"part-{count:06}.parquet")
         count += 1  # enumerate would hold this part while the next is read.
         del part, rows
     if count == 0:
         _write_file(batches.schema.empty_table(), root / "part-000000.parquet")
+    elif empty_keys:
+        # Readers infer a key's type from the folders' names, and fail if none has a value.
+        raise ValueError(f"cannot partition by {empty_keys[0]!r}, which no event has")
 
 
 def write_dataset(batches: Any, folder: Path, keys: Sequence[str], rows_per_part: int) -> None:

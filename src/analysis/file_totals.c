@@ -2,14 +2,31 @@
 
 const char *const FILE_ORDER_NAMES[] = {"bytes", "time", "storage", "requests", "path", NULL};
 
+static void note_write(struct file_totals *totals, const struct operation *write)
+{
+    uint64_t *end = map_insert(&totals->written_ends, write->file);
+    if (end)
+        *end = MAX(*end, (uint64_t)add_capped(write->offset, write->result));
+}
+
 void file_totals_add(struct file_totals *totals, const struct operation *operations, size_t count)
 {
     for (const struct operation *operation = operations; operation < operations + count;
-         operation++)
+         operation++) {
+        if (operation->op == OP_WRITE && operation->offset >= 0 && operation->result > 0)
+            note_write(totals, operation);
         if (selection_takes(totals->selection, operation) &&
             !(operation->flags & OPERATION_COUNTED) &&
             selection_adds_layer(totals->selection, operation->layer))
             counters_add_operation(&totals->counters[operation->file], operation);
+    }
+}
+
+int64_t file_totals_size(const struct file_totals *totals, uint32_t file)
+{
+    int64_t size_bytes = totals->selection->catalog->files.items[file].size_bytes;
+    const uint64_t *end = map_find((struct map *)&totals->written_ends, file);
+    return end && size_bytes != NOT_KNOWN ? MAX(size_bytes, (int64_t)*end) : size_bytes;
 }
 
 static bool visit(void *context, struct operation *operations, size_t count, struct error *error)
@@ -121,4 +138,5 @@ void file_totals_free(struct file_totals *totals)
     free(totals->counters);
     free((void *)totals->renamed_to);
     ARRAY_FREE(&totals->listed);
+    map_free(&totals->written_ends);
 }

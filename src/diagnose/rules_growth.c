@@ -95,7 +95,7 @@ bool rule_all_at_once(const struct facts *facts, struct finding *finding)
         EVIDENCE(finding, "The job held all its %s in memory, as %s of arrays.",
                  COUNT(code->arrays.rows, "sample"), BYTES(code->arrays.bytes));
     else if (died_preparing)
-        EVIDENCE(finding, "The job was still loading or preparing data when it ended.");
+        EVIDENCE(finding, "When it ended, the job was working on its data, outside any model.");
     else
         return false;
     finding_blame_memory(facts, finding);

@@ -44,12 +44,19 @@ bool rule_many_small_files(const struct facts *facts, struct finding *finding)
     if (finding->severity == SEVERITY_INFO &&
         spending_on_tiny_files(facts) > (double)finding->lost_ns)
         finding_cost_of_input(facts, finding, spending_on_tiny_files(facts));
-    EVIDENCE(
-        finding, "%s %s %s on average were opened %s in all. Each open, with its reads, took %s.",
-        COUNT(feeding->training_files, "file"),
-        catalog_is_log(facts->catalog) ? "of at least" : "of",
-        BYTES(feeding->training_bytes / feeding->training_files), COUNT(counters->opens, "time"),
-        TIME((double)counters_time_ns(counters) / (double)MAX(counters->opens, 1)));
+    const char *of = catalog_is_log(facts->catalog) ? "of at least" : "of";
+    uint64_t mean_bytes = feeding->training_bytes / feeding->training_files;
+    /* The files may have been opened before the recording, or the input may have no opens. */
+    if (counters->opens == 0)
+        EVIDENCE(finding, "%s %s %s on average were read, which took %s.",
+                 COUNT(feeding->training_files, "file"), of, BYTES(mean_bytes),
+                 TIME(counters_time_ns(counters)));
+    else
+        EVIDENCE(finding,
+                 "%s %s %s on average were opened %s in all. Each open, with its reads, took %s.",
+                 COUNT(feeding->training_files, "file"), of, BYTES(mean_bytes),
+                 COUNT(counters->opens, "time"),
+                 TIME((double)counters_time_ns(counters) / (double)counters->opens));
     finding_fix(facts, finding, "",
                 "Pack the files into tar shards of 100 MB or more, and read those in order.",
                 "Pack the files into TFRecord shards with feedscope dataset pack, and read those "

@@ -7,7 +7,7 @@
 // clang-format off
 #define FILE_COLUMNS(X) \
     X("category",           "Kind",       -10, TEXT_CELL(CATEGORY_NAMES[category])) \
-    X("size",               "Size",         9, KNOWN_CELL(BYTES, file->size_bytes)) \
+    X("size",               "Size",         9, KNOWN_CELL(BYTES, size_bytes)) \
     X("opens",              "Opens",        6, COUNTER_CELL(COUNT, counters, opens)) \
     X("reads",              "Reads",        9, COUNTER_CELL(COUNT, counters, reads)) \
     X("bytes_read",         "Read",         9, COUNTER_CELL(BYTES, counters, bytes_read)) \
@@ -56,6 +56,7 @@ void files_list(struct table *table, const struct file_totals *totals, size_t li
         const struct catalog_file *file = &catalog->files.items[id];
         const struct counters *counters = &totals->counters[id];
         uint8_t category = totals->selection->categories[id];
+        int64_t size_bytes = file_totals_size(totals, id);
         bool storage_is_known = file->flags & FILE_STORAGE_KNOWN;
         table_write_row(table, (struct cell[]){FILE_COLUMNS(AS_CELL)});
     }

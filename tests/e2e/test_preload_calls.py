@@ -40,6 +40,12 @@ def test_size_asked_differs_from_size_moved(job):
     assert short["host"] == os.uname().nodename
 
 
+def test_a_file_that_the_job_wrote_has_the_size_that_it_reached(job):
+    job.record("sh", "-c", "head -c 5000 input > copy; echo short > text")
+    sizes = {name: row["size"] for name, row in job.files().items()}
+    assert sizes == {"input": INPUT_BYTES, "copy": 5000, "text": 6}
+
+
 def test_layers_add_up_to_the_totals(job):
     job.record(WORKLOAD, "streams")
     summary = job.summary("--include", job.directory)

@@ -232,6 +232,8 @@ def test_parquet_replaces_nothing_and_leaves_no_part_of_a_dataset(trace, vanishe
         events.to_parquet(folder)
     with pytest.raises(ValueError, match="cannot partition by 'ranks'"):
         events.to_parquet(tmp_path / "wrong", partition_by="ranks")
+    with pytest.raises(ValueError, match="cannot partition by 'error', which no event has"):
+        package.open(trace).events().to_parquet(tmp_path / "unreadable", partition_by="error")
     with pytest.raises(OSError, match="cannot open"):
         vanished.to_parquet(tmp_path / "failed")
     assert [path.name for path in tmp_path.iterdir()] == ["none"]

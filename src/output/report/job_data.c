@@ -139,7 +139,7 @@ static void write_hot_lines(struct report_data *data, const struct code *code)
 /* In the order of FILE_FIELDS in page/tables.js, after the path. */
 #define FILE_ROW(X) \
     X(NULL, TEXT_CELL(CATEGORY_NAMES[selection->categories[id]])) \
-    X(NULL, KNOWN_CELL(BYTES, file->size_bytes)) \
+    X(NULL, KNOWN_CELL(BYTES, file_totals_size(totals, id))) \
     X(NULL, COUNTER_CELL(COUNT, counters, opens)) \
     X(NULL, COUNTER_CELL(COUNT, counters, reads)) \
     X(NULL, COUNTER_CELL(BYTES, counters, bytes_read)) \
