@@ -12,16 +12,31 @@ bool access_start(struct access *access, const struct catalog *catalog)
     return access->file_ends && access->thread_places;
 }
 
+static void drop_earliest_call(struct access *access)
+{
+    int64_t *heap = access->call_ends_ns;
+    size_t count = --access->open_calls, at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && heap[child + 1] < heap[child];
+        if (heap[child] >= heap[count])
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[count];
+}
+
 static void add_call(struct access *access, const struct operation *operation)
 {
-    size_t open = 0;
-    for (size_t i = 0; i < access->open_calls; i++)
-        if (access->call_ends_ns[i] > operation->start_ns)
-            access->call_ends_ns[open++] = access->call_ends_ns[i];
-    if (open < MOST_CONCURRENT_CALLS)
-        access->call_ends_ns[open++] = operation->end_ns;
-    access->open_calls = open;
-    access->peak_concurrency = MAX(access->peak_concurrency, open);
+    int64_t *heap = access->call_ends_ns;
+    if (access->peak_concurrency == MOST_CONCURRENT_CALLS)
+        return;
+    while (access->open_calls > 0 && heap[0] <= operation->start_ns)
+        drop_earliest_call(access);
+    size_t at = access->open_calls++;
+    for (; at > 0 && operation->end_ns < heap[(at - 1) / 2]; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = operation->end_ns;
+    access->peak_concurrency = MAX(access->peak_concurrency, access->open_calls);
 }
 
 static bool goes_on_from(int64_t end, int64_t offset)

@@ -26,7 +26,7 @@ struct access {
 
     int64_t *file_ends;
     struct access_place *thread_places;
-    int64_t call_ends_ns[MOST_CONCURRENT_CALLS];
+    int64_t call_ends_ns[MOST_CONCURRENT_CALLS]; /* a heap, with the earliest on top */
     size_t open_calls;
 };
 
