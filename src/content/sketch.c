@@ -21,6 +21,8 @@ enum {
     /* Eight bytes that are mostly zero recur in unrelated buffers. */
     SHORT_WEIGHT = 6,
     GATHERED_BYTES = 512,
+    LONG_BUFFER_BYTES = 65536,
+    LEAD = 12,
 };
 
 struct bins {
@@ -172,6 +174,41 @@ static void scan_pieces(struct bins *bins, const struct iovec *pieces, size_t si
     }
 }
 
+/* Zeros rank 0, below every floor. */
+static uint32_t floor_for(uint64_t reach, size_t size)
+{
+    return reach < size ? (uint32_t)(((size - reach) << 32) / size) : 1;
+}
+
+/* The floor is first where EXPECTED_ANCHORS positions of varied content reach it, and goes lower
+ * until enough bins are filled from above it. A long buffer costs more to scan again than to hash
+ * more of, so its first scan goes deeper than the floor, and what lies below that is dropped at the
+ * end.
+ */
+static void fill(struct bins *bins, const struct iovec *pieces, size_t size)
+{
+    uint64_t lead = size >= LONG_BUFFER_BYTES ? LEAD : 1;
+    uint32_t floor = UINT32_MAX;
+    unsigned filled = 0;
+    bins->ceiling = UINT32_MAX;
+    for (uint64_t reach = EXPECTED_ANCHORS; floor > 1 && filled < ENOUGH_BINS;) {
+        floor = floor_for(reach, size);
+        if (floor <= bins->ceiling) {
+            uint32_t deeper = bins->floor = floor_for(reach * lead, size);
+            scan_pieces(bins, pieces, size);
+            bins->ceiling = deeper - 1;
+            lead = 1;
+        }
+        filled = 0;
+        for (size_t i = 0; i < SKETCH_BINS; i++)
+            filled += bins->keys[i] >> 32 >= floor;
+        reach *= filled >= SKETCH_BINS / 2 ? 2 : filled >= 4 ? 8 : 64;
+    }
+    for (size_t i = 0; i < SKETCH_BINS; i++)
+        bins->keys[i] = bins->keys[i] >> 32 >= floor ? bins->keys[i] : 0;
+    bins->filled = filled;
+}
+
 /* An empty bin borrows from the first filled one in an order of its own, so that two buffers that
  * share that feature agree here too. */
 static uint64_t key_for(const struct bins *bins, size_t bin)
@@ -201,14 +238,8 @@ void EXPAND_AND_NAME(UNIT)(const struct iovec *pieces, size_t size, uint64_t fin
         pieces = &whole;
     }
 
-    /* The less varied the content, the lower the floor must go. Zeros rank 0, below every floor. */
-    struct bins bins = {.ceiling = UINT32_MAX};
-    for (uint64_t reach = EXPECTED_ANCHORS; bins.ceiling > 0 && bins.filled < ENOUGH_BINS;) {
-        uint32_t floor = bins.floor = reach < size ? (uint32_t)(((size - reach) << 32) / size) : 1;
-        scan_pieces(&bins, pieces, size);
-        bins.ceiling = floor - 1;
-        reach *= bins.filled >= SKETCH_BINS / 2 ? 2 : bins.filled >= 4 ? 8 : 64;
-    }
+    struct bins bins = {0};
+    fill(&bins, pieces, size);
     for (size_t i = 0; i < SKETCH_BINS; i++)
         sketch->bins[i] = (uint16_t)mix((bins.filled ? key_for(&bins, i) : fingerprint) +
                                         i * 0x9e3779b97f4a7c15U);
