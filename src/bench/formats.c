@@ -59,7 +59,10 @@ static bool cut_tfrecords(const struct reading *reading, struct tfrecord_parser 
             struct record *record = new_record(reading, framed.size, framed.offset, error);
             if (!record)
                 return false;
-            memcpy(record->bytes, framed.bytes, framed.size);
+            if (reading->sink->keeps_long)
+                record_fill_for_later(record, framed.bytes);
+            else
+                memcpy(record->bytes, framed.bytes, framed.size);
             if (!deliver(reading, record, error))
                 return false;
         }

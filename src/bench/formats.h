@@ -11,6 +11,7 @@ struct record_sink {
     /* Owns the record from then on, even if it fails, which ends the reading. */
     bool (*accept)(void *context, struct record *record, struct error *error);
     void *context;
+    bool keeps_long; /* as a large shuffle buffer does */
 };
 
 bool format_is_readable(enum dataset_format format);

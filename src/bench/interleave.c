@@ -157,7 +157,9 @@ static void read_files(void *argument)
 {
     struct lane *lane = argument;
     struct interleave *owner = lane->owner;
-    struct record_sink sink = {.pool = owner->pool, .accept = accept_record, .context = lane};
+    enum { MANY_SAMPLES = 1000 };
+    struct record_sink sink = {owner->pool, accept_record, lane,
+                               owner->plan->shuffle_samples >= MANY_SAMPLES};
     uint64_t fetched_before = bytes_fetched_by_thread();
 
     pthread_mutex_lock(&owner->lock);

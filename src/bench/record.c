@@ -4,6 +4,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 /* Sizes are rounded up to one of eight steps between powers of two. */
 enum { STEP_BITS = 3, STEPS = 1 << STEP_BITS };
@@ -113,6 +118,24 @@ void record_give_back(struct record_pool *pool, struct record *record)
     record->next = pool->idle[record->size_class];
     pool->idle[record->size_class] = record;
     pthread_mutex_unlock(&pool->lock);
+}
+
+void record_fill_for_later(struct record *record, const uint8_t *bytes)
+{
+    size_t done = 0;
+#ifdef __SSE2__
+    enum { LINE_BYTES = 64, LEAST_BYTES = 8192 };
+    if (record->size >= LEAST_BYTES) {
+        done = -(uintptr_t)record->bytes % LINE_BYTES;
+        memcpy(record->bytes, bytes, done);
+        for (; record->size - done >= LINE_BYTES; done += LINE_BYTES)
+            for (size_t at = done; at < done + LINE_BYTES; at += sizeof(__m128i))
+                _mm_stream_si128((__m128i *)(record->bytes + at),
+                                 _mm_loadu_si128((const __m128i *)(bytes + at)));
+        _mm_sfence();
+    }
+#endif
+    memcpy(record->bytes + done, bytes + done, record->size - done);
 }
 
 void record_queue_push(struct record_queue *queue, struct record *record)

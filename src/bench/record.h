@@ -45,6 +45,10 @@ struct record *record_new(struct record_pool *pool, size_t size, struct error *e
 /* Does nothing for NULL. */
 void record_give_back(struct record_pool *pool, struct record *record);
 
+/* Fills a record that will leave the processor's caches before it is used. Writing past them spares
+ * reading its old bytes in first. */
+void record_fill_for_later(struct record *record, const uint8_t *bytes);
+
 /* The memory that a record of `size` bytes takes. */
 uint64_t record_footprint(uint64_t size);
 
