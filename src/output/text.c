@@ -61,17 +61,17 @@ static struct glyph glyph_at(const char *text)
     return glyph;
 }
 
-static size_t plain_length(const char *text)
+static size_t plain_length(const char *text, size_t most)
 {
     size_t length = 0;
-    while (text[length] >= ' ' && text[length] <= '~')
+    while (length < most && text[length] >= ' ' && text[length] <= '~')
         length++;
     return length;
 }
 
 size_t text_width(const char *text)
 {
-    size_t width = plain_length(text);
+    size_t width = plain_length(text, SIZE_MAX);
     text += width;
     while (*text) {
         struct glyph glyph = glyph_at(text);
@@ -83,8 +83,7 @@ size_t text_width(const char *text)
 
 static void write_up_to(FILE *out, const char *text, size_t columns)
 {
-    size_t plain = plain_length(text);
-    plain = MIN(plain, columns);
+    size_t plain = plain_length(text, columns);
     fwrite(text, 1, plain, out);
     text += plain;
     columns -= plain;
