@@ -163,9 +163,12 @@ def test_page_faults_have_their_file_range_and_storage_bytes(job, is_minimal):
 def test_what_faults_fetch_is_not_blamed_on_the_reads_beside_them(job):
     require_storage_accounting(job.directory)
     (job.directory / "rows.npy").write_bytes(bytes(16 << 20))
+    # It rests afterwards, or on a slow disk it would truly be a serial reader.
     script = (
-        "import mmap; stream = open('rows.npy', 'rb'); stream.read(128); "
-        "mmap.mmap(stream.fileno(), 0, prot=mmap.PROT_READ)[::4096]"
+        "import mmap, time; start = time.monotonic(); "
+        "stream = open('rows.npy', 'rb'); stream.read(128); "
+        "mmap.mmap(stream.fileno(), 0, prot=mmap.PROT_READ)[::4096]; "
+        "time.sleep(2 * (time.monotonic() - start))"
     )
     job.record(sys.executable, "-S", "-c", script, options=[*BPF, "--cold", "rows.npy"])
     assert job.files()["rows.npy"]["storage_bytes_read"] >= 15 << 20
