@@ -83,7 +83,7 @@ static bool holds_accounted_file(const char *path)
     bool is_accounted = false;
     const FTSENT *entry;
     for (int i = 0; walk && !is_accounted && i < ENTRIES_TRIED && (entry = fts_read(walk)); i++)
-        is_accounted = storage_is_accounted(entry->fts_path);
+        is_accounted = storage_counting_of(entry->fts_path) == STORAGE_COUNTED;
     if (walk)
         fts_close(walk);
     return is_accounted;
@@ -96,7 +96,7 @@ static bool check_storage(const char *data_path, struct error *finding)
     if (!holds_accounted_file(data_path))
         return error_set(finding,
                          "the file system of %s may not report what it reads from storage, so "
-                         "bytes from storage will be unknown",
+                         "bytes from storage will be unknown until a read shows that it does",
                          data_path);
     return found(finding, "bytes from storage can be measured under %s", data_path);
 }

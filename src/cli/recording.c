@@ -28,7 +28,7 @@ static const struct option OPTIONS[] = {
      "Evict this file, directory or glob from the page cache first"},
     {"no-monitors", OPTION_FLAG, FIELD(no_monitors), NULL,
      "Do not sample CPU, memory, disks, network and GPUs"},
-    {"no-network", OPTION_FLAG, FIELD(no_network), NULL, "Do not record TCP and UDP sockets"},
+    {"no-network", OPTION_FLAG, FIELD(no_network), NULL, "Do not record sockets or HTTP requests"},
     {0},
 };
 

@@ -95,6 +95,10 @@ bool explanation_compute(struct explanation *explanation, const struct selection
         !code_profile_compute(&explanation->profile, selection, loop, error) ||
         !growth_compute(&explanation->growth, selection, &explanation->profile, loop, error))
         return false;
+    if (explanation->account.training_ns[PART_NETWORK] > WAIT_NOTE_SHARE * (double)loop->span_ns &&
+        explanation->summary.remote.all.count == 0 &&
+        !endpoints_compute(&explanation->endpoints, selection, deadline_ns, error))
+        return false;
     struct facts facts = facts_gather(explanation);
     verdict_reach(&facts, &explanation->diagnosis);
     if (!apply_rules(&facts, &explanation->diagnosis))
@@ -107,6 +111,7 @@ void explanation_free(struct explanation *explanation)
 {
     summary_free(&explanation->summary);
     dataset_pass_free(&explanation->dataset_pass, &explanation->epochs);
+    endpoints_free(&explanation->endpoints);
     account_free(&explanation->account);
     code_profile_free(&explanation->profile);
     ARRAY_FREE(&explanation->diagnosis.findings);

@@ -3,6 +3,7 @@
 #define FEEDSCOPE_DIAGNOSE_EXPLANATION_H
 
 #include "analysis/account/account.h"
+#include "analysis/io/endpoints.h"
 #include "analysis/loop/resources.h"
 #include "analysis/loop/wait_cost.h"
 #include "analysis/loop/worker_memory.h"
@@ -18,6 +19,7 @@ struct explanation {
     struct wait_cost cost;
     struct call_share calls;
     struct account account;
+    struct endpoints endpoints; /* only if the loop waited for the network, and for no object */
     struct resources resources;
     struct worker_memory worker_memory;
     struct code_profile profile;

@@ -16,6 +16,19 @@ static void gather_wait(struct facts *facts)
         facts->part_ns[PART_STORAGE] * MIN(calls->later_storage_ns / MAX(calls->storage_ns, 1), 1);
 }
 
+/* With no wait measured, one reader's time in calls and faults stands in for it. */
+static void gather_calls(struct facts *facts)
+{
+    const struct counters *counters = &facts->access->counters;
+    double remote_share =
+        facts->job->summary.remote.all.ns / (double)MAX(counters_time_ns(counters), 1);
+    if (!counters_know_fault_time(counters))
+        facts->call_ns +=
+            MAX(facts->profile->fault_ns - (double)counters->fault_ns / facts->readers, 0);
+    facts->part_ns[PART_NETWORK] = facts->call_ns * MIN(remote_share, 1);
+    facts->part_ns[PART_STORAGE] = facts->call_ns - facts->part_ns[PART_NETWORK];
+}
+
 struct facts facts_gather(const struct explanation *job)
 {
     const struct loop *loop = &job->summary.loop;
@@ -49,7 +62,7 @@ struct facts facts_gather(const struct explanation *job)
     if (facts.wait_is_known)
         gather_wait(&facts);
     else
-        facts.part_ns[PART_STORAGE] = facts.call_ns;
+        gather_calls(&facts);
     memcpy(facts.unclaimed_ns, facts.part_ns, sizeof facts.unclaimed_ns);
     return facts;
 }

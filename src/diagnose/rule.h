@@ -31,12 +31,16 @@
     X("stalled",                rule_stalled,              WAIT, NULL,         "A few batches take far longer than the rest") \
     X("slow-handover",          rule_slow_handover,        WAIT, "Data_IDT",   "Handing batches over takes the time") \
     X("cpu-contention",         rule_cpu_contention,       WAIT, NULL,         "Other work takes the job's cores") \
+    X("request-retries",        rule_request_retries,      WAIT, "Data_IDT",   "Requests are throttled or fail, and are tried again") \
+    X("wasted-readahead",       rule_wasted_readahead,     WAIT, "Data_IDT",   "Most of what is downloaded is thrown away") \
+    X("new-connections",        rule_new_connections,      WAIT, "API_IAU",    "Each request makes a new connection") \
     X("read-amplification",     rule_read_amplification,   WAIT, "Data_IDT",   "Far more is read than is used") \
     X("cache-thrash",           rule_cache_thrash,         WAIT, "Data_IDT",   "Every epoch goes back to storage") \
     X("small-reads",            rule_small_reads,          WAIT, "API_IAU",    "Reads are tiny") \
     X("random-reads",           rule_random_reads,         WAIT, "Data_IDT",   "Reads jump around in large files") \
     X("many-small-files",       rule_many_small_files,     WAIT, "Data_IDI",   "The dataset is many small files") \
     X("request-latency",        rule_request_latency,      WAIT, "Data_IDT",   "Loading waits for the network") \
+    X("repeated-downloads",     rule_repeated_downloads,   WAIT, "Data_IDT",   "Every epoch downloads the same objects") \
     X("per-row-fetching",       rule_per_row_fetching,     WAIT, "API_NUB",    "A table in memory is fetched row by row") \
     X("pipeline-rebuilt",       rule_pipeline_rebuilt,     CODE, "API_IAU",    "The input pipeline keeps starting over") \
     X("per-element-map",        rule_per_element_map,      CODE, "API_IAU",    "A cheap map runs on single elements") \

@@ -50,6 +50,16 @@
 #define LEAST_SMALL_FILES          256
 #define SMALL_FILE_BYTES           (256 * KIB)
 
+/* Mapped files. */
+#define LEAST_FAULTED_BYTES        (32 * MIB)
+#define FETCHED_PER_TOUCHED        1.6 /* the usual readahead of 128 KiB gives 2 */
+
+/* Requests. */
+#define LEAST_REFUSALS             5
+#define LEAST_CONNECTIONS          50
+#define LEAST_WASTED_BYTES         (16 * MIB)
+#define REPEATED_DOWNLOAD_WARNING_BYTES (10 * GIB)
+
 /* Single samples. */
 #define CHEAP_ELEMENT_NS           (200.0 * NS_PER_US) /* in a pipeline's map */
 #define LEAST_ELEMENTS             5000

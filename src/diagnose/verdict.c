@@ -16,10 +16,11 @@ static void explain_unknown(const struct facts *facts, struct diagnosis *diagnos
     int length = HEADLINE("Cannot tell how long training waited for data: %.600s%s", why,
                           *why && why[strlen(why) - 1] == '.' ? "" : ".");
     bool has_all_calls = !facts->lacks_calls && facts->dataset_pass->missing.counted.events == 0;
-    if (facts->access->counters.bytes_read > 0 && counters_know_time(&facts->access->counters))
+    const struct counters *counters = &facts->access->counters;
+    if (counters->bytes_read + counters->faults > 0 && counters_know_time(counters))
         snprintf(diagnosis->headline + length, sizeof diagnosis->headline - (size_t)length,
-                 " I/O calls on the dataset took %s%s of the job's time.",
-                 has_all_calls ? "" : "at least ",
+                 " I/O calls%s on the dataset took %s%s of the job's time.",
+                 counters->faults > 0 ? " and page faults" : "", has_all_calls ? "" : "at least ",
                  SHARE(MIN(facts->call_ns, facts->span_ns), facts->span_ns));
 }
 
@@ -32,9 +33,10 @@ static void explain_storage(const struct facts *facts, char *cause, size_t size)
     const struct counters *counters = needs_totals ? &dataset->counters : &facts->access->counters;
     uint64_t files = needs_totals ? dataset->files : facts->dataset_pass->training_files;
     const char *source = "";
-    if (counters->faulted_bytes > counters->bytes_read) {
-        snprintf(cause, size, "%s fetched %s from storage by page faults",
-                 COUNT(facts->readers, "worker"), BYTES(counters->faulted_bytes));
+    if (counters->faults > counters->reads || counters->faulted_bytes > counters->bytes_read) {
+        snprintf(cause, size, "The data is mapped into memory, and %s had to read %s from storage",
+                 COUNT(counters->faults, "page fault"),
+                 dataset->storage_is_known ? BYTES(counters->faulted_bytes) : "it");
         return;
     }
     if (dataset->storage_is_known)
@@ -99,7 +101,8 @@ static void explain_cause(const struct facts *facts, struct diagnosis *diagnosis
                          in_all_loaders(account, KIND(UNEXPLAINED))
                      ? "the trace or a filter lacks some of the reads"
                      : "no sample shows what the loader was doing");
-    else if (diagnosis->verdict == VERDICT_STORAGE && facts->access->counters.reads > 0 &&
+    else if (diagnosis->verdict == VERDICT_STORAGE &&
+             facts->access->counters.reads + facts->access->counters.faults > 0 &&
              account->training_ns[PART_STORAGE] > account->training_ns[PART_NETWORK])
         explain_storage(facts, cause, sizeof cause);
     if (*cause)

@@ -75,6 +75,8 @@ struct channel_wait {
     int32_t pid, tid, rank;
 };
 
+enum probe_option { PROBE_WITHOUT_NETWORK = 1 };
+
 struct channel {
     uint32_t version;
     _Atomic bool closed;
@@ -84,6 +86,7 @@ struct channel {
     _Atomic uint32_t first_free_word; /* a hint for marks that are not settings */
     /* How many words' cells may be used. It may grow, and is 0 under the first release. */
     _Atomic uint32_t cell_words;
+    uint32_t probe_options;
     _Alignas(64) _Atomic uint64_t claimed[CHANNEL_WORDS];
     _Atomic uint64_t ready[CHANNEL_WORDS];
     _Alignas(64) struct channel_slot slots[CHANNEL_SLOTS];
@@ -104,11 +107,14 @@ struct channel {
 /* Sends a job record. `numbers` are those after its origin, and `texts` is its texts, each ended by
  * NUL. False if nothing records, or if it is too large or the channel is full; the trace then says
  * that a mark was dropped. */
-bool feedscope_probe_send(int32_t kind, const int64_t *numbers, size_t number_count,
-                          const char *texts, size_t texts_bytes);
+bool feedscope_probe_send(int32_t kind, const int64_t *numbers, uint32_t number_count,
+                          const char *texts, uint32_t texts_bytes);
 
 /* A positive number that no other caller in the recording gets, or 0 if nothing records. */
 int64_t feedscope_probe_new_id(void);
+
+/* Bits of enum probe_option. */
+uint32_t feedscope_probe_options(void);
 
 /* Takes a slot for the waits of a pass. NULL if there is none. */
 struct channel_wait *feedscope_probe_take_wait(int64_t loader);

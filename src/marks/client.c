@@ -199,8 +199,8 @@ static void fill_cells(struct channel *channel, const int *cells, size_t offset,
     }
 }
 
-bool feedscope_probe_send(int32_t kind, const int64_t *numbers, size_t number_count,
-                          const char *texts, size_t texts_bytes)
+bool feedscope_probe_send(int32_t kind, const int64_t *numbers, uint32_t number_count,
+                          const char *texts, uint32_t texts_bytes)
 {
     struct channel *channel = open_channel();
     if (!channel || channel->cell_words == 0)
@@ -235,6 +235,12 @@ int64_t feedscope_probe_new_id(void)
 {
     struct channel *channel = open_channel();
     return channel && channel->cell_words > 0 ? ++channel->last_id : 0;
+}
+
+uint32_t feedscope_probe_options(void)
+{
+    struct channel *channel = open_channel();
+    return channel ? channel->probe_options : 0;
 }
 
 static uint64_t own_pid_namespace(void)

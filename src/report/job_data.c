@@ -122,6 +122,9 @@ static void write_hot_lines(struct report_data *data, const struct code_profile 
     X("bytes_read",         CELL(BYTES, counters->bytes_read)) \
     X("untimed_bytes_read", CELL(BYTES, counters->bytes_read - MIN(timed_bytes, counters->bytes_read))) \
     X("storage_bytes_read", CELL_IF(group->storage_is_known, BYTES, counters->storage_bytes_read)) \
+    X("mapped_bytes",       CELL_IF(summary_group_is_mapped(group), BYTES, group->mapped_bytes)) \
+    X("faults",             CELL(COUNT, counters->faults)) \
+    X("fault_seconds",      CELL_IF(counters_know_fault_time(counters), DURATION, counters->fault_ns)) \
     X("events",             CELL(COUNT, summary->all.counters.events)) \
     X("steps",              KNOWN_CELL(COUNT, loop->steps)) \
     X("wait_seconds",       KNOWN_CELL(DURATION, loop->wait_ns)) \
@@ -135,7 +138,7 @@ static void write_hot_lines(struct report_data *data, const struct code_profile 
     X("whole",              CELL(BOOL, epoch->is_whole)) \
     X("steps",              KNOWN_CELL(COUNT, epoch->steps)) \
     X("wait_seconds",       KNOWN_CELL(DURATION, epoch->wait_ns)) \
-    X("bytes_read",         CELL_IF(epoch_has_all_calls(epoch), BYTES, epoch->bytes_read)) \
+    X("bytes_read",         CELL_IF(epoch_knows_bytes_read(epoch), BYTES, epoch->bytes_read)) \
     X("storage_bytes_read", KNOWN_CELL(BYTES, epoch->storage_bytes_read))
 
 /* In the order of FILE_FIELDS in page/tables.js, after the path. */
@@ -145,7 +148,7 @@ static void write_hot_lines(struct report_data *data, const struct code_profile 
     X(NULL, COUNTER_CELL(COUNT, counters, opens)) \
     X(NULL, COUNTER_CELL(COUNT, counters, reads)) \
     X(NULL, COUNTER_CELL(BYTES, counters, bytes_read)) \
-    X(NULL, CELL_IF(file->flags & FILE_STORAGE_KNOWN, BYTES, counters->storage_bytes_read)) \
+    X(NULL, CELL_IF(file->flags & FILE_STORAGE_KNOWN && catalog_knows_faults(selection->catalog, file), BYTES, counters->storage_bytes_read)) \
     X(NULL, COUNTER_CELL(BYTES, counters, bytes_written)) \
     X(NULL, CELL_IF(counters_know_time(counters), DURATION, counters_time_ns(counters)))
 // clang-format on

@@ -4,7 +4,9 @@
 #include "system/proc_text.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,6 +34,24 @@ static bool next_mapping(const char **text, struct mapping *mapping)
     *text = strchrnul(end, '\n');
     mapping->rest_length = (size_t)(*text - mapping->rest);
     return mapping->rest_length > strlen("rw-p");
+}
+
+bool mappings_visit_files(pid_t pid, struct buffer *scratch,
+                          void (*visit)(void *context, const struct file_mapping *mapping),
+                          void *context)
+{
+    const char *text = proc_read(scratch, "/proc/%d/maps", pid) ?: "";
+    bool has_any = *text != '\0';
+    for (struct mapping mapping; next_mapping(&text, &mapping);) {
+        const char *start = memchr(mapping.rest, '/', mapping.rest_length);
+        if (!start)
+            continue;
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s", (int)(text - start), start);
+        uint64_t offset = strtoull(mapping.rest + strlen("rw-p"), NULL, 16);
+        visit(context, &(struct file_mapping){mapping.start, mapping.end, offset, path});
+    }
+    return has_any;
 }
 
 uint32_t mappings_find_code(pid_t pid, struct buffer *scratch, const char *const *parts,

@@ -1,11 +1,22 @@
-/* What a process's mappings say: which libraries it has loaded, and how much of its heap it shares.
- * Neither visits each page, so neither takes longer for a process with more memory. */
+/* What a process's mappings say: which files it has mapped, and how much of its heap it shares.
+ * Nothing here visits each page, so nothing takes longer for a process with more memory. */
 #ifndef FEEDSCOPE_SYSTEM_MAPPINGS_H
 #define FEEDSCOPE_SYSTEM_MAPPINGS_H
 
 #include "base/buffer.h"
 
 #include <sys/types.h>
+
+struct file_mapping {
+    uint64_t start, end; /* addresses */
+    uint64_t offset;
+    const char *path;
+};
+
+/* Visits the mappings of files, by address. False if the process has none, as when it has ended. */
+bool mappings_visit_files(pid_t pid, struct buffer *scratch,
+                          void (*visit)(void *context, const struct file_mapping *mapping),
+                          void *context);
 
 /* Bit n is set if the path of some mapped code has `parts[n]` in it. There are at most 32. */
 uint32_t mappings_find_code(pid_t pid, struct buffer *scratch, const char *const *parts,

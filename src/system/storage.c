@@ -6,6 +6,9 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+/* FUSE_SUPER_MAGIC, which older headers lack. */
+enum { FUSE_MAGIC = 0x65735546 };
+
 bool storage_is_counted_by_kernel(void)
 {
     return access("/proc/self/io", F_OK) == 0;
@@ -27,11 +30,11 @@ static bool counts_a_direct_read(const char *path)
     return was_read && after.ru_inblock > before.ru_inblock;
 }
 
-bool storage_is_accounted(const char *path)
+enum storage_counting storage_counting_of(const char *path)
 {
     struct statfs system;
     if (!storage_is_counted_by_kernel() || statfs(path, &system) != 0)
-        return false;
+        return STORAGE_NOT_COUNTED;
     switch ((unsigned)system.f_type) {
     case EXT4_SUPER_MAGIC: /* ext2 and ext3 too */
     case XFS_SUPER_MAGIC:
@@ -41,10 +44,14 @@ bool storage_is_accounted(const char *path)
     case SYSFS_MAGIC:
     case CGROUP_SUPER_MAGIC:
     case CGROUP2_SUPER_MAGIC:
-        return true;
+        return STORAGE_COUNTED;
     case OVERLAYFS_SUPER_MAGIC: /* as good as the layer that holds the file */
-        return counts_a_direct_read(path);
+        return counts_a_direct_read(path) ? STORAGE_COUNTED : STORAGE_PARTLY_COUNTED_IF_AT_ALL;
+    case NFS_SUPER_MAGIC:
+        return STORAGE_COUNTED_IF_AT_ALL;
+    case FUSE_MAGIC:
+        return STORAGE_NOT_COUNTED;
     default:
-        return false;
+        return STORAGE_PARTLY_COUNTED_IF_AT_ALL;
     }
 }

@@ -117,6 +117,14 @@ static inline int64_t catalog_storage_bytes(const struct catalog *catalog,
                : NOT_KNOWN;
 }
 
+/* Whether the file's own page faults are in the trace, if it has any. */
+static inline bool catalog_knows_faults(const struct catalog *catalog,
+                                        const struct catalog_file *file)
+{
+    return !(file->flags & FILE_MAPPED) ||
+           (!(file->flags & FILE_FAULTS_POOLED) && catalog_setting(catalog, "page_faults"));
+}
+
 /* The start of the operation's buffer as trace/content.h escapes it, or NULL. */
 const char *catalog_start_of(const struct catalog *catalog, const struct operation *operation);
 

@@ -6,19 +6,26 @@
 
 #include <stddef.h>
 
-/* Traces store these in this order, so new ones go at the end. */
+/* Traces store these in this order, with `unknown` between the two lists. New ones go at the end.
+ */
 // clang-format off
-#define EVERY_COUNTER(X) \
+#define FIRST_COUNTERS(X) \
     X(reads) X(writes) X(bytes_read) X(bytes_written) X(storage_bytes_read) \
     X(read_ns) X(write_ns) X(other_ns) X(opens) X(maps) X(events) \
     X(faulted_bytes) /* of those from storage, the ones that page faults fetched */
+#define LATER_COUNTERS(X) \
+    X(faults) /* those that had to read, or waited for readahead */ \
+    X(timed_faults) X(fault_ns) \
+    X(touched_bytes) /* the most that the job can have used through mappings, once it had fetched */
+#define EVERY_COUNTER(X) FIRST_COUNTERS(X) LATER_COUNTERS(X)
 // clang-format on
 
 struct counters {
 #define X(name) uint64_t name;
-    EVERY_COUNTER(X)
-#undef X
+    FIRST_COUNTERS(X)
     uint64_t unknown; /* the COUNTER_BIT of each counter that some part did not know */
+    LATER_COUNTERS(X)
+#undef X
 };
 
 #define COUNTER_BIT(name) (UINT64_C(1) << offsetof(struct counters, name) / sizeof(uint64_t))
@@ -31,6 +38,19 @@ struct counters {
  * 0. */
 #define COUNTER_IS_KNOWN(sum, name) ((sum)->name > 0 || !((sum)->unknown & COUNTER_BIT(name)))
 
+/* The eBPF tracer gives a fault no count, and records those that fetched nothing too. */
+static inline void counters_add_fault(struct counters *sum, const struct operation *fault,
+                                      uint64_t duration_ns)
+{
+    uint64_t count = fault->result > 0 ? (uint64_t)fault->result
+                                       : fault->call == CALL_FAULT && fault->storage_bytes > 0;
+    sum->faults += count;
+    sum->timed_faults += duration_ns > 0 ? count : 0;
+    sum->fault_ns += duration_ns;
+    sum->faulted_bytes += fault->storage_bytes;
+    sum->touched_bytes += fault->bytes_asked;
+}
+
 /* A call that failed counts as an event and takes time, but is not counted as a read, write, open
  * or map. */
 static inline void counters_add_operation(struct counters *sum, const struct operation *operation)
@@ -38,8 +58,12 @@ static inline void counters_add_operation(struct counters *sum, const struct ope
     uint64_t duration_ns = (uint64_t)operation->end_ns - (uint64_t)operation->start_ns;
     bool succeeded = operation->result >= 0;
     sum->events++;
-    sum->unknown |= operation->flags & OPERATION_UNTIMED ? TIME_COUNTER_BITS : 0;
     sum->storage_bytes_read += operation->storage_bytes;
+    if (operation->op == OP_FAULT) {
+        counters_add_fault(sum, operation, duration_ns);
+        return;
+    }
+    sum->unknown |= operation->flags & OPERATION_UNTIMED ? TIME_COUNTER_BITS : 0;
     if (operation_takes_in(operation)) {
         sum->reads += succeeded;
         sum->bytes_read += operation_bytes_moved(operation);
@@ -51,7 +75,6 @@ static inline void counters_add_operation(struct counters *sum, const struct ope
     } else {
         sum->opens += succeeded && operation->op == OP_OPEN;
         sum->maps += succeeded && operation->op == OP_MAP;
-        sum->faulted_bytes += operation->op == OP_FAULT ? operation->storage_bytes : 0;
         sum->other_ns += duration_ns;
     }
 }
@@ -64,7 +87,14 @@ static inline uint64_t counters_fetched_by_calls(const struct counters *counters
 
 static inline uint64_t counters_time_ns(const struct counters *counters)
 {
-    return counters->read_ns + counters->write_ns + counters->other_ns;
+    return counters->read_ns + counters->write_ns + counters->other_ns + counters->fault_ns;
+}
+
+/* Whether `fault_ns` is within a tenth of the whole, as far as the counts of faults tell. */
+static inline bool counters_know_fault_time(const struct counters *counters)
+{
+    return counters->timed_faults >= counters->faults - counters->faults / 10 &&
+           (counters->fault_ns > 0 || counters->faulted_bytes == 0);
 }
 
 static inline bool counters_know_time(const struct counters *counters)

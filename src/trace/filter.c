@@ -82,11 +82,20 @@ static bool add_glob_under(struct filter *filter, const char *directory, const c
     return add_glob(filter, glob, FNM_LEADING_DIR | (strstr(end, "**") ? 0 : FNM_PATHNAME), false);
 }
 
+/* It stands for every object whose URL begins like it. */
+static bool add_url(struct filter *filter, const char *url)
+{
+    return strpbrk(url, WILDCARDS) ? add_glob(filter, url, FNM_LEADING_DIR, false)
+                                   : add_literal(filter, url, true);
+}
+
 /* Each path is added as it is spelt and with its links resolved. */
 static bool add_from(struct filter *filter, const char *base, const char *text, bool may_be_prefix)
 {
     char spelt[PATH_JOINED_MAX];
     char real[PATH_JOINED_MAX];
+    if (text[0] != '/' && strstr(text, "://"))
+        return add_url(filter, text);
     path_join(base, text, spelt);
     bool exists = access(spelt, F_OK) == 0;
     bool is_prefix = may_be_prefix && !exists && !text_ends_with(text, "/");

@@ -36,7 +36,7 @@ static const struct cause {
     [GAP_DAMAGED] = {"damaged", NULL, "@ is damaged or cut off: # skipped, whole chunks kept"},
     [GAP_MAPPED] = {"mapped", "data file",
                     "the job mapped # into memory, such as @; reads through a mapping are page "
-                    "faults, which only --tracer bpf would see"},
+                    "faults, which this recording does not have"},
     [GAP_UNSEEN_READS] = {"unseen-reads", NULL,
                           "the kernel counted # of reads that did not go through libc's functions; "
                           "--tracer ptrace or --tracer bpf would see them"},
@@ -83,9 +83,6 @@ static const struct cause {
          "# and what they started were not traced: the kernel had no memory to follow them"},
     [GAP_UNDECODED] = {"undecoded", "",
                        "@ that the bpf tracer does not decode, so what they moved is missing"},
-    [GAP_FAULTED] = {"mapped", "data file",
-                     "the job mapped # into memory, such as @; the page faults are recorded, with "
-                     "what they fetched, but are not counted as bytes read"},
     [GAP_MISSING_RANKS] =
         {"missing-ranks", "rank",
          "it lacks @; put feedscope after the launcher, so "
@@ -95,7 +92,8 @@ static const struct cause {
 
 static const struct cause *cause_of(const struct gap_record *gap)
 {
-    return &CAUSES[(uint64_t)gap->cause < GAP_CAUSE_COUNT ? gap->cause : GAP_UNKNOWN];
+    bool is_known = (uint64_t)gap->cause < GAP_CAUSE_COUNT && CAUSES[gap->cause].name;
+    return &CAUSES[is_known ? gap->cause : GAP_UNKNOWN];
 }
 
 const char *gap_name(const struct gap_record *gap)

@@ -32,10 +32,9 @@ enum gap_cause {
     GAP_CONTENT_DROPPED,  /* count: transfers */
     GAP_THREADS_DROPPED,  /* count: threads */
     GAP_UNDECODED,        /* subject: a program, and what it used */
-    GAP_FAULTED,          /* as GAP_MAPPED, where page faults were recorded */
-    GAP_MISSING_RANKS,    /* count: ranks; subject: "ranks 1, 4-7" */
-    GAP_NEWER_COUNTERS,   /* subject: a Darshan module that adds to the totals, and its version */
-    GAP_NEWER_MODULE,     /* subject: another one */
+    GAP_MISSING_RANKS = GAP_UNDECODED + 2, /* count: ranks; subject: "ranks 1, 4-7" */
+    GAP_NEWER_COUNTERS, /* subject: a Darshan module that adds to the totals, and its version */
+    GAP_NEWER_MODULE,   /* subject: another one */
     GAP_CAUSE_COUNT
 };
 

@@ -12,11 +12,11 @@
     X(RENAME, "rename") X(UNLINK, "unlink") X(MAP, "map") X(ADVISE, "advise") \
     X(CONNECT, "connect") X(ACCEPT, "accept") X(SEND, "send") X(RECEIVE, "receive") \
     X(SHUTDOWN, "shutdown") X(FORK, "fork") X(EXEC, "exec") X(EXIT, "exit") X(WAIT, "wait") \
-    X(FAULT, "fault")
+    X(FAULT, "fault") X(REQUEST, "request")
 
 #define EVERY_LAYER(X) \
     X(POSIX, "posix") X(STDIO, "stdio") X(MPIIO, "mpiio") \
-    X(SOCKET, "socket") X(PROCESS, "process")
+    X(SOCKET, "socket") X(PROCESS, "process") X(OBJECT, "object")
 
 /* Number, constant, name, op, layer. Traces store the number, so it never changes. A row stands for
  * the call's 64-bit, fortified, unlocked and directory-relative forms too, and `send` and `recv`
@@ -70,6 +70,10 @@
     X(81, URING_WRITE,  "io_uring",        WRITE,  POSIX) \
     X(82, URING_SYNC,   "io_uring",        SYNC,   POSIX) \
     X(83, FAULT,        "fault",           FAULT,  POSIX) \
+    X(84, FAULTS,       "faults",          FAULT,  POSIX) \
+    X(90, GET,          "GET",             READ,    OBJECT) \
+    X(91, HTTP_OTHER,   "request",         REQUEST, OBJECT) \
+    X(92, HTTP_CONNECT, "connect",         CONNECT, OBJECT) \
     X(33, FOPEN,        "fopen",           OPEN,   STDIO) \
     X(34, FCLOSE,       "fclose",          CLOSE,  STDIO) \
     X(35, FREAD,        "fread",           READ,   STDIO) \

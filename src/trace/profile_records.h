@@ -46,6 +46,7 @@ enum stack_sample_flag {
     STACK_SIDE_THREAD = 1,      /* not the main thread */
     STACK_OUT_OF_MEMORY = 2,    /* no sample, but where the error that ended the job was raised */
     STACK_TRACKS_GRADIENTS = 4, /* the innermost module's input needs gradients */
+    STACK_AWAITS_REPLY = 8,     /* on a lock, while a native thread awaited a reply over TCP */
 };
 
 /* What the kernel said that a thread was doing. Traces store these numbers. */
@@ -53,7 +54,7 @@ enum thread_activity {
     ACTIVITY_UNKNOWN,
     ACTIVITY_RUNNING, /* on a core or ready for one, and in no traced call on a file or a socket */
     ACTIVITY_FILE,    /* in a call on a file or a folder, running or not */
-    ACTIVITY_PAGE_FAULT, /* asleep outside any call */
+    ACTIVITY_PAGE_FAULT, /* asleep outside any call, or running in a fault on mapped data */
     ACTIVITY_NETWORK,    /* in a call on an internet socket, or polling one */
     ACTIVITY_PIPE,       /* asleep on a pipe or a Unix socket, or polling only those */
     ACTIVITY_SLEEP,      /* asleep for a set time */

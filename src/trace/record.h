@@ -12,6 +12,7 @@
 #include "trace/device_records.h"
 #include "trace/loader_records.h"
 #include "trace/mark.h"
+#include "trace/object_request.h"
 #include "trace/profile_records.h"
 #include "trace/sample.h"
 #include "trace/step_records.h"
@@ -44,8 +45,14 @@ enum file_flag {
     FILE_WRITTEN = 8,
     FILE_STORAGE_KNOWN = 16, /* its file system counts bytes fetched from storage */
     FILE_MAPPED = 32,
-    FILE_SOCKET = 64,   /* trace/endpoint.h reads its path */
-    FILE_PROCESS = 128, /* `process:PID`, or `process:PROGRAM` for an exec */
+    FILE_SOCKET = 64,             /* trace/endpoint.h reads its path */
+    FILE_PROCESS = 128,           /* `process:PID`, or `process:PROGRAM` for an exec */
+    FILE_OBJECT = 256,            /* its path is a URL */
+    FILE_HOST = 512,              /* `https://HOST`, for the requests that fetched no data */
+    FILE_STORAGE_AT_LEAST = 1024, /* its file system may count only a part of what it fetches */
+    FILE_FAULTS_POOLED = 2048,    /* its page faults are charged to a stand-in */
+    FILE_STAND_IN =
+        4096, /* for mapped files whose faults cannot be told apart; its path is a glob */
 };
 
 /* With an empty path, it adds to what an earlier record said. */
@@ -143,6 +150,7 @@ struct end_record {
     EVERY_LOADER_RECORD(X) \
     EVERY_STEP_RECORD(X) \
     EVERY_DEVICE_RECORD(X) \
+    EVERY_REMOTE_RECORD(X) \
     EVERY_PROFILE_RECORD(X)
 
 #define X(number, constant, member, texts) RECORD_##constant = (number),

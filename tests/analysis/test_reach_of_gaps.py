@@ -98,10 +98,10 @@ def test_a_program_that_touches_data_is_a_gap_whatever_its_name(job, words):
         (f"os.system('{WORKLOAD} raw_reads 3')", ["unseen-reads"], None),
         (
             "os.link('input', 'model.safetensors'); map_file('model.safetensors')",
-            ["mapped"],
+            [],
             ", 50%",
         ),
-        ("for path in paths[10:]: map_file(path)", ["mapped"], None),
+        ("for path in paths[10:]: map_file(path)", [], None),
     ],
 )
 def test_unread_data_allows_for_what_a_gap_can_hide(job, source, causes, evidence):

@@ -92,6 +92,24 @@ def input_fault(job, id, fix, verdict=None, launcher=str, setup="", **details):
     ]
 
 
+WITHOUT_PERF = "refusing perf_event_open /usr/bin/env "
+
+
+def remote_job(job):
+    """A function of tests/jobs/remote_objects.py, whose server runs outside the recording."""
+    command = record(python(f"jobs/remote_objects.py {job}"), "--include http://")
+    return f"python /srv/jobs/object_server.py {command}"
+
+
+def remote_fault(job, id, fix, evidence):
+    severities = ("info",) if id == "repeated-downloads" else ("warning", "error")
+    finding = Finding(id, fix, evidence, severities=severities)
+    return [
+        Case(f"remote_{job}", remote_job(job), findings=(finding,)),
+        Case(f"remote_{job}_fixed", remote_job(f"{job} --fixed"), no_warning_of=(id,)),
+    ]
+
+
 def code_fault(library, job, causes, runs_out=False, setup="", status=0, record=record):
     """A function of tests/jobs/code_jobs, and its twin. The fix must name the job's file."""
     path = f"code_jobs/{library}_jobs.py"
@@ -159,6 +177,30 @@ INPUT_FAULTS = [
     *input_fault("boxes_as_lists", "slow-handover", "a few large tensors", "preprocessing"),
     *input_fault("table_by_rows", "per-row-fetching", "BatchSampler", "preprocessing"),
     *input_fault("slow_replies", "request-latency", "threads", "storage", evidence="in fetch"),
+    *input_fault(
+        "mapped_windows", "read-amplification", "MADV_RANDOM", "storage", setup=own_copy("volumes")
+    ),
+    Case(
+        "mapped_windows_by_counters",
+        own_copy("volumes") + WITHOUT_PERF + record(python("jobs/mapped_windows.py")),
+        findings=(Finding("read-amplification", "MADV_RANDOM", "page faults"),),
+        verdict="storage",
+        summary={"page_fault_source": "counters", "fault_seconds": None, "complete": True},
+        questions=MANY_QUESTIONS,
+    ),
+    *input_fault("mapped_and_evicted", "cache-thrash", "memory", setup=own_copy("volumes")),
+    *remote_fault("one_by_one", "request-latency", "__getitems__", "256 requests took"),
+    *remote_fault("throttled", "request-retries", "fewer requests", "status 429 or 503"),
+    *remote_fault("reads_ahead", "wasted-readahead", "cache_type", "was downloaded for that"),
+    *remote_fault("reconnects", "new-connections", "Session", "256 new connections"),
+    *remote_fault("uncached", "repeated-downloads", "local disk", "in 128 requests"),
+    *remote_fault("unsplit", "duplicate-reads", "get_worker_info", "2.0 processes"),
+    Case(
+        "remote_native",
+        remote_job("native"),
+        findings=(Finding("request-latency", "in flight", "requests to 127.0.0.1:"),),
+        verdict="storage",
+    ),
     *input_fault("distant_volumes", "slow-storage", "local SSD", "storage"),
     *input_fault("slow_validation", "evaluation-wait", "num_workers=2", evidence="was spent"),
     Case(

@@ -53,6 +53,7 @@ def lay_out(stage):
     (stage / "opt/venv/pyvenv.cfg").write_text("home = /opt/python/bin\n")
     for folder in ("bin", "lib"):
         shutil.copytree(BUILD / folder, stage / "opt/feedscope" / folder)
+    shutil.copy(BUILD / "tests/refusing", stage / "opt/feedscope/bin")
     for folder in ("tests/jobs", "tests/jobs/code_jobs", "examples", "problems"):
         shutil.copytree(ROOT / folder, stage / "srv" / Path(folder).name)
     make_datasets(stage / "srv/data")

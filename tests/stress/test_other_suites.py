@@ -46,7 +46,9 @@ def test_fio_verifies_what_it_wrote(job, engine, threads):
     moved = [sum(worker[way]["io_bytes"] for worker in workers) for way in ("read", "write")]
     assert moved == [3 << 24] * 2
     summary = job.summary("--include", "v.*")
-    if engine in ("mmap", "posixaio"):  # no call of the job's moves the bytes, so the trace says so
+    if engine == "mmap":
+        assert (summary["mapped_files"], summary["bytes_read"]) == (3, 0)
+    elif engine == "posixaio":  # no call of the job's moves the bytes, so the trace says so
         assert not job.summary()["complete"]
     else:
         assert [summary["bytes_read"], summary["bytes_written"]] == moved

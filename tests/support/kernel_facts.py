@@ -56,6 +56,15 @@ def counts_fetches(directory):
         return resource.getrusage(resource.RUSAGE_THREAD).ru_inblock > before
 
 
+def allows_perf_events():
+    """Whether this user may count a process's own page faults."""
+    software, page_faults, user_only = 1, 2, 1 << 5 | 1 << 6
+    settings = (ctypes.c_uint64 * 8)(software | 64 << 32, page_faults, 0, 0, 0, user_only)
+    number = {"x86_64": 298, "aarch64": 241}[os.uname().machine]
+    descriptor = ctypes.CDLL(None).syscall(number, settings, 0, -1, -1, 0)
+    return descriptor >= 0 and not os.close(descriptor)
+
+
 def lets_us_attach():
     """Whether Yama lets this user trace a process that is not its own descendant."""
     setting = Path("/proc/sys/kernel/yama/ptrace_scope")

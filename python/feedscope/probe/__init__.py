@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 STANDARD_PATH = [os.path.dirname(os.__file__), *(p for p in sys.path if p.endswith("/lib-dynload"))]
 # These are imported in the usual way, and import nothing that a file of the job's could replace.
 PLAIN_MODULES = (__name__, f"{__name__}.standard")
-PACKAGES = (f"{__name__}.adapters", f"{__name__}.hints", f"{__name__}.steps")
+PACKAGES = tuple(f"{__name__}.{name}" for name in ("adapters", "hints", "remote", "steps"))
 
 # A row for each file of adapters/: the library's modules that it hooks, each with the adapter's
 # function that is given the module once that has run.
@@ -126,11 +126,22 @@ STEP_HOOKS = {
     ),
     "jax._src.api": ("steps.jax_steps", "hook"),
 }
+# What reports HTTP requests, in the same form.
+REQUEST_HOOKS = {
+    "http.client": ("remote.http_client", "hook"),
+    "urllib3.connection": ("remote.http_client", "hook_urllib3_connections"),
+    "urllib3.response": ("remote.http_client", "hook_urllib3_responses"),
+    "aiohttp.client_reqrep": ("remote.aiohttp_client", "hook_responses"),
+    "aiohttp.connector": ("remote.aiohttp_client", "hook_connectors"),
+    **dict.fromkeys(("httpx", "httpx2"), ("remote.httpx_client", "hook")),
+    **dict.fromkeys(("httpcore", "httpcore2"), ("remote.httpx_client", "hook_core")),
+    "fsspec.spec": ("remote.fsspec_files", "hook"),
+}
 
 
 def gather_hooks() -> "dict[str, list[tuple[str, str]]]":
     gathered = {module: [hook] for module, hook in CODE_HOOKS.items()}
-    for module, hook in STEP_HOOKS.items():
+    for module, hook in (*STEP_HOOKS.items(), *REQUEST_HOOKS.items()):
         gathered.setdefault(module, []).append(hook)
     for adapter, modules in ADAPTERS.items():
         for module, function in modules.items():

@@ -91,6 +91,7 @@ bool histories_add_sample(struct thread_histories *histories,
         .stack = stack,
         .activity = knows_activity ? (uint8_t)sample->activity : ACTIVITY_UNKNOWN,
         .has_run = sample->runs > 0 || cpu_ns > 0,
+        .awaits_reply = sample->flags & STACK_AWAITS_REPLY,
         .native_is_busy = bounded(sample->native_cpu_ns) * 4 >= bounded(sample->interval_ns),
     };
     return true;

@@ -15,6 +15,7 @@ struct past_sample {
     uint32_t stack;
     uint8_t activity;
     bool has_run;        /* since the sample before */
+    bool awaits_reply;   /* as STACK_AWAITS_REPLY */
     bool native_is_busy; /* the process's native threads were on a core */
 };
 

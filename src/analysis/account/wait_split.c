@@ -79,6 +79,10 @@ static enum part_kind kind_of(const struct past_sample *sample, struct stack_mea
         return PART_STORAGE;
     case ACTIVITY_NETWORK:
         return PART_NETWORK;
+    case ACTIVITY_LOCK:
+        return sample->awaits_reply && !sample->native_is_busy && !meaning.is_in_queue
+                   ? PART_NETWORK
+                   : PART_BLOCKED;
     default:
         return PART_BLOCKED;
     }

@@ -69,8 +69,10 @@ void access_add(struct access *access, const struct operation *operation)
     access->first_ns = access->counters.events ? access->first_ns : operation->start_ns;
     access->last_ns = MAX(access->last_ns, operation->end_ns);
     counters_add_operation(&access->counters, operation);
-    add_call(access, operation);
-    if (operation->op == OP_READ && operation->result > 0 && operation->layer != LAYER_STDIO)
+    if (operation->op != OP_FAULT || operation->end_ns > operation->start_ns)
+        add_call(access, operation);
+    if (operation->op == OP_READ && operation->result > 0 && operation->layer != LAYER_STDIO &&
+        operation->layer != LAYER_OBJECT)
         add_request(access, operation);
 }
 

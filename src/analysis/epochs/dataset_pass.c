@@ -42,6 +42,7 @@ struct pass {
     struct epochs *epochs;
     const struct selection *selection;
     const struct loop *loop;
+    const struct summary_group *group; /* the dataset's */
     struct sampled_offsets sampled_offsets;
     struct assignment assignment;
     struct run_datasets datasets;
@@ -105,8 +106,14 @@ static void add_to_epoch(struct pass *pass, const struct operation *operation, s
         add_capped(epoch->storage_bytes_read, (int64_t)operation->storage_bytes);
     sums->has_calls = true;
     pass->latest_epoch = MAX(pass->latest_epoch, index);
+    epoch->faulted_bytes += operation->op == OP_FAULT ? operation->storage_bytes : 0;
     if (operation->op != OP_READ || operation->result <= 0)
         return;
+    if (operation->layer == LAYER_OBJECT) {
+        epoch->requests += 1 + (uint64_t)request_retries(operation->detail);
+        epoch->downloaded_bytes += (uint64_t)operation->result;
+        pass->epochs->has_objects = true;
+    }
     epoch->bytes_read += (uint64_t)operation->result;
     sums->storage_is_unknown |=
         catalog_storage_bytes(pass->selection->catalog, operation) == NOT_KNOWN;
@@ -115,6 +122,9 @@ static void add_to_epoch(struct pass *pass, const struct operation *operation, s
         pass->dataset_pass->cache_bytes_read += (uint64_t)operation->result;
         return;
     }
+    /* What is read of a mapped file is its header, as a rule. */
+    if (pass->selection->catalog->files.items[operation->file].flags & FILE_MAPPED)
+        return;
     pass->for_training[operation->file] = true;
     run_datasets_add(&pass->datasets, epoch->run, operation->file);
 }
@@ -204,6 +214,8 @@ static void weigh_files(struct pass *pass)
         if (is_in_both_splits(pass, file))
             add_pair(&dataset_pass->shared_files, file, file);
         dataset_pass->training_files++;
+        if (catalog->files.items[file].flags & FILE_OBJECT)
+            dataset_pass->object_bytes += catalog_file_bytes(&catalog->files.items[file]);
         dataset_pass->training_bytes += catalog_file_bytes(&catalog->files.items[file]);
         for (size_t sampled = pass->sampled_offsets.first[file];
              sampled < pass->sampled_offsets.first[file + 1]; sampled++, sampled_offsets++)
@@ -280,10 +292,15 @@ static void conclude_epochs(struct pass *pass, const struct loop *loop)
             pass->sampled_offsets.layout == LAYOUT_UNKNOWN
                 ? NOT_KNOWN
                 : (int64_t)(sums->first_visits * pass->sampled_offsets.samples_per_offset);
-        if (epoch_is_cached(epoch)) {
+        epoch->is_mapped = summary_group_is_mapped(pass->group);
+        if (epoch_is_cached(epoch) || epoch->is_mapped) {
             epoch->coverage = epoch->share_of_opened = NAN;
             epoch->samples_read = NOT_KNOWN;
         }
+        if (epoch->is_mapped)
+            epoch->repeated_share = epoch->order_similarity = NAN;
+        if (pass->group->mapped_files > 0 && !pass->group->storage_is_known)
+            epoch->storage_bytes_read = NOT_KNOWN;
         all.first_visits += sums->first_visits;
         all.repeats += sums->repeats;
         all.repeats_by_others += sums->repeats_by_others;
@@ -353,7 +370,8 @@ bool dataset_pass_compute(struct dataset_pass *dataset_pass, struct epochs *epoc
     struct pass pass = {.dataset_pass = dataset_pass,
                         .epochs = epochs,
                         .selection = selection,
-                        .loop = &summary->loop};
+                        .loop = &summary->loop,
+                        .group = &summary->categories[CATEGORY_DATASET]};
     bool lacks_events = summary->categories[CATEGORY_DATASET].lacks_events;
     bool ok =
         (sampled_offsets_place(&pass.sampled_offsets, selection, summary) ||

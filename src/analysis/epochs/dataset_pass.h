@@ -35,6 +35,7 @@ struct dataset_pass {
     enum sample_layout layout;
 
     uint64_t training_files, training_bytes; /* read in some epoch; their sizes */
+    uint64_t object_bytes;                   /* the part of those sizes that is remote */
     uint64_t training_offsets;
     uint64_t cache_bytes_read; /* from the files of a tf.data cache, which are not among those */
     uint64_t evaluation_files;

@@ -28,18 +28,27 @@ struct epoch {
     int64_t opening_call_ns;        /* with a call under way, before each worker's first batch */
     int64_t first_wait_ns;          /* for its first batch; part of `wait_ns` */
     int64_t samples_read;           /* distinct ones, where byte ranges can be mapped to samples */
+    bool is_mapped;                 /* most of the data is, so calls do not show what was read */
+    uint64_t faulted_bytes;         /* the part of `storage_bytes_read` that page faults fetched */
+    uint64_t requests, downloaded_bytes; /* over HTTP; they count as reads, and as from storage */
 };
 
 struct epochs {
     enum epoch_basis basis;
     bool began_mid_run; /* so only marks could show them */
     bool lacks_events;  /* a log has only counters for some of the reads */
+    bool has_objects;   /* whose store is never listed, so coverage is of those that were read */
     ARRAY(struct epoch) list;
 };
 
 static inline bool epoch_has_all_calls(const struct epoch *epoch)
 {
     return !(epoch->holes & (HOLE_COUNTED | HOLE_LOST));
+}
+
+static inline bool epoch_knows_bytes_read(const struct epoch *epoch)
+{
+    return epoch_has_all_calls(epoch) && !epoch->is_mapped;
 }
 
 static inline bool epoch_is_cached(const struct epoch *epoch)

@@ -91,7 +91,9 @@ bool missing_calls_find(struct missing_calls *missing, struct epochs *epochs,
     for (size_t i = 0; i < epochs->list.count; i++)
         bytes_read += epochs->list.items[i].bytes_read;
 
-    missing->hides_dataset = bytes_read == 0 && may_hide_dataset(missing, summary);
+    missing->hides_dataset = bytes_read == 0 &&
+                             summary->categories[CATEGORY_DATASET].mapped_files == 0 &&
+                             may_hide_dataset(missing, summary);
     for (size_t i = 0; missing->hides_dataset && i < epochs->list.count; i++)
         epochs->list.items[i].holes |= HOLE_LOST;
     forget_figures(epochs);

@@ -8,7 +8,8 @@ enum { VISITS_BUDGET = 1 << 23 };
 static int64_t size_of(const struct selection *selection, uint32_t file)
 {
     const struct catalog_file *entry = &selection->catalog->files.items[file];
-    return is_dataset_file(selection, file) && entry->flags & FILE_READ
+    return is_dataset_file(selection, file) &&
+                   (entry->flags & (FILE_READ | FILE_MAPPED)) == FILE_READ
                ? (int64_t)catalog_file_bytes(entry)
                : 0;
 }

@@ -73,7 +73,8 @@ static void add_file_sets(struct unread_files *unread, const struct selection *s
     for (size_t i = 0; i < sets->list.count; i++) {
         const struct file_set *set = &sets->list.items[i];
         sampled_offsets += counts[i].sampled_offsets;
-        if (file_set_stands_alone(set)) {
+        /* An object store is never listed, so its objects are those that the job read. */
+        if (file_set_stands_alone(set) || (set->example[0] != '/' && strstr(set->example, "://"))) {
             unread->sampled_offsets += counts[i].sampled_offsets;
             continue;
         }

@@ -29,8 +29,7 @@ static int64_t reads_hidden_by(const struct gap_record *gap)
     case GAP_UNSEEN_READS:
         return gap->count;
     case GAP_SURVIVOR: /* it was traced until then */
-    case GAP_MAPPED:   /* these two touch only the files that they name */
-    case GAP_FAULTED:
+    case GAP_MAPPED:   /* it touches only the files that it names */
     case GAP_UNSEEN_WRITES:
     case GAP_MARKS_DROPPED:
     case GAP_CONTENT_DROPPED:
@@ -99,7 +98,7 @@ static bool add_stored_gaps(struct completeness *completeness, const struct cata
 static bool add_mappings(struct completeness *completeness, const struct selection *selection)
 {
     const struct catalog *catalog = selection->catalog;
-    struct gap_record gap = {catalog_setting(catalog, "page_faults") ? GAP_FAULTED : GAP_MAPPED};
+    struct gap_record gap = {GAP_MAPPED};
     for (uint32_t i = 0; i < catalog->files.count; i++) {
         const struct catalog_file *file = &catalog->files.items[i];
         if (!(file->flags & FILE_MAPPED) || !selection->files[i] ||
@@ -110,7 +109,8 @@ static bool add_mappings(struct completeness *completeness, const struct selecti
         if (selection->categories[i] == CATEGORY_DATASET)
             add_known(&completeness->mapped_dataset_bytes, file->size_bytes);
     }
-    return gap.count == 0 || add_gap(completeness, gap);
+    /* The first release's preload and ptrace tracers did not watch page faults. */
+    return gap.count == 0 || catalog_setting(catalog, "page_faults") || add_gap(completeness, gap);
 }
 
 static int64_t untraced(const struct transfer_counters *counters)

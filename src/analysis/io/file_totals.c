@@ -45,7 +45,7 @@ static uint64_t weight(const struct counters *counters, enum file_order order)
 {
     switch (order) {
     case ORDER_BYTES:
-        return counters->bytes_read + counters->bytes_written;
+        return counters->bytes_read + counters->bytes_written + counters->faulted_bytes;
     case ORDER_TIME:
         return counters_time_ns(counters);
     case ORDER_STORAGE:
@@ -106,8 +106,8 @@ void file_totals_finish(struct file_totals *totals, enum file_order order, size_
             totals->renamed_to[catalog->aliases.items[i].file] = catalog->aliases.items[i].path;
     for (uint32_t i = 0; i < catalog->files.count; i++) {
         const struct counters *counters = &totals->counters[i];
-        bool is_used =
-            catalog->files.items[i].flags & FILE_USED || counters->reads || counters->writes;
+        bool is_used = catalog->files.items[i].flags & FILE_USED || counters->reads ||
+                       counters->writes || counters->faults || counters->faulted_bytes;
         if (counters->events == 0 || !is_used)
             continue;
         totals->used_count++;

@@ -59,6 +59,9 @@ static bool visit(void *context, struct operation *operations, size_t count, str
         note_times(&pass->summary->thread_times[operation->thread], operation, category);
         if (is_uncounted)
             counters_add_operation(&pass->counters[category][operation->layer], operation);
+        if (operation->layer == LAYER_OBJECT &&
+            !remote_reads_add(&pass->summary->remote, selection, operation))
+            return error_no_memory(error);
         bool is_read = operation->op == OP_READ && operation->result >= 0;
         if ((!is_read && !operation->storage_bytes) ||
             !selection_adds_layer(selection, operation->layer))
@@ -107,13 +110,25 @@ static void add_stored_counters(struct pass *pass)
 static void count_files(struct pass *pass)
 {
     struct summary *summary = pass->summary;
+    bool watched_faults = catalog_setting(summary->catalog, "page_faults");
     for (size_t i = 0; i < summary->catalog->files.count; i++) {
         const struct catalog_file *file = &summary->catalog->files.items[i];
         uint8_t category = pass->selection->categories[i];
         struct summary_group *group = &summary->categories[category];
         bool was_read = pass->file_bytes_read[i] > 0;
         group->files += pass->is_touched[i] && file->flags & FILE_USED;
+        bool was_mapped = pass->is_touched[i] && file->flags & FILE_MAPPED &&
+                          file->flags & FILE_USED && category <= CATEGORY_CHECKPOINT;
+        group->mapped_files += was_mapped;
+        group->mapped_bytes += was_mapped ? catalog_file_bytes(file) : 0;
+        bool lacks_faults = was_mapped && !watched_faults;
+        group->storage_is_known &= !lacks_faults || was_read;
+        group->storage_is_lower_bound |= lacks_faults;
+        was_read |= was_mapped;
         group->storage_is_known &= !was_read || file->flags & FILE_STORAGE_KNOWN;
+        group->storage_is_lower_bound |= was_read && file->flags & FILE_STORAGE_AT_LEAST;
+        if (was_mapped)
+            pass->file_bytes_read[i] = MAX(pass->file_bytes_read[i], catalog_file_bytes(file));
         if (category != CATEGORY_DATASET)
             pass->file_bytes_read[i] = 0;
         else if (was_read && summary->dataset_bytes != NOT_KNOWN &&
@@ -180,6 +195,11 @@ static void add_group(struct summary_group *all, const struct summary_group *gro
     counters_add(&all->counters, &group->counters);
     all->files += group->files;
     all->storage_is_known &= group->storage_is_known;
+    all->storage_is_lower_bound |= group->storage_is_lower_bound;
+    all->mapped_files += group->mapped_files;
+    all->mapped_bytes += group->mapped_bytes;
+    all->downloads += group->downloads;
+    all->downloaded_bytes += group->downloaded_bytes;
     for (size_t i = 0; i < SIZE_BUCKETS; i++)
         all->read_sizes[i] += group->read_sizes[i];
     for (size_t i = 0; i < TIME_BINS; i++) {
@@ -200,6 +220,8 @@ static bool conclude(struct pass *pass)
             if (selection_adds_layer(pass->selection, layer))
                 counters_add(&group->counters, &pass->counters[category][layer]);
         }
+        group->downloads = pass->counters[category][LAYER_OBJECT].reads;
+        group->downloaded_bytes = pass->counters[category][LAYER_OBJECT].bytes_read;
         add_group(&summary->all, group);
         if (!count_workers(pass, group, category, category + 1))
             return false;
@@ -236,6 +258,7 @@ bool summary_compute(struct summary *summary, const struct selection *selection,
               error_no_memory(error);
     ok = ok && source_visit(selection->source, visit, &pass, error) &&
          (conclude(&pass) || error_no_memory(error)) &&
+         remote_reads_finish(&summary->remote, selection, error) &&
          loop_compute(&summary->loop, selection, error) &&
          (job_ranks_list(&summary->rank_list, selection, &summary->loop, pass.thread_bytes_read) ||
           error_no_memory(error));
@@ -245,8 +268,23 @@ bool summary_compute(struct summary *summary, const struct selection *selection,
     return ok;
 }
 
+const char *summary_fault_source(const struct summary *summary)
+{
+    const char *source = NULL;
+    for (size_t i = 0; i < summary->catalog->settings.count; i++) {
+        const struct catalog_setting *setting = &summary->catalog->settings.items[i];
+        if (strcmp(setting->key, "page_faults") != 0 || strcmp(setting->value, "watched") == 0)
+            continue;
+        if (strcmp(setting->value, "counters") == 0)
+            return "counters";
+        source = strcmp(setting->value, "perf") == 0 ? "perf" : "bpf";
+    }
+    return source;
+}
+
 void summary_free(struct summary *summary)
 {
+    remote_reads_free(&summary->remote);
     completeness_free(&summary->completeness);
     loop_free(&summary->loop);
     ARRAY_FREE(&summary->rank_list);

@@ -4,6 +4,7 @@
 
 #include "analysis/io/completeness.h"
 #include "analysis/io/ranks.h"
+#include "analysis/io/remote_reads.h"
 
 #include <limits.h>
 
@@ -17,6 +18,9 @@ struct summary_group {
     struct counters counters;
     uint64_t files;
     bool storage_is_known;
+    bool storage_is_lower_bound;          /* some file system may count only a part */
+    uint64_t mapped_files, mapped_bytes;  /* their sizes */
+    uint64_t downloads, downloaded_bytes; /* the part of the reads that is from objects */
 
     /* These come from operations, so they leave out what is only in counters. A log's workers come
      * from its counters, and its `all` has the times of its activity bins where those say more. */
@@ -52,11 +56,22 @@ struct summary {
     char dataset_directory[PATH_MAX];
     int64_t dataset_bytes;     /* the sizes of the dataset's files, or NOT_KNOWN */
     int64_t hidden_dataset_ns; /* in calls on files of the dataset that the filter leaves out */
+    struct remote_reads remote;
     struct completeness completeness;
     struct loop loop;
     job_rank_list rank_list;
     struct thread_times *thread_times; /* by thread, of the selected operations */
 };
+
+/* Whether the job has more of these files through mappings than it read by calls. */
+static inline bool summary_group_is_mapped(const struct summary_group *group)
+{
+    return group->mapped_bytes > 0 && (group->mapped_bytes >= group->counters.bytes_read ||
+                                       group->mapped_files == group->files);
+}
+
+/* "perf", "counters" or "bpf"; NULL if no page fault was watched. */
+const char *summary_fault_source(const struct summary *summary);
 
 /* With a deadline on the monotonic clock that is not 0, it fails with the code ETIMEDOUT once that
  * has passed. The summary borrows from the selection, and is freed whether or not this succeeds. */

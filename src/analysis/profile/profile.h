@@ -66,6 +66,7 @@ struct code_profile {
     int64_t start_ns, end_ns; /* of the samples */
     double work_ns;           /* the main thread's, without imports; 0 if nothing was sampled */
     double cpu_ns;            /* the part of it in which any thread ran */
+    double fault_ns;          /* and the part in page faults */
     ARRAY(struct profile_stack) stacks;
     ARRAY(struct profile_line) lines; /* the main thread's, the costliest first */
     ARRAY(struct profile_trace) traces;

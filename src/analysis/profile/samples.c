@@ -155,6 +155,7 @@ static void add_work(struct profile_pass *pass, const struct stack_sample_record
     profile->end_ns = sample->origin.time_ns;
     profile->work_ns += (double)ns;
     profile->cpu_ns += (double)MIN(ns, bounded(sample->cpu_ns));
+    profile->fault_ns += sample->activity == ACTIVITY_PAGE_FAULT ? (double)ns : 0;
     profile->last = *found;
     profile->raised_memory_error = sample->flags & STACK_OUT_OF_MEMORY;
     add_session_sample(profile, sample);

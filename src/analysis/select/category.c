@@ -3,6 +3,7 @@
 #include "base/path.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 
 const char *const CATEGORY_NAMES[] = {"dataset", "checkpoint", "code", "other", NULL};
@@ -180,6 +181,13 @@ static bool is_output_read_back(const struct extension *extension, const struct 
 static enum category categorise(const char *path, const struct catalog_file *file,
                                 struct extension *extension)
 {
+    if (file->flags & FILE_HOST)
+        return CATEGORY_OTHER;
+    char url[PATH_MAX];
+    if (file->flags & FILE_OBJECT && strchr(path, '#')) {
+        snprintf(url, sizeof url, "%.*s", (int)strcspn(path, "#"), path);
+        path = url;
+    }
     const char *name = path_name(path);
     look_up_extension(extension, name);
     bool written = file->flags & FILE_WRITTEN;
@@ -188,6 +196,8 @@ static enum category categorise(const char *path, const struct catalog_file *fil
         return CATEGORY_OTHER;
     if (extension->is_code || IS_IN_ANY(path, CODE_PLACES) || ANY(begins, path, CODE_DIRECTORIES))
         return CATEGORY_CODE;
+    if (strcmp(name, "lock.mdb") == 0 || (written && text_ends_with(name, "-lock"))) /* LMDB's */
+        return CATEGORY_OTHER;
     if (extension->is_data || is_output_read_back(extension, file))
         return written && !consumed ? CATEGORY_OTHER : CATEGORY_DATASET;
     if (extension->is_other || IS_IN_ANY(path, OTHER_PLACES))

@@ -198,6 +198,7 @@ const struct tracer_kind BPF_TRACER = {
     .name = "bpf",
     .default_content_bytes = 4 * KIB,
     .is_privileged = true,
+    .sees_faults = true,
     .check = check,
     .open = open_tracer,
     .begin = begin,

@@ -1,27 +1,25 @@
 #include "capture/intake/intake.h"
 
 #include "base/path.h"
-#include "system/storage.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <sys/mman.h>
 
 /* A file enters the trace with its first operation that passes the filter. */
 struct intake_file {
     int64_t size_bytes;
     uint32_t stored_id; /* or NO_FILE */
+    uint32_t mount;     /* as counted_mounts_find gives it */
+    uint16_t flags;
     uint8_t marks;
-    uint8_t flags;
     uint8_t python_clue;
     bool is_own;
+    bool is_code, is_mapped_data, is_read_directly;
     bool is_taken;
     bool is_stale; /* the trace does not have the flags and size as they now are */
 };
-
-/* How many files of a device may fail to show that the kernel counts its storage reads, before we
- * stop checking. */
-enum { DEVICE_TRIES = 8, DEVICE_ACCOUNTED = DEVICE_TRIES + 1 };
 
 static void add_record(struct intake *intake, struct record record)
 {
@@ -35,16 +33,48 @@ uint32_t intake_add_process(struct intake *intake, struct process_record process
     process.id = intake->process_count;
     monitor_add_process(intake->monitor, (pid_t)process.pid, (pid_t)process.parent_pid);
     pythons_add_process(&intake->pythons, &process);
+    known_threads_add_process(&intake->known, &process);
+    if (intake->mapping_watcher)
+        intake->mapping_watcher->program(intake->mapping_watcher, (pid_t)process.pid,
+                                         (pid_t)process.parent_pid);
     add_record(intake, (struct record){RECORD_PROCESS, .process = process});
     return intake->process_count++;
 }
 
 uint32_t intake_add_thread(struct intake *intake, uint32_t process, int64_t tid)
 {
-    add_record(intake,
-               (struct record){RECORD_THREAD, .thread = {intake->thread_count, process, tid}});
+    struct thread_record thread = {intake->thread_count, process, tid};
+    add_record(intake, (struct record){RECORD_THREAD, .thread = thread});
+    known_threads_add_thread(&intake->known, &thread);
     pythons_add_thread(&intake->pythons, intake->thread_count, process);
     return intake->thread_count++;
+}
+
+uint32_t intake_thread_of(struct intake *intake, struct record_origin origin)
+{
+    const struct known_thread *thread = known_thread_of(&intake->known, origin.pid, origin.tid);
+    if (thread)
+        return thread->id;
+    int64_t process = known_process_of(&intake->known, origin.pid);
+    if (process == NOT_KNOWN)
+        process = intake_add_process(
+            intake, (struct process_record){0, origin.pid, NOT_KNOWN, origin.rank, 0, ""});
+    return intake_add_thread(intake, (uint32_t)process, origin.tid);
+}
+
+void intake_note_counts(struct intake *intake, uint32_t thread, int64_t storage_bytes,
+                        int64_t major_faults)
+{
+    struct known_thread *known = known_thread_at(&intake->known, thread);
+    if (!known || storage_bytes < 0 || major_faults < 0)
+        return;
+    known->told_storage_bytes = storage_bytes;
+    known->told_major_faults = major_faults;
+    if (known->is_start_fixed)
+        return;
+    known->has_start = true;
+    known->start_other_bytes = storage_bytes - (int64_t)known->call_bytes;
+    known->start_major_faults = major_faults;
 }
 
 void intake_add_gap(struct intake *intake, enum gap_cause cause, uint64_t count,
@@ -79,7 +109,14 @@ static void add_marks(struct intake *intake, struct intake_file *file, const cha
 static void add_flags(struct intake_file *file, unsigned flags)
 {
     file->is_stale |= (file->flags & flags) != flags;
-    file->flags |= (uint8_t)flags;
+    file->flags |= (uint16_t)flags;
+}
+
+static bool is_code(const char *path)
+{
+    const char *name = path_name(path), *dot = strrchr(name, '.') ?: "";
+    return !strcmp(dot, ".pyc") || !strcmp(dot, ".py") || !strcmp(dot, ".so") ||
+           strstr(name, ".so.");
 }
 
 static uint32_t find_file(struct intake *intake, const char *path, size_t length, bool is_file)
@@ -95,6 +132,7 @@ static uint32_t find_file(struct intake *intake, const char *path, size_t length
             return id;
         file->is_own = intake->own_directory && text_starts_with(path, intake->own_directory);
         file->python_clue = (uint8_t)pythons_clue_of(path, file->is_own);
+        file->is_code = is_code(path);
         add_marks(intake, file, path);
     }
     return id == NAME_NONE ? NO_FILE : id;
@@ -129,21 +167,6 @@ static void add_alias(struct intake *intake, uint32_t id, enum alias_kind kind, 
                    (struct record){RECORD_ALIAS, .alias = {store_file(intake, id), kind, path}});
 }
 
-/* The file may be gone by now, and then the nearest directory is checked instead. */
-static bool is_accounted(struct intake *intake, uint64_t device, const char *path)
-{
-    uint64_t *state = map_insert(&intake->devices, device);
-    if (state && *state < DEVICE_TRIES) {
-        char nearest[PATH_JOINED_MAX];
-        path_join("/", path, nearest);
-        for (char *slash; access(nearest, F_OK) != 0 && (slash = strrchr(nearest + 1, '/'));)
-            *slash = '\0';
-        bool is_memory = text_starts_with(path, "/memfd:");
-        *state = is_memory || storage_is_accounted(nearest) ? DEVICE_ACCOUNTED : *state + 1;
-    }
-    return state && *state == DEVICE_ACCOUNTED;
-}
-
 uint32_t intake_open_file(struct intake *intake, const struct open_file *opened)
 {
     char spelt[PATH_JOINED_MAX];
@@ -155,11 +178,10 @@ uint32_t intake_open_file(struct intake *intake, const struct open_file *opened)
     if (id == NO_FILE)
         return NO_FILE;
     struct intake_file *file = &intake->files.items[id];
-    if (opened->is_directory)
-        add_flags(file, FILE_DIRECTORY);
-    else
-        add_flags(file,
-                  FILE_USED | is_accounted(intake, opened->device, path) * FILE_STORAGE_KNOWN);
+    add_flags(file, opened->is_directory ? FILE_DIRECTORY : FILE_USED);
+    if (!opened->is_directory &&
+        (file->mount = counted_mounts_find(&intake->mounts, opened->device, path)))
+        add_flags(file, intake->mounts.list.items[file->mount - 1].flags);
     file->is_stale |= opened->size_bytes > file->size_bytes;
     file->size_bytes = MAX(file->size_bytes, opened->size_bytes);
     if (is_spelt && strcmp(spelt, path) != 0)
@@ -182,6 +204,49 @@ uint32_t intake_named_file(struct intake *intake, const char *directory, const c
     if (id != NO_FILE && strcmp(spelt, path) != 0)
         add_alias(intake, id, ALIAS_LINK, spelt);
     return id;
+}
+
+uint32_t intake_remote(struct intake *intake, const char *url, enum file_flag kind,
+                       int64_t size_bytes)
+{
+    uint32_t id = find_file(intake, url, strlen(url), true);
+    if (id == NO_FILE)
+        return NO_FILE;
+    struct intake_file *file = &intake->files.items[id];
+    add_flags(file, kind | (kind == FILE_OBJECT ? FILE_USED | FILE_STORAGE_KNOWN : 0));
+    file->is_stale |= size_bytes > file->size_bytes;
+    file->size_bytes = MAX(file->size_bytes, size_bytes);
+    return id;
+}
+
+uint32_t intake_stand_in(struct intake *intake, const char *glob, uint32_t member)
+{
+    uint32_t id = find_file(intake, glob, strlen(glob), true);
+    if (id == NO_FILE)
+        return NO_FILE;
+    struct intake_file *file = &intake->files.items[id], *like = &intake->files.items[member];
+    add_flags(file, FILE_STAND_IN | (like->flags & (FILE_STORAGE_KNOWN | FILE_STORAGE_AT_LEAST)));
+    file->mount = like->mount;
+    file->is_taken = like->is_taken;
+    return id;
+}
+
+uint32_t intake_find_data_file(const struct intake *intake, const char *real_path)
+{
+    uint32_t id = names_find(&intake->paths, real_path, strlen(real_path));
+    return id < intake->files.count && intake->files.items[id].is_mapped_data ? id : NO_FILE;
+}
+
+const char *intake_path(const struct intake *intake, uint32_t file)
+{
+    return names_text(&intake->paths, file);
+}
+
+void intake_flag_file(struct intake *intake, uint32_t file, unsigned flags)
+{
+    add_flags(&intake->files.items[file], flags);
+    if (intake->files.items[file].stored_id != NO_FILE)
+        store_file(intake, file);
 }
 
 static uint32_t find_other(struct intake *intake, const char *path, enum file_flag kind)
@@ -229,6 +294,71 @@ static void note_name_change(struct intake *intake, const struct operation *oper
                   names_text(&intake->paths, operation->target));
 }
 
+static bool may_hold_data(const char *path)
+{
+    static const char *const OTHERS[] = {"/dev/", "/memfd:",   "/proc/",      "/sys/",
+                                         "/etc/", "/usr/lib/", "/usr/share/", "/var/cache/"};
+    for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
+        if (text_starts_with(path, OTHERS[i]))
+            return false;
+    return path[0] == '/' && !strstr(path, "-packages/");
+}
+
+static void note_mapping(struct intake *intake, const struct operation *map)
+{
+    struct intake_file *file = &intake->files.items[map->file];
+    struct known_thread *thread = known_thread_at(&intake->known, map->thread);
+    file->is_mapped_data |= !file->is_code && !(map->detail & PROT_EXEC) &&
+                            may_hold_data(intake_path(intake, map->file));
+    if (!thread)
+        return;
+    thread->is_start_fixed |= file->is_mapped_data;
+    thread->has_start &= thread->is_start_fixed;
+    if (file->is_mapped_data && intake->mapping_watcher)
+        intake->mapping_watcher->mapping(intake->mapping_watcher,
+                                         intake->known.processes.items[thread->process].pid,
+                                         thread->tid, map->file);
+}
+
+/* Some file systems count direct reads and no others, so those prove nothing. */
+static void note_fetch(struct intake *intake, const struct operation *operation)
+{
+    struct known_thread *thread = known_thread_at(&intake->known, operation->thread);
+    if (thread && operation->op != OP_FAULT) {
+        thread->call_bytes += operation->storage_bytes;
+        intake->known.processes.items[thread->process].call_bytes += operation->storage_bytes;
+    }
+    const struct intake_file *file = &intake->files.items[operation->file];
+    uint32_t place = file->mount;
+    struct counted_mount *mount = place ? &intake->mounts.list.items[place - 1] : NULL;
+    if (!mount || mount->flags == mount->flags_once_moved || file->is_read_directly ||
+        (operation->op != OP_READ && operation->op != OP_FAULT))
+        return;
+    mount->flags = mount->flags_once_moved;
+    for (uint32_t id = 0; id < intake->files.count; id++)
+        if (intake->files.items[id].mount == place)
+            intake_flag_file(intake, id, mount->flags);
+}
+
+/* For an operation that is not a warm read or write. */
+static void note_effects(struct intake *intake, const struct operation *operation)
+{
+    struct intake_file *file = &intake->files.items[operation->file];
+    struct known_thread *thread = known_thread_at(&intake->known, operation->thread);
+    if (operation->storage_bytes > 0 && operation->layer != LAYER_OBJECT)
+        note_fetch(intake, operation);
+    if (operation->result < 0)
+        return;
+    if (operation->op == OP_RENAME || operation->op == OP_UNLINK)
+        note_name_change(intake, operation);
+    if (operation->op == OP_MAP)
+        note_mapping(intake, operation);
+    if (operation->call == CALL_OPEN)
+        file->is_read_directly |= (operation->detail & O_DIRECT) != 0;
+    if (operation->op == OP_OPEN && file->is_code && thread)
+        thread->code_calls++;
+}
+
 static const uint8_t FLAG_OF_OP[OP_COUNT] = {[OP_READ] = FILE_READ,
                                              [OP_WRITE] = FILE_WRITTEN,
                                              [OP_MAP] = FILE_MAPPED,
@@ -249,17 +379,17 @@ void intake_add_operations(struct intake *intake, struct operation *operations, 
         bool has_target = operation->target != NO_FILE;
         if (file->python_clue)
             pythons_note(&intake->pythons, operation->thread, file->python_clue);
-        if (operation->result >= 0) {
+        if (operation->result >= 0)
             add_flags(file, FLAG_OF_OP[operation->op]);
-            if (operation->op == OP_RENAME || operation->op == OP_UNLINK)
-                note_name_change(intake, operation);
-        }
+        if (operation->storage_bytes > 0 || !operation_transfers(operation))
+            note_effects(intake, operation);
+        bool is_local = layer_has_files(operation->layer) && operation->layer != LAYER_OBJECT;
         if (!file->is_taken && !(has_target && intake_takes(intake, operation->target))) {
-            if (layer_has_files(operation->layer))
+            if (is_local)
                 counters_add_operation(&filtered, operation);
             continue;
         }
-        if (layer_has_files(operation->layer))
+        if (is_local)
             counters_add_operation(&taken, operation);
         operation->file = file->is_stale ? store_file(intake, operation->file) : file->stored_id;
         if (has_target)
@@ -289,7 +419,8 @@ void intake_free(struct intake *intake)
     names_free(&intake->paths);
     ARRAY_FREE(&intake->files);
     map_free(&intake->aliases);
-    map_free(&intake->devices);
+    counted_mounts_free(&intake->mounts);
+    known_threads_free(&intake->known);
     map_free(&intake->sockets);
     free(intake->stored_contents);
     pythons_free(&intake->pythons);

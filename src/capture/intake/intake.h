@@ -4,7 +4,9 @@
 #define FEEDSCOPE_CAPTURE_INTAKE_INTAKE_H
 
 #include "base/map.h"
+#include "capture/intake/counted_mounts.h"
 #include "capture/intake/directories.h"
+#include "capture/intake/known_threads.h"
 #include "capture/intake/pythons.h"
 #include "capture/samplers/monitor.h"
 #include "trace/endpoint.h"
@@ -27,15 +29,23 @@ struct intake_watcher {
                        size_t count);
 };
 
+/* Is told of each new program, and of each mapping of a file that may hold data. It may not call
+ * the intake from there. */
+struct mapping_watcher {
+    void (*program)(struct mapping_watcher *watcher, pid_t pid, pid_t parent_pid);
+    void (*mapping)(struct mapping_watcher *watcher, pid_t pid, pid_t tid, uint32_t file);
+};
+
 /* Set `writer`, `filter`, `content` and `no_network`, and zero the rest. */
 struct intake {
     struct trace_writer *writer;
     struct filter *filter;
     enum content_mode content;
     bool no_network;
-    struct monitor *monitor;        /* is told of each process; may be NULL */
-    struct intake_watcher *watcher; /* may be NULL */
-    struct counters taken;          /* of the files that passed the filter */
+    struct monitor *monitor;                 /* is told of each process; may be NULL */
+    struct intake_watcher *watcher;          /* may be NULL */
+    struct mapping_watcher *mapping_watcher; /* likewise */
+    struct counters taken;                   /* of the files that passed the filter */
     /* Of all files. A tracer adds what else the kernel counts: reads and writes of pipes and
      * sockets, though not recv and send. */
     struct counters seen;
@@ -43,12 +53,13 @@ struct intake {
     struct rusage tracer_usage; /* of a process of the tracer's own, once that has ended */
     const char *own_directory;  /* the probe's, whose files are not part of the job; or NULL */
     struct pythons pythons;
+    struct known_threads known;
 
     uint32_t process_count, thread_count, stored_file_count;
     struct names paths;
     ARRAY(struct intake_file) files;
     struct map aliases;
-    struct map devices;
+    struct counted_mounts mounts;
     struct map sockets; /* ids plus one, by a hash of the ends */
     struct directories directories;
     const struct fingerprinter *fingerprinter;
@@ -57,6 +68,11 @@ struct intake {
 
 uint32_t intake_add_process(struct intake *intake, struct process_record process);
 uint32_t intake_add_thread(struct intake *intake, uint32_t process, int64_t tid);
+/* The id of the origin's thread, which is added if the tracer has not seen it yet. */
+uint32_t intake_thread_of(struct intake *intake, struct record_origin origin);
+/* What the kernel had counted for the thread just before it mapped a file, or ended. */
+void intake_note_counts(struct intake *intake, uint32_t thread, int64_t storage_bytes,
+                        int64_t major_faults);
 
 /* A file that the job has open. `directory` and `spelling` are as the job named it, or "". */
 struct open_file {
@@ -71,6 +87,16 @@ struct open_file {
 uint32_t intake_open_file(struct intake *intake, const struct open_file *file);
 /* Links are resolved up to the last name, which is what stat, unlink and rename were given. */
 uint32_t intake_named_file(struct intake *intake, const char *directory, const char *spelling);
+
+/* `kind` is FILE_OBJECT or FILE_HOST. */
+uint32_t intake_remote(struct intake *intake, const char *url, enum file_flag kind,
+                       int64_t size_bytes);
+/* For the faults of several mapped files, of which `member` is one. */
+uint32_t intake_stand_in(struct intake *intake, const char *glob, uint32_t member);
+/* NO_FILE unless the job has mapped that file, and it may hold data. */
+uint32_t intake_find_data_file(const struct intake *intake, const char *real_path);
+const char *intake_path(const struct intake *intake, uint32_t file);
+void intake_flag_file(struct intake *intake, uint32_t file, unsigned flags);
 
 /* The filter is for files, and does not apply to these. */
 uint32_t intake_socket(struct intake *intake, const struct socket_ends *ends);

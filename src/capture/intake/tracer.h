@@ -31,6 +31,7 @@ struct tracer_kind {
     uint64_t default_content_bytes;
     bool is_privileged; /* users run it under sudo, and expect the job to be theirs */
     bool loads_probe;   /* its library in the job also loads the Python probe */
+    bool sees_faults;   /* so capture/faults need not watch for them */
     /* Whether it can run here with these settings, which have no intake yet. The error says what is
      * missing, and what to do. */
     bool (*check)(const struct tracer_settings *settings, struct error *error);

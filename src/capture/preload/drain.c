@@ -308,6 +308,12 @@ static bool read_block(struct drain *drain, struct block_state *state, const str
             is_operation = operation->file != NO_FILE &&
                            intake_takes(drain->intake, operation->file) &&
                            take_texts(drain, &state->owner, event, text_bytes, operation);
+        } else if (event->call == NOTICE_THREAD_COUNTS) {
+            /* The calls before it must be counted first. */
+            intake_add_operations(drain->intake, batch, count);
+            count = 0;
+            intake_note_counts(drain->intake, state->thread, event->offset, event->result);
+            is_operation = false;
         } else if (text_bytes > 0 || event->call >= NOTICE_FILE) {
             is_operation = take_texts(drain, &state->owner, event, text_bytes, operation);
         } else if (!find_file(drain, state, event->key, &operation->file)) {

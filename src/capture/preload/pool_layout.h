@@ -23,7 +23,7 @@
 #define POOL_VARIABLE "FEEDSCOPE_POOL"
 
 enum {
-    POOL_LAYOUT_VERSION = 4,
+    POOL_LAYOUT_VERSION = 5,
     BLOCK_BYTES = 32 * 1024,
     BLOCK_SLOTS = BLOCK_BYTES / 64 - 1,
     POOL_MAX_BLOCKS = 32768,
@@ -50,6 +50,8 @@ enum notice {
     /* For these two, `result` is a pid, and a struct process_counts follows. */
     NOTICE_COUNTS_AT_EXEC, /* has the time of its NOTICE_STARTING */
     NOTICE_COUNTS_AT_END,
+    /* The thread's bytes from storage in `offset`, its major faults in `result`. */
+    NOTICE_THREAD_COUNTS,
 };
 
 /* A flag of NOTICE_FILE. The key is a hash of the spelt path, the real path and the size of a file

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "capture/intake/preloading.h"
+#include "capture/recorder/http_requests.h"
 #include "capture/recorder/unended_waits.h"
 #include "marks/channel.h"
 #include "system/install.h"
@@ -90,6 +91,13 @@ void mark_receiver_open(struct mark_receiver *receiver, struct intake *intake, i
         receiver->library[0] = '\0';
     if (loads_probe && !(has_library && find_probe(receiver, &error)))
         warn_of(receiver, "the probe was not loaded", &error);
+}
+
+void mark_receiver_set_options(struct mark_receiver *receiver, uint32_t options)
+{
+    struct channel *channel = receiver->memory.start;
+    if (channel)
+        channel->probe_options = options;
 }
 
 bool mark_receiver_enter(const struct mark_receiver *receiver, bool preloads)
@@ -191,7 +199,10 @@ static void take_record(struct mark_receiver *receiver, uint32_t cell, int64_t n
     int64_t time_ns = MIN(MAX(header.time_ns, receiver->origin_ns), now_ns);
     record.origin =
         (struct record_origin){time_ns - receiver->origin_ns, header.pid, header.tid, header.rank};
-    intake_add_timed_record(receiver->intake, &record);
+    if (record.kind == RECORD_HTTP_REQUEST)
+        http_request_add(receiver->intake, &record.http_request);
+    else
+        intake_add_timed_record(receiver->intake, &record);
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -5,6 +5,7 @@
 
 #include "capture/intake/intake.h"
 #include "capture/intake/shared_memory.h"
+#include "marks/channel.h"
 
 struct mark_receiver_entry;
 
@@ -26,6 +27,9 @@ struct mark_receiver {
 /* The receiver must not be moved while the intake is in use. */
 void mark_receiver_open(struct mark_receiver *receiver, struct intake *intake, int64_t origin_ns,
                         bool loads_probe);
+
+/* Bits of enum probe_option, before the command starts. */
+void mark_receiver_set_options(struct mark_receiver *receiver, uint32_t options);
 
 /* Runs in the child, just before it executes the command. Set `preloads` unless the tracer loads
  * the probe itself. False with errno set. */

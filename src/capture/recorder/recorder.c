@@ -1,6 +1,7 @@
 #include "capture/recorder/recorder.h"
 
 #include "base/clock.h"
+#include "capture/faults/fault_watch.h"
 #include "capture/intake/sudo_user.h"
 #include "capture/recorder/inherited.h"
 #include "capture/recorder/job.h"
@@ -40,6 +41,7 @@ struct recorder {
     struct running_job running;               /* for --pid */
     struct mark_receiver mark_receiver;
     struct stack_sampler *stack_sampler;
+    struct fault_watch *fault_watch;
     const struct tracer_kind *kind;
     struct tracer_settings settings;
     struct tracer *tracer;
@@ -109,6 +111,7 @@ static void *collect(void *context)
     struct recorder *recorder = context;
     while (!atomic_load(&recorder->job_ended)) {
         recorder->kind->collect(recorder->tracer);
+        fault_watch_poll(recorder->fault_watch);
         monitor_poll(recorder->intake.monitor);
         mark_receiver_collect(&recorder->mark_receiver);
         stack_sampler_collect(recorder->stack_sampler);
@@ -121,6 +124,9 @@ static void *collect(void *context)
 static void start_collecting(struct recorder *recorder, pid_t job_pid)
 {
     recorder->job_pid = job_pid;
+    if (!recorder->kind->sees_faults && (recorder->fault_watch = fault_watch_start(
+                                             &recorder->intake, recorder->origin_ns, job_pid)))
+        intake_add_setting(&recorder->intake, "page_faults", "watched");
     /* Without the thread the job still runs, and what does not fit the buffers is counted. */
     recorder->collects = pthread_create(&recorder->collector, NULL, collect, recorder) == 0;
     if (!recorder->collects)
@@ -194,6 +200,7 @@ static bool follow_running(struct recorder *recorder, struct error *error)
 static void conclude(struct recorder *recorder)
 {
     struct end_record *end = &recorder->result->end;
+    fault_watch_finish(recorder->fault_watch);
     mark_receiver_finish(&recorder->mark_receiver);
     stack_sampler_finish(recorder->stack_sampler);
 
@@ -233,6 +240,8 @@ static bool trace_job(struct recorder *recorder, struct error *error)
     recorder->settings.origin_ns = recorder->origin_ns;
     mark_receiver_open(&recorder->mark_receiver, intake, recorder->origin_ns,
                        !options->no_probe && !options->pid);
+    mark_receiver_set_options(&recorder->mark_receiver,
+                              options->no_network ? PROBE_WITHOUT_NETWORK : 0);
     if (kind->begin)
         kind->begin(recorder->tracer, &recorder->settings);
     else

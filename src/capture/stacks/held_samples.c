@@ -49,8 +49,10 @@ static void match(struct held_samples *held, struct held_thread *thread,
             thread->next_ns = sample->origin.time_ns;
             return;
         }
-        if (operation->layer != LAYER_PROCESS && operation->op != OP_FAULT) {
-            sample->activity = operation->layer == LAYER_SOCKET ? ACTIVITY_NETWORK : ACTIVITY_FILE;
+        if (operation->layer != LAYER_PROCESS) {
+            sample->activity = operation->layer == LAYER_SOCKET ? ACTIVITY_NETWORK
+                               : operation->op == OP_FAULT      ? ACTIVITY_PAGE_FAULT
+                                                                : ACTIVITY_FILE;
             sample->state = 0;
         }
     }
@@ -59,10 +61,15 @@ static void match(struct held_samples *held, struct held_thread *thread,
 void held_samples_match(struct held_samples *held, const struct operation *operations, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (operations[i].thread >= held->threads.count)
+        bool is_fault = operations[i].op == OP_FAULT; /* these come later than the calls */
+        if (is_fault || operations[i].layer == LAYER_SOCKET)
+            inferred_waits_add(&held->inferred, &operations[i]);
+        /* A thread may do other work while one of its requests is under way. */
+        if (operations[i].thread >= held->threads.count || operations[i].layer == LAYER_OBJECT)
             continue;
         struct held_thread *thread = &held->threads.items[operations[i].thread];
-        if (operations[i].end_ns >= thread->next_ns || thread->additions != held->additions)
+        if (operations[i].end_ns >= thread->next_ns || thread->additions != held->additions ||
+            is_fault)
             match(held, thread, &operations[i]);
     }
 }
@@ -76,6 +83,7 @@ void held_samples_release(struct held_samples *held, struct intake *intake,
     struct stack_sample_record *samples = held->samples.items;
     for (size_t i = 0; i < count; i++) {
         struct mark_record start;
+        inferred_waits_judge(&held->inferred, &samples[i]);
         if (input_waits_judge(waits, &samples[i], &start))
             trace_writer_add_record(intake->writer, &(struct record){RECORD_MARK, .mark = start});
         trace_writer_add_record(intake->writer,
@@ -90,4 +98,5 @@ void held_samples_free(struct held_samples *held)
 {
     ARRAY_FREE(&held->samples);
     ARRAY_FREE(&held->threads);
+    inferred_waits_free(&held->inferred);
 }

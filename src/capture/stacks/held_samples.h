@@ -6,13 +6,15 @@
 #define FEEDSCOPE_CAPTURE_STACKS_HELD_SAMPLES_H
 
 #include "capture/intake/intake.h"
+#include "capture/stacks/inferred_waits.h"
 #include "capture/stacks/input_waits.h"
 
-/* Zeroed, it is empty. */
+/* Zero it, and set up `inferred`. */
 struct held_samples {
     ARRAY(struct stack_sample_record) samples;
     int64_t released_ns;
     uint64_t additions;
+    struct inferred_waits inferred;
     ARRAY(struct held_thread {
         int64_t tid;
         int64_t next_ns;    /* no call that ends before this has a sample in it */

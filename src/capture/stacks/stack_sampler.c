@@ -131,6 +131,7 @@ struct stack_sampler *stack_sampler_start(struct intake *intake,
     }
     sampler->watcher = (struct intake_watcher){watch_record, watch_operations};
     sampler->intake = intake;
+    sampler->held.inferred.known = &intake->known;
     sampler->channel = channel->start;
     sampler->settings = (struct rounds_settings){origin_ns, root, channel->address,
                                                  &sampler->channel->last_id, &sampler->outbox};

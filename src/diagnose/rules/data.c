@@ -363,7 +363,9 @@ bool rule_unread_data(const struct facts *facts, struct finding *finding)
     double length = (double)facts->loader->dataset_length;
     double dropped = facts->loader->drops_last == 1 && length > 0 ? batch / length : 0;
     double least_unread = unread_despite_gaps(facts, opened_share);
-    if (!(least_unread >= 0.1 + dropped) || !had_the_chance(facts))
+    /* Ranges of an object may be chosen columns, or mostly readahead. */
+    if (!(least_unread >= 0.1 + dropped) || !had_the_chance(facts) ||
+        facts->job->summary.remote.ahead_bytes > 0)
         return false;
     /* Epochs that each draw a different part will reach the rest in time. */
     const struct epoch *first = longest_run(facts);

@@ -253,21 +253,6 @@ bool rule_preprocessing_bound(const struct facts *facts, struct finding *finding
     return true;
 }
 
-bool rule_request_latency(const struct facts *facts, struct finding *finding)
-{
-    if (!facts_costs_much(facts, facts_unclaimed(facts, KIND(NETWORK))))
-        return false;
-    finding_claim_share(facts, finding, KIND(NETWORK), 1);
-    EVIDENCE(finding, "The loop waited %s while the loader waited for replies.",
-             TIME(facts->part_ns[PART_NETWORK]));
-    name_largest_part(facts, finding, KIND(NETWORK));
-    finding_fix_at(finding, facts_site(facts),
-                   "Keep more requests under way at once: fetch a batch's samples on several "
-                   "threads, or fetch large shards in place of single samples.");
-    add_workers_or_limit(facts, finding);
-    return true;
-}
-
 bool rule_slow_storage(const struct facts *facts, struct finding *finding)
 {
     double ns = facts_unclaimed(facts, KIND(STORAGE));

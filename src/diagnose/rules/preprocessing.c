@@ -154,7 +154,7 @@ bool rule_rereading(const struct facts *facts, struct finding *finding)
     double times = facts_readings(facts);
     double ns = MAX(loading.ns, facts->wait_is_known ? facts->storage_ns : facts->call_ns);
     int64_t memory = facts->job->resources.memory_limit_bytes;
-    if (times < 1.9 || facts->profile->work_ns == 0 ||
+    if (times < 1.9 || facts->profile->work_ns == 0 || facts->dataset_pass->object_bytes > 0 ||
         (double)facts->dataset_pass->training_bytes > (double)memory / 4)
         return false;
     EVIDENCE(finding, "The job read the same %s %.1f times, in %s. It would fit in memory.",

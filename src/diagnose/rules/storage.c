@@ -1,6 +1,8 @@
 /* Findings on how the data is read. Each names a pattern, and its cost makes it a warning. */
 #include "diagnose/profile_time.h"
 
+#include <math.h>
+
 static const char CHUNK_FIX[] =
     "A whole chunk or buffer is read for each sample. Store one sample per chunk (in h5py, "
     "chunks=(1, ...)), or use all of a chunk's samples together.";
@@ -28,6 +30,7 @@ bool rule_many_small_files(const struct facts *facts, struct finding *finding)
     const struct dataset_pass *dataset_pass = facts->dataset_pass;
     const struct counters *counters = &facts->access->counters;
     if (dataset_pass->training_files < LEAST_SMALL_FILES ||
+        dataset_pass->object_bytes > dataset_pass->training_bytes / 2 ||
         dataset_pass->training_bytes / dataset_pass->training_files >= SMALL_FILE_BYTES)
         return false;
     /* Files cost this much only because they are also read one at a time, which is a second cause.
@@ -107,9 +110,55 @@ static bool find_greedy_library(const struct facts *facts, struct finding *findi
     return true;
 }
 
+/* The samples that were delivered, at their mean size in the mapped files, or infinity. Rows of a
+ * few bytes are taken for the starts of windows, which overlap. */
+static double bytes_of_mapped_samples(const struct facts *facts)
+{
+    enum { LEAST_ROW_BYTES = 64 };
+    double length = (double)facts->loader->dataset_length;
+    double row_bytes =
+        (double)facts->job->summary.categories[CATEGORY_DATASET].mapped_bytes / length;
+    double samples = (double)facts->loop->steps * (double)facts->loader->batch_size *
+                     (double)facts->loop->trainers;
+    if (length <= 0 || facts->loop->steps <= 0 || samples <= 0 || row_bytes < LEAST_ROW_BYTES ||
+        facts->loader->access != ACCESS_INDEXED)
+        return INFINITY;
+    return samples * (row_bytes + SMALL_READ_BYTES);
+}
+
+static bool find_greedy_faults(const struct facts *facts, struct finding *finding)
+{
+    const struct counters *counters = &facts->access->counters;
+    double touched_bytes = (double)counters->touched_bytes;
+    double used_bytes = MIN(touched_bytes, bytes_of_mapped_samples(facts));
+    double times = (double)counters->faulted_bytes / MAX(used_bytes, 1);
+    if (counters->faulted_bytes < LEAST_FAULTED_BYTES || counters->faults < LEAST_REQUESTS ||
+        times < FETCHED_PER_TOUCHED)
+        return false;
+    finding_claim_share(facts, finding, KIND(STORAGE), 1 - 1 / times);
+    EVIDENCE(finding, "%s on mapped data fetched %s, or %s each, because of readahead.",
+             COUNT(counters->faults, "page fault"), BYTES(counters->faulted_bytes),
+             BYTES(counters->faulted_bytes / counters->faults));
+    MORE_EVIDENCE(finding,
+                  used_bytes < touched_bytes ? "The samples that were delivered lie in about %s."
+                                             : "The job can have used at most %s of that.",
+                  BYTES(used_bytes));
+    const struct wait_part *part = facts_largest_part(facts, KIND(STORAGE));
+    finding_fix_at(finding, part && part->site ? part->site : facts_site(facts),
+                   "Turn readahead off for the mapping: array._mmap.madvise(mmap.MADV_RANDOM) for "
+                   "an np.memmap, or readahead=False in lmdb.open. With Arrow files, shuffle "
+                   "shards and a buffer, as to_iterable_dataset(num_shards=...).shuffle() does. If "
+                   "the data fits in memory, read it once from start to end instead.");
+    return true;
+}
+
 bool rule_read_amplification(const struct facts *facts, struct finding *finding)
 {
     const struct counters *counters = &facts->access->counters;
+    if (find_greedy_faults(facts, finding))
+        return true;
+    if (facts->job->summary.remote.ahead_bytes > counters->bytes_read / 2)
+        return false; /* that is wasted-readahead */
     double reread = may_repeat(facts) ? 1 : 1 + facts->dataset_pass->repeats_otherwise;
     reread += reread >= 2 || (facts_has_one_sampler(facts) && !may_repeat(facts))
                   ? facts->dataset_pass->repeats_by_other_workers
@@ -152,6 +201,8 @@ static struct epoch later_epochs(const struct epochs *epochs)
         if (epoch->index_in_run == 0 || epoch_is_cached(epoch) || !epoch_has_all_calls(epoch))
             continue;
         sum.bytes_read += epoch->bytes_read;
+        sum.downloaded_bytes += epoch->downloaded_bytes;
+        sum.faulted_bytes += epoch->faulted_bytes;
         sum.storage_bytes_read += MAX(epoch->storage_bytes_read, 0);
         sum.call_ns += epoch->call_ns;
         sum.wait_ns += MAX(epoch->wait_ns, 0);
@@ -159,10 +210,49 @@ static struct epoch later_epochs(const struct epochs *epochs)
     return sum;
 }
 
+static void add_fix_of_thrash(const struct facts *facts, struct finding *finding, uint64_t bytes)
+{
+    int64_t memory = facts->job->resources.memory_limit_bytes;
+    MORE_EVIDENCE(finding, "The dataset is %s, and the job's memory %s.", BYTES(bytes),
+                  memory == NOT_KNOWN ? "is not known" : BYTES(memory));
+    const char *fix =
+        memory / 2 > (int64_t)bytes
+            ? "The dataset would fit in memory, so something bypasses or empties the page cache: "
+              "look for O_DIRECT, POSIX_FADV_DONTNEED, or another job on the host."
+            : "Give the job more memory, make the dataset smaller, keep each host on its own part, "
+              "or copy it to a local SSD.";
+    finding_fix_at(finding, "", fix);
+}
+
+/* Each host has its own page cache, and each run may start with an empty one. */
+static bool find_refetched_mappings(const struct facts *facts, struct finding *finding)
+{
+    const struct summary *summary = &facts->job->summary;
+    uint64_t mapped_bytes = summary->categories[CATEGORY_DATASET].mapped_bytes;
+    double once = (double)mapped_bytes * (double)MAX(summary->hosts, 1) *
+                  (double)MAX(epochs_run_count(facts->epochs), 1);
+    double faulted = (double)facts->access->counters.faulted_bytes;
+    if (faulted < (double)LEAST_FAULTED_BYTES || faulted < 1.5 * once || mapped_bytes == 0)
+        return false;
+    finding_claim(facts, finding, KIND(STORAGE),
+                  facts_unclaimed(facts, KIND(STORAGE)) * (1 - once / faulted));
+    if (epochs_later_count(facts->epochs) == 0)
+        finding->title = "The same data comes from storage again and again";
+    EVIDENCE(finding, "Page faults fetched %s from storage, which is %.1f times the mapped files.",
+             BYTES(faulted), faulted / (double)mapped_bytes);
+    add_fix_of_thrash(facts, finding, mapped_bytes);
+    return true;
+}
+
 bool rule_cache_thrash(const struct facts *facts, struct finding *finding)
 {
     struct epoch later = later_epochs(facts->epochs);
     const struct dataset_pass *dataset_pass = facts->dataset_pass;
+    if (find_refetched_mappings(facts, finding))
+        return true;
+    if (later.downloaded_bytes > later.bytes_read / 2)
+        return false; /* that is repeated-downloads */
+    later.storage_bytes_read -= MIN((int64_t)later.faulted_bytes, later.storage_bytes_read);
     /* Later epochs that go on to new data must fetch it. */
     if (later.bytes_read < MIB || (uint64_t)later.storage_bytes_read * 2 < later.bytes_read ||
         counters_fetched_by_calls(&facts->access->counters) <
@@ -171,20 +261,9 @@ bool rule_cache_thrash(const struct facts *facts, struct finding *finding)
     bool is_marked = facts->wait_is_known && facts->epochs->basis == EPOCHS_MARKED;
     finding_claim(facts, finding, KIND(STORAGE),
                   is_marked ? facts->later_storage_ns : (double)later.call_ns / facts->readers);
-    int64_t memory = facts->job->resources.memory_limit_bytes;
-    EVIDENCE(finding,
-             "After the first epoch, storage still sent %s for reads of %s. The dataset is %s, and "
-             "the job's memory %s.",
-             BYTES(later.storage_bytes_read), BYTES(later.bytes_read),
-             BYTES(dataset_pass->training_bytes),
-             memory == NOT_KNOWN ? "is not known" : BYTES(memory));
-    const char *fix =
-        memory > (int64_t)dataset_pass->training_bytes * 2
-            ? "The dataset would fit in memory, so something bypasses or empties the page cache: "
-              "look for O_DIRECT, POSIX_FADV_DONTNEED, or another job on the host."
-            : "Give the job more memory, make the dataset smaller, keep each host on its own part, "
-              "or copy it to a local SSD.";
-    finding_fix_at(finding, "", fix);
+    EVIDENCE(finding, "After the first epoch, storage still sent %s for reads of %s.",
+             BYTES(later.storage_bytes_read), BYTES(later.bytes_read));
+    add_fix_of_thrash(facts, finding, dataset_pass->training_bytes);
     return true;
 }
 

@@ -97,8 +97,9 @@ static void survey(int out, const char *trace, int64_t deadline_ns)
                         : NULL;
     if (is_read) {
         for (uint32_t file = 0; file < catalog->files.count; file++)
-            is_read[file] = is_dataset_file(&input.selection, file) &&
-                            catalog->files.items[file].flags & FILE_READ;
+            is_read[file] =
+                is_dataset_file(&input.selection, file) &&
+                (catalog->files.items[file].flags & (FILE_READ | FILE_OBJECT)) == FILE_READ;
         list_file_sets(out, catalog, is_read);
         struct buffer records = {0};
         if (!is_full(catalog))

@@ -19,7 +19,7 @@ enum { COLUMNS = 80, INDENT = 3, MOST_LINES = 10, MOST_TEXT_LINES = 5 };
     X("seconds",               "Time",       8, CELL(DURATION, epoch->end_ns - epoch->start_ns)) \
     X("steps",                 "Steps",      6, KNOWN_CELL(COUNT, epoch->steps)) \
     X("input_wait_seconds",    "Waited",     8, KNOWN_CELL(DURATION, epoch->wait_ns)) \
-    X("bytes_read",            "Read",       9, CELL_IF(epoch_has_all_calls(epoch), BYTES, epoch->bytes_read)) \
+    X("bytes_read",            "Read",       9, CELL_IF(epoch_knows_bytes_read(epoch), BYTES, epoch->bytes_read)) \
     X("storage_bytes_read",    "Storage",    9, KNOWN_CELL(BYTES, epoch->storage_bytes_read)) \
     X("evaluation_bytes_read", NULL,         0, CELL_IF(epoch_has_all_calls(epoch), BYTES, epoch->evaluation_bytes_read)) \
     X("samples_read",          "Samples",    9, KNOWN_CELL(COUNT, epoch->samples_read)) \
@@ -28,7 +28,9 @@ enum { COLUMNS = 80, INDENT = 3, MOST_LINES = 10, MOST_TEXT_LINES = 5 };
     X("order_similarity",      "Same order", 10, SHARE_CELL(epoch->order_similarity)) \
     X("whole",                 "Whole",      0, CELL(BOOL, epoch->is_whole)) \
     X("basis",                 NULL,         0, TEXT_CELL(epochs->basis == EPOCHS_MARKED ? "marks" : "inferred")) \
-    X("run",                   NULL,         0, CELL(ID, epoch->run + 1))
+    X("run",                   NULL,         0, CELL(ID, epoch->run + 1)) \
+    X("requests",              NULL,         0, CELL_IF(epoch_has_all_calls(epoch), COUNT, epoch->requests)) \
+    X("downloaded_bytes",      NULL,         0, CELL_IF(epoch_has_all_calls(epoch), BYTES, epoch->downloaded_bytes))
 
 #define FINDING_COLUMNS(X) \
     X("id",           NULL, 0, TEXT_CELL(finding->id)) \
@@ -87,6 +89,21 @@ static void write_runs(FILE *out, const struct epochs *epochs)
     fputs(".\n", out);
 }
 
+static void write_downloads(FILE *out, const struct epochs *epochs)
+{
+    enum { MOST_TOLD = 4 };
+    for (size_t i = 0; i < MIN(epochs->list.count, MOST_TOLD); i++) {
+        const struct epoch *epoch = &epochs->list.items[i];
+        if (epoch_has_all_calls(epoch))
+            fprintf(out, "Epoch %zu downloaded %s in %s.\n", i + 1,
+                    units_bytes(epoch->downloaded_bytes).text,
+                    units_plural(epoch->requests, "request").text);
+    }
+    if (epochs->list.count > MOST_TOLD)
+        fputs("--json has the downloads of every epoch.\n", out);
+    fputs("Covered is a share of the objects that the job read in any epoch.\n", out);
+}
+
 static void write_notes(FILE *out, const struct epochs *epochs)
 {
     bool lacks_calls = false, lacks_listing = false;
@@ -96,6 +113,10 @@ static void write_notes(FILE *out, const struct epochs *epochs)
         lacks_listing |= isnan(epoch->coverage) && epoch->share_of_opened > 0;
     }
     write_runs(out, epochs);
+    if (epochs->has_objects)
+        write_downloads(out, epochs);
+    if (epochs->list.count > 0 && epochs->list.items[0].is_mapped)
+        fputs("The data is mapped into memory, which hides how much of it was read.\n", out);
     if (lacks_calls)
         fputs(
             epochs->basis == EPOCHS_INFERRED

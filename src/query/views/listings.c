@@ -19,7 +19,10 @@
     X("write_seconds",      NULL,           0, COUNTER_CELL(DURATION, counters, write_ns)) \
     X("seconds",            "Time",         8, CELL_IF(counters_know_time(counters), DURATION, counters_time_ns(counters))) \
     X("path",               "Path",         0, TEXT_CELL(catalog_path(catalog, id))) \
-    X("renamed_to",         NULL,           0, TEXT_CELL(totals->renamed_to[id]))
+    X("renamed_to",         NULL,           0, TEXT_CELL(totals->renamed_to[id])) \
+    X("faults",             NULL,           0, CELL_IF(knows_faults, COUNT, counters->faults)) \
+    X("fault_seconds",      NULL,           0, CELL_IF(knows_faults && counters_know_fault_time(counters), DURATION, counters->fault_ns)) \
+    X("storage_is_lower_bound", NULL,       0, CELL(BOOL, (file->flags & FILE_STORAGE_AT_LEAST) != 0))
 
 #define EVENT_COLUMNS(X) \
     X("start",         "Start",       11, CELL(INSTANT, operation->start_ns)) \
@@ -43,7 +46,10 @@
     X("path",          "Path",         0, TEXT_CELL(catalog_path(catalog, operation->file))) \
     X("target",        NULL,           0, TEXT_CELL(operation->target == NO_FILE ? NULL : catalog_path(catalog, operation->target))) \
     X("fingerprint_bytes", NULL,       0, CELL_IF(operation->flags & OPERATION_FINGERPRINTED, COUNT, operation_bytes_covered(operation))) \
-    X("text",          NULL,           0, TEXT_CELL(catalog_start_of(catalog, operation)))
+    X("text",          NULL,           0, TEXT_CELL(catalog_start_of(catalog, operation))) \
+    X("status",        NULL,           0, CELL_IF(is_request(operation), ID, request_status(operation->detail))) \
+    X("retries",       NULL,           0, CELL_IF(is_request(operation), COUNT, request_retries(operation->detail))) \
+    X("first_byte_seconds", NULL,      0, CELL_IF(is_request(operation), DURATION, request_first_byte_ns(operation->detail)))
 // clang-format on
 
 void files_list(struct table *table, const struct file_totals *totals, size_t limit)
@@ -57,7 +63,8 @@ void files_list(struct table *table, const struct file_totals *totals, size_t li
         const struct counters *counters = &totals->counters[id];
         uint8_t category = totals->selection->categories[id];
         int64_t size_bytes = file_totals_size(totals, id);
-        bool storage_is_known = file->flags & FILE_STORAGE_KNOWN;
+        bool knows_faults = catalog_knows_faults(catalog, file);
+        bool storage_is_known = knows_faults && file->flags & FILE_STORAGE_KNOWN;
         table_write_row(table, (struct cell[]){FILE_COLUMNS(AS_CELL)});
     }
     table_end(table);
@@ -79,6 +86,11 @@ static const char *error_name(int64_t result)
 {
     enum { LAST_ERRNO = 4095 };
     return result < 0 && result >= -LAST_ERRNO ? strerrorname_np((int)-result) : NULL;
+}
+
+static inline bool is_request(const struct operation *operation)
+{
+    return operation->layer == LAYER_OBJECT && operation->op != OP_CONNECT;
 }
 
 static inline bool has_detail(const struct operation *operation)

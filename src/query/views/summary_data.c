@@ -22,6 +22,14 @@
     X("reading_processes",  NULL, 0, CELL_IF(!group->has_unknown_workers, COUNT, group->reading_processes)) \
     X("reading_threads",    NULL, 0, CELL_IF(!catalog_is_log(summary->catalog), COUNT, group->reading_threads))
 
+#define SOURCE_COLUMNS(X) \
+    X("storage_is_lower_bound", NULL, 0, CELL(BOOL, group->storage_is_lower_bound)) \
+    X("mapped_files",       NULL, 0, CELL(COUNT, group->mapped_files)) \
+    X("faults",             NULL, 0, CELL_IF(knows_faults(summary, group), COUNT, counters->faults)) \
+    X("fault_seconds",      NULL, 0, CELL_IF(knows_faults(summary, group) && counters_know_fault_time(counters), DURATION, counters->fault_ns)) \
+    X("requests",           NULL, 0, CELL(COUNT, group->downloads)) \
+    X("downloaded_bytes",   NULL, 0, CELL(BYTES, group->downloaded_bytes))
+
 #define JOB_COLUMNS(X) \
     X("job_seconds",          NULL, 0, CELL(DURATION, summary->job_ns)) \
     X("exit_code",            NULL, 0, KNOWN_CELL(ID, ending.exit_code)) \
@@ -45,8 +53,28 @@
     X("unseen_bytes_written", NULL, 0, KNOWN_CELL(BYTES, completeness->unseen_bytes_written)) \
     X("trace_bytes",          NULL, 0, CELL(BYTES, summary->catalog->stored_bytes)) \
     X("network_bytes_sent",     NULL, 0, CELL_IF(summary->network.events > 0, BYTES, summary->network.bytes_written)) \
-    X("network_bytes_received", NULL, 0, CELL_IF(summary->network.events > 0, BYTES, summary->network.bytes_read))
+    X("network_bytes_received", NULL, 0, CELL_IF(summary->network.events > 0, BYTES, summary->network.bytes_read)) \
+    SOURCE_COLUMNS(X) \
+    X("page_fault_source",      NULL, 0, TEXT_CELL(summary_fault_source(summary)))
 // clang-format on
+
+static bool knows_faults(const struct summary *summary, const struct summary_group *group)
+{
+    return group->mapped_files == 0 || catalog_setting(summary->catalog, "page_faults");
+}
+
+/* The top-level counts are those of the posix and stdio layers. */
+static struct counters without_objects(const struct summary *summary)
+{
+    struct counters local = summary->all.counters;
+    const struct counters *objects = &summary->layers[LAYER_OBJECT];
+    local.reads -= objects->reads;
+    local.bytes_read -= objects->bytes_read;
+    local.storage_bytes_read -= objects->storage_bytes_read;
+    local.read_ns -= objects->read_ns;
+    local.other_ns -= objects->other_ns;
+    return local;
+}
 
 static void write_size_range(struct json *json, uint64_t least, uint64_t most, uint64_t reads)
 {
@@ -103,6 +131,7 @@ static void write_parts(struct json *json, const struct summary *summary)
         const struct counters *counters = &group->counters;
         json_begin_object(json, CATEGORY_NAMES[category]);
         GROUP_COLUMNS(AS_JSON)
+        SOURCE_COLUMNS(AS_JSON)
         write_distributions(json, summary, group);
         json_end_object(json);
     }
@@ -217,7 +246,7 @@ static void write_loaders(struct json *json, const struct loop *loop)
 void summary_write_json(FILE *out, const struct summary *summary)
 {
     const struct summary_group *group = &summary->all;
-    const struct counters *counters = &group->counters;
+    const struct counters local = without_objects(summary), *counters = &local;
     const struct completeness *completeness = &summary->completeness;
     struct end_record ending = catalog_ending(summary->catalog);
     struct json *json = &(struct json){.out = out};
@@ -248,7 +277,7 @@ void summary_write_csv(FILE *out, const struct summary *summary)
 {
     static const struct column COLUMNS[] = {JOB_COLUMNS(AS_COLUMN)};
     const struct summary_group *group = &summary->all;
-    const struct counters *counters = &group->counters;
+    const struct counters local = without_objects(summary), *counters = &local;
     const struct completeness *completeness = &summary->completeness;
     struct end_record ending = catalog_ending(summary->catalog);
     struct table table = {out, FORMAT_CSV, COLUMNS, COUNT_OF(COLUMNS)};

@@ -204,11 +204,14 @@ static void write_over_time(FILE *out, const struct summary *summary,
         peak = MAX(peak, MAX(group->bytes_read_at[i], group->storage_bytes_read_at[i]));
     if (peak == 0)
         return;
-    write_label(out, label);
-    chart_write_line(out, group->bytes_read_at, TIME_BINS, peak);
+    bool is_mapped = group->counters.faulted_bytes > group->counters.bytes_read;
+    write_label(out, is_mapped ? "From storage" : label);
+    chart_write_line(out, is_mapped ? group->storage_bytes_read_at : group->bytes_read_at,
+                     TIME_BINS, peak);
     fprintf(out, " %s/s\n",
             units_bytes((uint64_t)MIN((double)peak / seconds_from_ns(summary->bin_ns), 1e19)).text);
-    if (group->storage_is_known && group->counters.storage_bytes_read > 0) {
+    if (!is_mapped && group->storage_is_known &&
+        group->counters.storage_bytes_read > group->downloaded_bytes) {
         write_label(out, "  from storage");
         chart_write_line(out, group->storage_bytes_read_at, TIME_BINS, peak);
         fputc('\n', out);
@@ -220,8 +223,17 @@ static void write_storage(FILE *out, const struct summary_group *group)
     double read = (double)group->counters.bytes_read;
     double fetched = (double)counters_fetched_by_calls(&group->counters);
     write_label(out, "Source");
-    if (!group->storage_is_known)
+    if (group->downloaded_bytes > 0)
+        fprintf(out, "%s downloaded, in %s\n",
+                units_share((double)group->downloaded_bytes, read).text,
+                units_plural(group->downloads, "request").text);
+    else if (!group->storage_is_known && group->storage_is_lower_bound)
+        fputs("unknown: not all that came from storage was counted\n", out);
+    else if (!group->storage_is_known)
         fputs("unknown: this file system does not report storage reads\n", out);
+    else if (group->storage_is_lower_bound && fetched < read)
+        fprintf(out, "at least %s from storage; not all of it may be counted\n",
+                units_share(fetched, read).text);
     else if (fetched == 0)
         fputs("all from the page cache\n", out);
     else if (fetched < read)
@@ -232,29 +244,60 @@ static void write_storage(FILE *out, const struct summary_group *group)
     else
         fprintf(out, "storage sent %.1f times what was read (readahead, whole pages)\n",
                 fetched / read);
-    if (group->storage_is_known && group->counters.faulted_bytes > 0) {
-        write_label(out, "Page faults");
-        fprintf(out, "fetched %s from storage besides\n",
-                units_bytes(group->counters.faulted_bytes).text);
+}
+
+static void write_mappings(FILE *out, const struct summary *summary,
+                           const struct summary_group *group)
+{
+    const struct counters *counters = &group->counters;
+    if (group->mapped_files == 0)
+        return;
+    write_label(out, "Mapped");
+    fprintf(out, "%s of %s; a mapping hides how much is used\n",
+            units_plural(group->mapped_files, "file").text, units_bytes(group->mapped_bytes).text);
+    if (!catalog_setting(summary->catalog, "page_faults"))
+        return;
+    write_label(out, "Page faults");
+    if (counters->faults + counters->faulted_bytes == 0) {
+        fputs("none was seen to read from storage\n", out);
+        return;
     }
+    fprintf(out, "%s had to read", units_count(counters->faults).text);
+    if (group->storage_is_known)
+        fprintf(out, ", and fetched %s%s", group->storage_is_lower_bound ? "at least " : "",
+                units_bytes(counters->faulted_bytes).text);
+    if (counters->fault_ns > 0)
+        fprintf(out, " in %s%s", counters_know_fault_time(counters) ? "" : "at least ",
+                units_seconds((double)counters->fault_ns / 1e9).text);
+    fputc('\n', out);
+    if (strcmp(summary_fault_source(summary) ?: "", "counters") == 0)
+        fprintf(out, "%*s(from counters, so libraries paged in meanwhile count too)\n", LABEL, "");
 }
 
 /* The dataset's reads if there are any, and otherwise all reads. */
 static void write_reads(FILE *out, const struct summary *summary)
 {
     const struct summary_group *dataset = &summary->categories[CATEGORY_DATASET];
-    const struct summary_group *group = dataset->counters.bytes_read > 0 ? dataset : &summary->all;
+    bool has_dataset = dataset->counters.bytes_read > 0 || dataset->mapped_files > 0;
+    const struct summary_group *group = has_dataset ? dataset : &summary->all;
     const struct counters *counters = &group->counters;
-    if (counters->bytes_read == 0 || counters->reads == 0)
+    if (!has_dataset && (counters->bytes_read == 0 || counters->reads == 0))
         return;
     fputs(group == dataset ? "\nDataset reads   "
                            : "\nAll reads       no file looks like a dataset",
           out);
     text_write_tail(out, summary->dataset_directory, COLUMNS - LABEL);
     fputc('\n', out);
+    if (has_dataset)
+        write_mappings(out, summary, group);
+    if (has_dataset && summary_group_is_mapped(group) &&
+        counters->bytes_read < group->mapped_bytes / 100) {
+        write_over_time(out, summary, group);
+        return;
+    }
     write_label(out, "Amount");
     fprintf(out, "%s a request on average",
-            units_bytes(counters->bytes_read / counters->reads).text);
+            units_bytes(counters->bytes_read / MAX(counters->reads, 1)).text);
     if (group == dataset && summary->dataset_bytes > 0)
         fprintf(out, "; %.2f times the files' %s",
                 (double)counters->bytes_read / (double)summary->dataset_bytes,
@@ -291,7 +334,7 @@ static void write_completeness(FILE *out, const struct summary *summary)
     const struct completeness *completeness = &summary->completeness;
     fputc('\n', out);
     if (completeness->unattributed_storage_bytes >= (int64_t)MIB)
-        fprintf(out, "Another %s came from storage outside any read: page faults and metadata.\n",
+        fprintf(out, "Another %s came from storage outside those, as libraries' code does.\n",
                 units_bytes((uint64_t)completeness->unattributed_storage_bytes).text);
     struct units events = units_plural(summary->all.counters.events, "event");
     if (catalog_is_log(summary->catalog))

@@ -54,7 +54,8 @@ bool overview_compute(struct overview *overview, const struct selection *selecti
                       struct error *error)
 {
     const struct catalog *catalog = selection->catalog;
-    bool has_dataset = summary->categories[CATEGORY_DATASET].counters.bytes_read > 0;
+    bool has_dataset = summary->categories[CATEGORY_DATASET].counters.bytes_read > 0 ||
+                       summary->categories[CATEGORY_DATASET].mapped_files > 0;
     bool lacks_events =
         (has_dataset ? &summary->categories[CATEGORY_DATASET] : &summary->all)->lacks_events;
     struct time_axis axis = time_axis_fit(summary->job_ns, MOST_TIMELINE_BINS);

@@ -118,7 +118,10 @@ function throughputRow() {
   ];
   return {
     title: "Throughput",
-    summary: `${bytes(data.totals.bytes_read)} read from ${SUBJECT}`,
+    summary:
+      data.totals.mapped_bytes === null
+        ? `${bytes(data.totals.bytes_read)} read from ${SUBJECT}`
+        : `${bytes(data.totals.storage_bytes_read)} fetched for mapped files`,
     scale: RATE_SCALE,
     height: 130,
     series: series
@@ -130,6 +133,7 @@ function throughputRow() {
 function storageRow() {
   const title = "Share from storage";
   if (data.log) return { title, lack: NO_FETCHES };
+  if (data.totals.mapped_bytes !== null) return { title, lack: "a mapping hides how much is used" };
   if (!timeline.measured.some((value) => value > 0)) {
     const hasReads = timeline.read.some((value) => value > 0);
     return { title, lack: hasReads ? "this file system does not count its fetches" : "no reads" };

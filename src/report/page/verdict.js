@@ -72,6 +72,15 @@ function showTotals() {
       totals.steps === null ? "steps unknown" : plural(totals.steps, "step"),
     ],
   ];
+  if (totals.mapped_bytes !== null) {
+    const time = totals.fault_seconds ? `, ${seconds(totals.fault_seconds)}` : "";
+    tiles[1] = ["Mapped into memory", bytes(totals.mapped_bytes), plural(totals.files, "file")];
+    tiles[2] = [
+      "From storage",
+      bytes(totals.storage_bytes_read),
+      `${plural(totals.faults, "page fault")}${time}`,
+    ];
+  }
   for (const [name, value, detail] of tiles) {
     const values = Object.entries({ value, detail }).map(([kind, text]) =>
       element("dd", { class: kind }, text),

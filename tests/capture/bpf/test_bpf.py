@@ -157,7 +157,7 @@ def test_page_faults_have_their_file_range_and_storage_bytes(job, is_minimal):
             at for e in faults for at in range(e["offset"], e["offset"] + e["bytes_asked"], 4096)
         }
         assert pages == set(range(0, INPUT_BYTES, 4096))
-    assert "page faults are recorded" in summary_text(job)
+    assert job.summary()["page_fault_source"] == "bpf"
 
 
 def test_what_faults_fetch_is_not_blamed_on_the_reads_beside_them(job):
@@ -173,7 +173,7 @@ def test_what_faults_fetch_is_not_blamed_on_the_reads_beside_them(job):
     job.record(sys.executable, "-S", "-c", script, options=[*BPF, "--cold", "rows.npy"])
     assert job.files()["rows.npy"]["storage_bytes_read"] >= 15 << 20
     assert feedscope_json("diagnose", job.trace)["findings"] == []
-    assert re.search(r"Page faults fetched 1[56]\.\d MiB", summary_text(job))
+    assert re.search(r"Page faults .* fetched 1[56]\.\d MiB", summary_text(job))
 
 
 def test_the_oldest_kernels_features_are_enough(job):

@@ -38,12 +38,11 @@ def test_storage_over_time_shows_the_first_pass_only(job):
 
 
 @pytest.mark.parametrize("sends", [0, 3])
-def test_page_faults_are_unattributed_and_not_charged_to_the_next_file(job, sends):
-    result = job.record(WORKLOAD, "mapping", sends, options=["--cold", "input"])
-    assert "page faults" in result.stderr
-    assert job.causes() == ["mapped"]
+def test_the_faults_of_a_brief_program_are_its_mapped_files_and_not_the_next_ones(job, sends):
+    job.record(WORKLOAD, "mapping", sends, options=["--cold", "input"])
+    assert job.causes() == []
     assert job.files()["text"]["storage_bytes_read"] == 0
-    assert job.summary()["unattributed_storage_bytes_read"] >= INPUT_BYTES
+    assert job.files()["input"]["storage_bytes_read"] >= INPUT_BYTES
 
 
 def test_fuse_gives_unknown(job):

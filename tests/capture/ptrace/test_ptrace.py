@@ -194,12 +194,13 @@ def test_a_ring_that_cannot_be_looked_into_is_a_gap(job):
     assert job.causes() == ["async-io"]
 
 
-def test_page_faults_are_a_gap_and_are_not_charged_to_the_next_file(job):
+def test_page_faults_are_not_charged_to_the_next_file(job):
     require_storage_accounting(job.directory)
     job.record(WORKLOAD, "mapping", options=["--cold", "input"])
-    assert job.causes() == ["mapped"]
+    assert job.causes() == []
     assert job.files()["text"]["storage_bytes_read"] == 0
-    assert job.summary()["unattributed_storage_bytes_read"] >= INPUT_BYTES
+    faulted = job.files()["input"]["storage_bytes_read"]
+    assert faulted + job.summary()["unattributed_storage_bytes_read"] >= INPUT_BYTES
 
 
 @pytest.mark.parametrize(("protocol", "version"), [("tcp", 4), ("udp", 6)])

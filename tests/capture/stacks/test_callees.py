@@ -113,7 +113,7 @@ for function in functions:
 is_warm.wait()
 looks.wait_for_rounds(6)
 first_turn.release()
-looks.wait_for_rounds(6)
+looks.wait_for_rounds(20)
 os._exit(0)
 """
 

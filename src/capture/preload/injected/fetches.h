@@ -7,7 +7,7 @@
 #ifndef FEEDSCOPE_CAPTURE_PRELOAD_INJECTED_FETCHES_H
 #define FEEDSCOPE_CAPTURE_PRELOAD_INJECTED_FETCHES_H
 
-#include "capture/preload/injected/process.h"
+#include "capture/preload/injected/emit.h"
 #include "system/kernel.h"
 
 #include <sys/resource.h>
@@ -20,6 +20,19 @@ static __attribute__((noinline, unused)) uint32_t fetches_take(void)
     uint64_t sectors = (uint64_t)usage.ru_inblock - thread.fetched_sectors;
     thread.fetched_sectors = (uint64_t)usage.ru_inblock;
     return (uint32_t)sectors;
+}
+
+/* The recorder looks at the kernel's counts only now and then. So it is told what they are before a
+ * mapping's first page fault, and when the process ends. */
+static __attribute__((unused)) void fetches_tell_counts(void)
+{
+    struct rusage usage = {0};
+    struct lane *lane = KERNEL(SYS_getrusage, RUSAGE_THREAD, &usage) == 0 ? lane_take(0) : NULL;
+    if (!lane)
+        return;
+    *lane_event(lane) = (struct event){
+        .call = NOTICE_THREAD_COUNTS, .offset = usage.ru_inblock * 512, .result = usage.ru_majflt};
+    lane_publish(lane, 0);
 }
 
 /* Gives the call's start. */

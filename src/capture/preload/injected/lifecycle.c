@@ -2,6 +2,7 @@
 
 #include "capture/preload/injected/counts.h"
 #include "capture/preload/injected/emit.h"
+#include "capture/preload/injected/fetches.h"
 #include "capture/preload/injected/wrapper.h"
 #include "system/kernel.h"
 
@@ -50,6 +51,8 @@ void lifecycle_note_exec(void)
 void lifecycle_note_exit(int code, void *unused)
 {
     (void)unused;
+    if (tracing())
+        fetches_tell_counts();
     uint64_t now = ticks_if_tracing();
     emit_kin(CALL_EXIT, now, now, 0, W_EXITCODE(code & 0xff, 0));
 }

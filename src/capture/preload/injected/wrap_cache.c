@@ -35,6 +35,12 @@ static bool maps_a_file(int flags, int number)
     return !(flags & MAP_ANONYMOUS) && tracing() && descriptor_find_mapped(number, &spare);
 }
 
+static struct event begin_mapping(int number, off_t offset, size_t size, int protection)
+{
+    fetches_tell_counts();
+    return begin_range(CALL_MMAP, number, offset, size, protection);
+}
+
 #define MMAP(name) \
     EARLY_WRAPPER( \
         early_mmap, void *, name, \
@@ -42,7 +48,7 @@ static bool maps_a_file(int flags, int number)
     { \
         struct event event = {0}; \
         if (maps_a_file(flags, number)) \
-            event = begin_range(CALL_MMAP, number, offset, size, protection); \
+            event = begin_mapping(number, offset, size, protection); \
         void *result = REAL(name)(address, size, protection, flags, number, offset); \
         end_range(&event, result == MAP_FAILED ? -errno : 0); \
         return result; \

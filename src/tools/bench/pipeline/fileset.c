@@ -129,7 +129,7 @@ static bool measure(struct fileset *fileset, struct error *error)
             return error_system(error, errno, "cannot open %s", path);
         fileset->bytes += (uint64_t)status.st_size;
         if (i == 0 || status.st_dev != checked_device)
-            fileset->storage_accounted &= storage_is_accounted(path);
+            fileset->storage_accounted &= storage_counting_of(path) == STORAGE_COUNTED;
         checked_device = status.st_dev;
     }
     fileset->bytes_estimated = measured < count;
