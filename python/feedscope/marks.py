@@ -127,6 +127,8 @@ class Pass:
         self.loader = loader
         self.is_open = True
         self.may_train = True  # False once it has run out, or is known to serve evaluation
+        self.auditor: Any = None  # the probe's, which looks at the batches
+        self.is_unaudited = False
         self._pid = os.getpid()
         self._ready_ns = ready_ns
         self._work_ns = 0
@@ -168,6 +170,8 @@ class Pass:
             asked_ns -= self._failed_ns
             client.feedscope_mark_pass_end(self.loader, asked_ns, told_ns, ran_out)
             end_wait()
+        if self.auditor is not None:
+            self.auditor.close()
         self.is_open = False
         self.may_train &= not ran_out
 
@@ -183,6 +187,13 @@ def new_loader(settings: Mapping[str, object]) -> int:
     for name, value in settings.items():
         send_setting(loader, name, value)
     return loader
+
+
+def _find_audit() -> Any:
+    """The probe's function that looks at a batch, or None if there is no probe with an audit."""
+    if not hasattr(client, "feedscope_audit_open") or "_feedscope.probe" not in sys.modules:
+        return None
+    return __import__("_feedscope.probe.audit.auditor", fromlist=("look",)).look
 
 
 class Loader:
@@ -201,6 +212,7 @@ class Loader:
     def _measure(self, batches: Iterable[T]) -> Iterator[T]:
         if self._pid != os.getpid():
             self._id, self._pid = new_loader(self._settings), os.getpid()
+        look, size = _find_audit(), self._settings.get("batch_size")
         asked_ns = monotonic_ns()
         iterator = self._wait_for(iter, batches)
         current = Pass(self._id, asked_ns, monotonic_ns())
@@ -219,6 +231,8 @@ class Loader:
                     current.end(asked_ns, monotonic_ns(), True)
                     return
                 current.step(asked_ns, monotonic_ns())
+                if look is not None:
+                    look(current, fetched[0], size if type(size) is int else None)
                 yield fetched.pop()
         finally:
             current.leave()

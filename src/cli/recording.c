@@ -28,6 +28,7 @@ static const struct option OPTIONS[] = {
      "Evict this file, directory or glob from the page cache first"},
     {"no-monitors", OPTION_FLAG, FIELD(no_monitors), NULL,
      "Do not sample CPU, memory, disks, network and GPUs"},
+    {"no-audit", OPTION_FLAG, FIELD(no_audit), NULL, "Do not look at the samples in the batches"},
     {"no-network", OPTION_FLAG, FIELD(no_network), NULL, "Do not record sockets or HTTP requests"},
     {0},
 };

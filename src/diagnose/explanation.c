@@ -88,7 +88,8 @@ bool explanation_compute(struct explanation *explanation, const struct selection
     find_main_run(epochs, loop, &start_ns, &end_ns);
     explanation->calls =
         call_share_measure(&explanation->summary, &explanation->dataset_pass, epochs);
-    if (!wait_cost_compute(&explanation->cost, selection, loop, error) ||
+    if (!audit_compute(&explanation->audit, selection, loop, error) ||
+        !wait_cost_compute(&explanation->cost, selection, loop, error) ||
         !account_compute(&explanation->account, selection, loop, &explanation->calls, error) ||
         !resources_compute(&explanation->resources, selection, start_ns, end_ns, error) ||
         !worker_memory_compute(&explanation->worker_memory, selection, loop, error) ||
@@ -104,6 +105,8 @@ bool explanation_compute(struct explanation *explanation, const struct selection
     if (!apply_rules(&facts, &explanation->diagnosis))
         return error_no_memory(error);
     raise_data_alert(&explanation->diagnosis);
+    /* The rules on reads need the figures that reads gave. */
+    audit_amend_epochs(&explanation->audit, &explanation->epochs);
     return true;
 }
 
@@ -111,6 +114,7 @@ void explanation_free(struct explanation *explanation)
 {
     summary_free(&explanation->summary);
     dataset_pass_free(&explanation->dataset_pass, &explanation->epochs);
+    audit_free(&explanation->audit);
     endpoints_free(&explanation->endpoints);
     account_free(&explanation->account);
     code_profile_free(&explanation->profile);

@@ -3,6 +3,7 @@
 #define FEEDSCOPE_DIAGNOSE_EXPLANATION_H
 
 #include "analysis/account/account.h"
+#include "analysis/audit/audit.h"
 #include "analysis/io/endpoints.h"
 #include "analysis/loop/resources.h"
 #include "analysis/loop/wait_cost.h"
@@ -16,6 +17,7 @@ struct explanation {
     bool has_summary;       /* even if the rest then failed or ran out of time */
     struct epochs epochs;
     struct dataset_pass dataset_pass;
+    struct audit audit;
     struct wait_cost cost;
     struct call_share calls;
     struct account account;

@@ -45,6 +45,7 @@ struct facts facts_gather(const struct explanation *job)
         .epochs = &job->epochs,
         .profile = &job->profile,
         .account = &job->account,
+        .audit = &job->audit,
 
         .span_ns = (double)MAX(loop->span_ns > 0 ? loop->span_ns : job->summary.job_ns, 1),
         .readers = job->calls.readers,

@@ -19,6 +19,13 @@
     X("duplicate-reads",        rule_duplicate_reads,      DATA, "API_IAU",    "Workers or ranks read the same samples") \
     X("unread-data",            rule_unread_data,          DATA, NULL,         "Part of the dataset is never read") \
     X("train-eval-overlap",     rule_train_eval_overlap,   DATA, NULL,         "Evaluation data is also trained on") \
+    X("poor-shuffle",           rule_poor_shuffle,         DATA, NULL,         "Batches are poorly mixed") \
+    X("same-augmentation",      rule_same_augmentation,    DATA, NULL,         "The same random numbers are drawn again") \
+    X("bad-values",             rule_bad_values,           DATA, NULL,         "Batches hold bad values") \
+    X("identical-samples",      rule_identical_samples,    DATA, NULL,         "A batch is copies of one sample") \
+    X("uneven-ranks",           rule_uneven_ranks,         DATA, NULL,         "Ranks get different numbers of batches") \
+    X("resume-replays",         rule_resume_replays,       DATA, NULL,         "A resumed run repeats or skips samples") \
+    X("shared-file-offset",     rule_shared_file_offset,   DATA, NULL,         "Workers share one position in a file") \
     X("content-changed",        rule_content_changed,      DATA, NULL,         "Data changed between two reads") \
     X("duplicate-content",      rule_duplicate_content,    DATA, NULL,         "Files of the dataset are copies of each other") \
     X("cache-discarded",        rule_cache_discarded,      WAIT, "API_IAU",    "The cache is thrown away every epoch") \
@@ -95,6 +102,7 @@ struct facts {
     const struct epochs *epochs;
     const struct code_profile *profile;
     const struct account *account;
+    const struct audit *audit;
 
     double span_ns; /* the loop's, or without marks the job's */
     double readers; /* how many load at once */

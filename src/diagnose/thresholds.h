@@ -60,6 +60,13 @@
 #define LEAST_WASTED_BYTES         (16 * MIB)
 #define REPEATED_DOWNLOAD_WARNING_BYTES (10 * GIB)
 
+/* The audit. */
+#define LEAST_SAMPLES              16
+#define LEAST_COPIED_SHARE         0.1
+#define LEAST_UNUSED_SHARE         0.02
+#define LEAST_MIXED_BATCHES        8
+#define POOR_MIX_SHARE             0.4 /* of the further classes that a fair draw would hold */
+
 /* Single samples. */
 #define CHEAP_ELEMENT_NS           (200.0 * NS_PER_US) /* in a pipeline's map */
 #define LEAST_ELEMENTS             5000

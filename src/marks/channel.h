@@ -75,7 +75,7 @@ struct channel_wait {
     int32_t pid, tid, rank;
 };
 
-enum probe_option { PROBE_WITHOUT_NETWORK = 1 };
+enum probe_option { PROBE_WITHOUT_NETWORK = 1, PROBE_WITHOUT_AUDIT = 2 };
 
 struct channel {
     uint32_t version;

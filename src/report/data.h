@@ -17,6 +17,7 @@ void report_write_job(struct report_data *data, const struct explanation *explan
 void report_write_charts(struct report_data *data, const struct explanation *explanation,
                          const struct overview *overview);
 void report_write_wait(struct report_data *data, const struct explanation *explanation);
+void report_write_samples(struct report_data *data, const struct explanation *explanation);
 void report_write_flows(struct report_data *data, const struct flows *flows);
 
 /* Users' bytes as a terminal would show them, cut to `columns`: a text loses its end, and a path

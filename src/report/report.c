@@ -11,7 +11,7 @@ EMBED(REPORT_STYLE, PART("style.css"));
 EMBED(REPORT_SCRIPT,
       PART("elements.js") PART("units.js") PART("plot.js") PART("time_plot.js") PART("verdict.js")
       PART("timeline.js") PART("lanes.js") PART("reads.js") PART("requests.js") PART("tables.js")
-      PART("wait.js") PART("flows.js") PART("main.js"));
+      PART("wait.js") PART("samples.js") PART("flows.js") PART("main.js"));
 // clang-format on
 
 /* Copies the template up to the slot, and gives what follows it. */
@@ -49,6 +49,7 @@ bool report_render(struct buffer *page, const struct explanation *explanation,
     report_write_job(&data, explanation, overview);
     report_write_charts(&data, explanation, overview);
     report_write_wait(&data, explanation);
+    report_write_samples(&data, explanation);
     report_write_flows(&data, &overview->flows);
     json_end_object(&data.json);
     data.failed |= ferror(data.json.out) != 0;

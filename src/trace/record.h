@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "trace/audit_records.h"
 #include "trace/content.h"
 #include "trace/counters.h"
 #include "trace/device_records.h"
@@ -151,6 +152,7 @@ struct end_record {
     EVERY_STEP_RECORD(X) \
     EVERY_DEVICE_RECORD(X) \
     EVERY_REMOTE_RECORD(X) \
+    EVERY_AUDIT_RECORD(X) \
     EVERY_PROFILE_RECORD(X)
 
 #define X(number, constant, member, texts) RECORD_##constant = (number),

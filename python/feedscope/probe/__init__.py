@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 STANDARD_PATH = [os.path.dirname(os.__file__), *(p for p in sys.path if p.endswith("/lib-dynload"))]
 # These are imported in the usual way, and import nothing that a file of the job's could replace.
 PLAIN_MODULES = (__name__, f"{__name__}.standard")
-PACKAGES = tuple(f"{__name__}.{name}" for name in ("adapters", "hints", "remote", "steps"))
+PACKAGES = tuple(f"{__name__}.{name}" for name in ("adapters", "audit", "hints", "remote", "steps"))
 
 # A row for each file of adapters/: the library's modules that it hooks, each with the adapter's
 # function that is given the module once that has run.
@@ -26,6 +26,9 @@ ADAPTERS = {
         "torch.utils.data.dataloader": "hook",
         "torch.utils.data.sampler": "hook_samplers",
         "torch.utils.data.distributed": "hook_samplers",
+        "torch.nn.parallel.distributed": "hook_averaging",
+        "torch.distributed.fsdp.fully_sharded_data_parallel": "hook_averaging",
+        "torch.distributed.algorithms.join": "hook_joining",
         "torch._dynamo.trace_rules": "hook_compiler",
         "torch._dynamo.skipfiles": "hook_compiler",
     },

@@ -14,6 +14,7 @@ from types import GeneratorType
 from .. import marks
 from ..marks import thread_state
 from . import generators, hooks, iteration, torch_watch
+from .audit import auditor
 from .description import EVALUATION, TRAINING, Description
 from .hooks import guarded
 from .order import Order
@@ -120,6 +121,8 @@ class DirectWatch(iteration.Watch):
         finally:
             thread_state.owner = None
         self.after_request(asked_ns)
+        if self.current is not None and not self.gives_batches:
+            auditor.look(self.current, [item], 1)
         return item
 
 

@@ -11,6 +11,7 @@ from time import monotonic_ns
 from .. import marks
 from ..marks import thread_state
 from . import hooks, objects, pass_use, records, standard
+from .audit import auditor
 from .description import EVALUATION, Description, Record
 from .hooks import Function, guarded
 
@@ -139,6 +140,9 @@ class Watch:
         if thread_state.owner is self:
             self.current.ask(monotonic_ns())
 
+    def audit(self, current: marks.Pass, batch: Any) -> None:
+        auditor.look(current, batch, self.description.batch_size)
+
     def before_end(self, current: marks.Pass) -> None:
         """The last chance to send marks of this pass."""
 
@@ -225,6 +229,7 @@ def time_fetch(
             watch.end(asked_ns, ready_ns, True)
         elif watch.current is not None:
             watch.current.step(asked_ns, ready_ns)
+            watch.audit(watch.current, batch)
             if watch.first_use is not None:
                 watch.first_use.after_batch()
         return batch

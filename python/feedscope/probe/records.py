@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from .. import marks
 
-WITHOUT_NETWORK = 1  # enum probe_option
+WITHOUT_NETWORK, WITHOUT_AUDIT = 1, 2  # enum probe_option
 
 if marks.client is not None:
     _send, _new_id = marks.client.feedscope_probe_send, marks.client.feedscope_probe_new_id

@@ -8,6 +8,7 @@ from time import monotonic_ns
 
 from .. import marks
 from . import tf_graph
+from .audit import auditor
 from .description import Stage
 from .hooks import Function, guarded
 from .tf_stage_times import StageClock, clock_for, read_model
@@ -46,6 +47,10 @@ class StepMeter:
             self._asked_ns = self._asked_ns or asked_ns
             self.was_timed_in_step = True
             self.is_timing = False
+
+    def audit(self, batch: Any) -> None:
+        if self.current is not None and not self.is_timing:
+            auditor.look(self.current, batch)
 
     def time_in_graph(self, fetch: Function, *arguments: Any, **keywords: Any) -> Any:
         if self.is_timing:

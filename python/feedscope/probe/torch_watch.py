@@ -7,6 +7,7 @@ from time import monotonic_ns
 
 from .. import marks
 from . import generators, hooks, iteration, torch_settings
+from .audit import torch_loader
 from .description import EVALUATION, TRAINING, Description
 from .hooks import Function, guarded
 from .objects import flag, stored
@@ -38,6 +39,7 @@ class LoaderWatch(iteration.Watch):
         super().__init__(iteration.source_of(outer), Description("", site, ()), now_ns, now_ns)
         self.host.apply(self.description, {})
         self.order = Order()
+        self.taken = torch_loader.Taken()
         self.sampler_id: int | None = None
         self.lengths: tuple[int | None, int | None] | None = None
         self.has_drawn = self.has_started = self.is_starting = self.is_asked = False
@@ -115,6 +117,9 @@ class LoaderWatch(iteration.Watch):
     def send_order_if_whole(self) -> None:
         if self.current is not None and not self.order.is_wanted:
             self.order.send(self.current)
+
+    def audit(self, current: marks.Pass, batch: Any) -> None:
+        self.taken.audit(current, batch, self.description.batch_size)
 
     def before_end(self, current: marks.Pass) -> None:
         self.order.send(current)

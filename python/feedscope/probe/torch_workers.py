@@ -9,6 +9,7 @@ from __future__ import annotations
 from types import ModuleType
 
 from . import hooks, objects, workers
+from .audit import randomness
 from .hooks import Function
 
 TYPE_CHECKING = False
@@ -29,6 +30,7 @@ class Arrivals:
         self.ends: dict[int, tuple[int, int]] = {}
         self.ended_workers: set[int] = set()
         self.latest = -1
+        self.last_worker = 0  # that made the batch that was taken last
 
     def add(self, iterator: Any, task: int, answer: Any) -> None:
         worker = iterator._task_info[task][0]
@@ -56,8 +58,15 @@ class Arrivals:
         turn = iterator._rcvd_idx
         for task in (self.latest, turn - 1, turn):
             if task in self.batches and task not in iterator._task_info:
-                workers.send_received(*self.batches.pop(task))
+                tid, number = self.batches.pop(task)
+                workers.send_received(tid, number)
+                self.last_worker = self.tids.index(tid)
                 return
+
+
+def worker_of_last(iterator: Any) -> int:
+    arrivals: Arrivals | None = _arrivals.get(iterator)
+    return 0 if arrivals is None else arrivals.last_worker
 
 
 def is_end(answer: Any) -> bool:
@@ -151,13 +160,15 @@ def hook(module: ModuleType) -> None:
         def fetch(fetcher: Any, *arguments: Any, **keywords: Any) -> Any:
             worker = worker_module._worker_info
             # A dataset may have a DataLoader of its own inside.
-            if worker is None or fetcher.dataset is not worker.dataset:
+            if worker is None:
+                return randomness.follow(original, fetcher, *arguments, **keywords)
+            if fetcher.dataset is not worker.dataset:
                 return original(fetcher, *arguments, **keywords)
             maker = _makers.get(fetcher)
             if maker is None:  # Each pass has a new fetcher.
                 maker = workers.Maker()
                 _makers.put(fetcher, maker)
-            return maker.make(original, fetcher, *arguments, **keywords)
+            return maker.make(randomness.follow, original, fetcher, *arguments, **keywords)
 
         return fetch
 

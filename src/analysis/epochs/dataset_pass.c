@@ -151,6 +151,8 @@ static bool visit(void *context, const struct operation *operation)
     uint8_t category = pass->selection->categories[operation->file];
     if (category != CATEGORY_DATASET || operation->op == OP_WRITE)
         return checkpoint_stalls_add(&dataset_pass->checkpoint_stalls, operation);
+    if (!shared_offsets_add(&dataset_pass->shared_offsets, operation))
+        return false;
     bool is_read = operation->op == OP_READ;
     struct offset_range range = is_read ? sampled_offsets_visited(&pass->sampled_offsets, operation)
                                         : (struct offset_range){0};
@@ -356,6 +358,7 @@ static bool allocate(struct pass *pass)
            pass->for_training && pass->for_evaluation && pass->sums &&
            list_epochs(pass->epochs, &pass->assignment) &&
            run_datasets_start(&pass->datasets, catalog->files.count, pass->assignment.runs.count) &&
+           shared_offsets_start(&pass->dataset_pass->shared_offsets, catalog) &&
            access_start(&pass->dataset_pass->access, catalog) &&
            contents_start(&pass->dataset_pass->contents, catalog);
 }
@@ -404,6 +407,7 @@ bool dataset_pass_compute(struct dataset_pass *dataset_pass, struct epochs *epoc
 
 void dataset_pass_free(struct dataset_pass *dataset_pass, struct epochs *epochs)
 {
+    shared_offsets_free(&dataset_pass->shared_offsets);
     access_free(&dataset_pass->access);
     contents_free(&dataset_pass->contents);
     checkpoint_stalls_free(&dataset_pass->checkpoint_stalls);

@@ -9,6 +9,7 @@
 #include "analysis/epochs/epochs.h"
 #include "analysis/epochs/missing_calls.h"
 #include "analysis/epochs/sample_index.h"
+#include "analysis/epochs/shared_offsets.h"
 #include "analysis/epochs/unread_files.h"
 #include "analysis/epochs/worker_balance.h"
 #include "analysis/io/summary.h"
@@ -31,6 +32,7 @@ struct dataset_pass {
     struct checkpoint_stalls checkpoint_stalls;
     struct unread_files unread_files;
     struct missing_calls missing;
+    struct shared_offsets shared_offsets;
     struct library_reads library_reads; /* only from a log */
     enum sample_layout layout;
 

@@ -28,8 +28,9 @@ struct epoch {
     int64_t opening_call_ns;        /* with a call under way, before each worker's first batch */
     int64_t first_wait_ns;          /* for its first batch; part of `wait_ns` */
     int64_t samples_read;           /* distinct ones, where byte ranges can be mapped to samples */
-    bool is_mapped;                 /* most of the data is, so calls do not show what was read */
-    uint64_t faulted_bytes;         /* the part of `storage_bytes_read` that page faults fetched */
+    bool is_from_samples;   /* that, the coverage, the repeats and the order are the audit's */
+    bool is_mapped;         /* most of the data is, so calls do not show what was read */
+    uint64_t faulted_bytes; /* the part of `storage_bytes_read` that page faults fetched */
     uint64_t requests, downloaded_bytes; /* over HTTP; they count as reads, and as from storage */
 };
 

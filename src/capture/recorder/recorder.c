@@ -241,7 +241,8 @@ static bool trace_job(struct recorder *recorder, struct error *error)
     mark_receiver_open(&recorder->mark_receiver, intake, recorder->origin_ns,
                        !options->no_probe && !options->pid);
     mark_receiver_set_options(&recorder->mark_receiver,
-                              options->no_network ? PROBE_WITHOUT_NETWORK : 0);
+                              (options->no_network ? PROBE_WITHOUT_NETWORK : 0) |
+                                  (options->no_audit ? PROBE_WITHOUT_AUDIT : 0));
     if (kind->begin)
         kind->begin(recorder->tracer, &recorder->settings);
     else

@@ -20,6 +20,7 @@ struct recorder_options {
     text_list cold;
     bool no_monitors;
     bool no_network;
+    bool no_audit;
     uint64_t max_bytes;
     uint64_t buffer_bytes;
     bool no_probe;

@@ -1,5 +1,6 @@
 /* Findings on whether the job saw the right data. */
 #include "diagnose/profile_time.h"
+#include "diagnose/rules/samples/samples.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -68,25 +69,36 @@ static const struct stage_record *working_shuffle(const struct loop_loader *lead
     return found;
 }
 
-static bool find_fixed_pipeline(const struct facts *facts, struct finding *finding)
+static void explain_fixed_pipeline(const struct facts *facts, struct finding *finding)
 {
     const struct stage_record *shuffle = loop_stage(facts->lead, STAGE_SHUFFLE, NULL);
-    /* A generator can shuffle by itself, and an endless pipeline goes on where it stopped. */
-    if (!loop_has_stages(facts->lead) || working_shuffle(facts->lead) ||
-        loop_stage(facts->lead, STAGE_GENERATOR, NULL) ||
-        (loop_stage(facts->lead, STAGE_REPEAT, NULL) && !files_repeat(facts)))
-        return false;
     bool is_cached = shuffle && loop_stage(facts->lead, STAGE_CACHE, shuffle);
-    EVIDENCE(finding, "All %s gave the samples in the same order: %s.",
-             COUNT(facts->epochs->list.count, "epoch"),
-             is_cached ? "the cache after the shuffle freezes the first order"
-             : shuffle ? "the shuffle does not reshuffle"
-                       : "the pipeline has no shuffle");
+    MORE_EVIDENCE(finding, "%s.",
+                  is_cached ? "The cache after the shuffle freezes the first order"
+                  : shuffle ? "The shuffle does not reshuffle"
+                            : "The pipeline has no shuffle");
     const char *fix = is_cached ? "Put shuffle after cache."
                       : shuffle ? IN_WORDS("Pass %s to shuffle.", facts->words->reshuffle)
                                 : IN_WORDS("Shuffle the file names, and add %s before batch.",
                                            facts->words->shuffle_buffer);
     finding_fix_at(finding, shuffle ? shuffle->site : facts_site(facts), fix ?: SHUFFLE_ANEW);
+}
+
+static bool find_fixed_pipeline(const struct facts *facts, struct finding *finding)
+{
+    const struct stage_record *shuffle = loop_stage(facts->lead, STAGE_SHUFFLE, NULL);
+    bool is_endless = loop_stage(facts->lead, STAGE_REPEAT, NULL);
+    /* A generator can shuffle by itself, and an endless pipeline goes on where it stopped. */
+    if (!loop_has_stages(facts->lead) || working_shuffle(facts->lead) ||
+        loop_stage(facts->lead, STAGE_GENERATOR, NULL) ||
+        (is_endless && !shuffle && !files_repeat(facts)))
+        return false;
+    if (is_endless && shuffle)
+        EVIDENCE(finding, "Each repeat of the data has the samples in the same order.");
+    else
+        EVIDENCE(finding, "All %s gave the samples in the same order.",
+                 COUNT(facts->epochs->list.count, "epoch"));
+    explain_fixed_pipeline(facts, finding);
     return true;
 }
 
@@ -124,10 +136,27 @@ static void describe_fixed_sampler(const struct facts *facts, int64_t repeats,
              facts->lead->passes.items[0].order_count);
 }
 
-bool rule_same_order(const struct facts *facts, struct finding *finding)
+static bool find_repeated_samples(const struct facts *facts, struct finding *finding)
+{
+    if (!samples_show_same_order(facts, finding))
+        return false;
+    finding->severity = SEVERITY_WARNING;
+    if (loop_has_stages(facts->lead) && !loop_stage(facts->lead, STAGE_GENERATOR, NULL))
+        explain_fixed_pipeline(facts, finding);
+    else if (facts->loader->access == ACCESS_INDEXED)
+        add_fix_of_order(facts, finding);
+    else
+        finding_fix_at(finding, facts_site(facts),
+                       "Shuffle anew for each epoch, with a seed that changes with the epoch.");
+    return true;
+}
+
+static bool find_same_order(const struct facts *facts, struct finding *finding)
 {
     int64_t repeats = sampler_repeats(facts->lead);
-    if (epochs_later_count(facts->epochs) == 0 || repeats == 0 || loop_evaluates(facts->lead))
+    if (repeats < 0 && find_repeated_samples(facts, finding))
+        return true;
+    if (epochs_later_count(facts->epochs) == 0 || repeats == 0)
         return false;
     if (repeats > 0) {
         if (facts->loader->access == ACCESS_STREAM)
@@ -155,6 +184,20 @@ bool rule_same_order(const struct facts *facts, struct finding *finding)
     finding_fix_at(finding, facts_site(facts),
                    IN_WORDS("Shuffle the file names too, as %s does.", facts->words->shuffle_files)
                        ?: "Shuffle the list of files again for each epoch.");
+    return true;
+}
+
+bool rule_same_order(const struct facts *facts, struct finding *finding)
+{
+    if (loop_evaluates(facts->lead) || facts->audit->resumption.begins_alike ||
+        !find_same_order(facts, finding))
+        return false;
+    /* Training that asks for a shuffle does not mean to keep an order. */
+    if (audit_is_ordered(facts->audit) && facts->loader->shuffles != 1 &&
+        !loop_stage(facts->lead, STAGE_SHUFFLE, NULL)) {
+        finding->severity = SEVERITY_INFO;
+        MORE_EVIDENCE(finding, "The samples look like a time series, so that may be meant.");
+    }
     return true;
 }
 
@@ -203,7 +246,7 @@ static void cost_duplicates(const struct facts *facts, struct finding *finding, 
 }
 
 /* A stream must be split twice: among the ranks, and among each rank's workers. */
-static void add_fix_of_duplicates(const struct facts *facts, struct finding *finding)
+void finding_add_splitting_fix(const struct facts *facts, struct finding *finding)
 {
     const struct words_record *words = facts->words;
     const char *by_rank = IN_WORDS("Give each rank its own part with %s.", words->rank_sampler);
@@ -250,6 +293,10 @@ static bool only_reads_ahead(const struct facts *facts)
 
 bool rule_duplicate_reads(const struct facts *facts, struct finding *finding)
 {
+    enum sample_verdict verdict = samples_show_duplicates(facts, finding);
+    /* Workers that read everything and keep their own part deliver the right samples. */
+    if (verdict == SAMPLES_ARE_WRONG || (verdict == SAMPLES_ARE_RIGHT && !late_shard(facts)))
+        return verdict == SAMPLES_ARE_WRONG;
     double others = facts->dataset_pass->repeats_by_other_workers;
     double own = facts->dataset_pass->repeats_otherwise;
     const struct stage_record *shard = late_shard(facts);
@@ -295,7 +342,7 @@ bool rule_duplicate_reads(const struct facts *facts, struct finding *finding)
         return true;
     }
     finding_fix_at(finding, shard ? shard->site : facts_site(facts), "");
-    add_fix_of_duplicates(facts, finding);
+    finding_add_splitting_fix(facts, finding);
     return true;
 }
 
@@ -353,6 +400,8 @@ static double unread_despite_gaps(const struct facts *facts, double opened_share
 
 bool rule_unread_data(const struct facts *facts, struct finding *finding)
 {
+    if (samples_show_unread(facts, finding))
+        return true;
     const struct dataset_pass *dataset_pass = facts->dataset_pass;
     double unopened = (double)MAX(dataset_pass->unread_files.unopened, 0);
     double opened_share = unopened > 0 ? (double)dataset_pass->training_offsets /
@@ -365,7 +414,7 @@ bool rule_unread_data(const struct facts *facts, struct finding *finding)
     double least_unread = unread_despite_gaps(facts, opened_share);
     /* Ranges of an object may be chosen columns, or mostly readahead. */
     if (!(least_unread >= 0.1 + dropped) || !had_the_chance(facts) ||
-        facts->job->summary.remote.ahead_bytes > 0)
+        facts->job->summary.remote.ahead_bytes > 0 || facts->audit->resumption.after)
         return false;
     /* Epochs that each draw a different part will reach the rest in time. */
     const struct epoch *first = longest_run(facts);
@@ -405,6 +454,8 @@ bool rule_train_eval_overlap(const struct facts *facts, struct finding *finding)
         EVIDENCE(finding, "The content of %s is in both splits: %.400s is a copy of %.400s.",
                  COUNT(leaked->count, "file"), path_of(facts, leaked->file),
                  path_of(facts, leaked->other));
+    } else if (samples_show_overlap(facts, finding)) {
+        return true;
     } else if (shared->count > 0 && facts->workers->kind == WORKERS_TAKE_TURNS &&
                facts->lead->passes.items[0].is_exhausted) {
         /* Evaluating on the whole training set is done on purpose. */

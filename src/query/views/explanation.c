@@ -30,7 +30,8 @@ enum { COLUMNS = 80, INDENT = 3, MOST_LINES = 10, MOST_TEXT_LINES = 5 };
     X("basis",                 NULL,         0, TEXT_CELL(epochs->basis == EPOCHS_MARKED ? "marks" : "inferred")) \
     X("run",                   NULL,         0, CELL(ID, epoch->run + 1)) \
     X("requests",              NULL,         0, CELL_IF(epoch_has_all_calls(epoch), COUNT, epoch->requests)) \
-    X("downloaded_bytes",      NULL,         0, CELL_IF(epoch_has_all_calls(epoch), BYTES, epoch->downloaded_bytes))
+    X("downloaded_bytes",      NULL,         0, CELL_IF(epoch_has_all_calls(epoch), BYTES, epoch->downloaded_bytes)) \
+    X("source",                NULL,         0, TEXT_CELL(epoch->is_from_samples ? "samples" : "reads"))
 
 #define FINDING_COLUMNS(X) \
     X("id",           NULL, 0, TEXT_CELL(finding->id)) \
@@ -113,6 +114,9 @@ static void write_notes(FILE *out, const struct epochs *epochs)
         lacks_listing |= isnan(epoch->coverage) && epoch->share_of_opened > 0;
     }
     write_runs(out, epochs);
+    if (epochs->list.count > 0 && epochs->list.items[0].is_from_samples)
+        fputs("Samples, Reread and Same order come from the samples that the loop was given.\n",
+              out);
     if (epochs->has_objects)
         write_downloads(out, epochs);
     if (epochs->list.count > 0 && epochs->list.items[0].is_mapped)

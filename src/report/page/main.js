@@ -17,6 +17,7 @@ byId("theme").addEventListener("click", () =>
 showVerdict();
 showWait();
 showHotLines();
+showSamples();
 showTimeline();
 showLanes();
 showPlaces();

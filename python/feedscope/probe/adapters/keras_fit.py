@@ -158,10 +158,20 @@ def hook_event(
     return tell
 
 
+def is_listed(given: Any) -> bool:
+    return type(given) is tuple and len(given) > 1 and type(given[-1]) is list
+
+
 def hook_next(original: Function) -> Function:
     def advance(iterator: Any) -> Any:
         call = thread_state.owner
-        return call.time(original, iterator) if type(call) is Call else original(iterator)
+        if type(call) is not Call:
+            return original(iterator)
+        given = call.time(original, iterator)
+        # With PyTorch, a step's numbers and a list of its batches.
+        for batch in [given] if original is next else given[-1] if is_listed(given) else ():
+            call.audit(batch)
+        return given
 
     return advance
 

@@ -9,6 +9,7 @@ from types import FunctionType, MethodType, ModuleType
 from ... import marks
 from ...marks import thread_state
 from .. import callbacks, hooks, iteration, lengths, measures, torch_watch, torch_workers
+from ..audit import torch_loader
 from ..hooks import Function, guarded
 from ..objects import stored
 from ..torch_settings import Origin, origins
@@ -99,12 +100,39 @@ def hook_iter(original: Function) -> Function:
 def hook_next_index(original: Function) -> Function:
     def next_index(iterator: Any) -> Any:
         drawn = original(iterator)
+        torch_loader.note_drawn(iterator, drawn)
         watch = thread_state.owner
         if type(watch) is LoaderWatch and (watch.order.is_wanted or not watch.has_drawn):
             watch.note_drawn(iterator, drawn)
         return drawn
 
     return next_index
+
+
+@guarded
+def note_taken(iterator: Any, batch: Any) -> None:
+    indices, watch = torch_loader.take_drawn(iterator), thread_state.owner
+    if type(watch) is not LoaderWatch or id(stored(iterator, "_index_sampler")) != watch.sampler_id:
+        return
+    if not watch.is_starting:  # A loader that resumes may skip batches as it starts.
+        watch.taken.add(iterator, indices, torch_workers.worker_of_last(iterator))
+        # A wrapper may hand the batch on only after it has copied it to the GPU.
+        is_wrapped = iteration.watches.get(iterator) is not watch
+        if is_wrapped and watch.current is not None and torch_loader.is_bound_for_gpu():
+            watch.taken.audit_early(watch.current, batch, watch.description.batch_size)
+
+
+def hook_next(original: Function) -> Function:
+    def take(iterator: Any) -> Any:
+        try:
+            batch = original(iterator)
+        except BaseException:
+            torch_loader.take_drawn(iterator)
+            raise
+        note_taken(iterator, batch)
+        return batch
+
+    return iteration.time_fetch(take, (StopIteration,))
 
 
 @measures.quietly
@@ -115,6 +143,7 @@ def hook_compiler(module: ModuleType) -> None:
 
 
 hook_samplers = lengths.hook
+hook_averaging, hook_joining = torch_loader.hook_averaging, torch_loader.hook_joining
 
 
 def hook_loader(kind: type) -> None:
@@ -125,7 +154,8 @@ def hook_loader(kind: type) -> None:
 
 def hook(module: ModuleType) -> None:
     iterator = module._BaseDataLoaderIter
-    hooks.replace(iterator, "__next__", lambda it: iteration.time_fetch(it, (StopIteration,)))
+    hooks.replace(iterator, "__next__", hook_next)
+    callbacks.before(iterator, "_reset", torch_loader.forget_drawn)
     hooks.replace(iterator, "_next_index", hook_next_index)
     hook_loader(module.DataLoader)
     torch_workers.hook(module)

@@ -141,8 +141,11 @@ def hook_fetch(gives_optional: bool, original: Function) -> Function:
                 return batch
             note_graph()
         elif issubclass(type(owner), StepMeter) and owner.is_in_step:
-            time = owner.time if is_eager() else owner.time_in_graph
-            return time(original, iterator, *arguments, **keywords)
+            if not is_eager():
+                return owner.time_in_graph(original, iterator, *arguments, **keywords)
+            batch = owner.time(original, iterator, *arguments, **keywords)
+            owner.audit(batch)
+            return batch
         return original(iterator, *arguments, **keywords)
 
     return fetch
