@@ -191,9 +191,8 @@ def new_loader(settings: Mapping[str, object]) -> int:
 
 def _find_audit() -> Any:
     """The probe's function that looks at a batch, or None if there is no probe with an audit."""
-    if not hasattr(client, "feedscope_audit_open") or "_feedscope.probe" not in sys.modules:
-        return None
-    return __import__("_feedscope.probe.audit.auditor", fromlist=("look",)).look
+    load = getattr(sys.modules.get("_feedscope.probe"), "load_audit", None)
+    return load() if load else None
 
 
 class Loader:

@@ -42,6 +42,7 @@ struct audit_pass_record {
     int64_t is_subset; /* the indices are those of that object, and the loader has only a part */
     int64_t batches;
     int64_t unread_batches; /* of a type that is not known, or past the budget */
+    int64_t indexed_batches;
     int64_t samples, indices;
     int64_t levels[KEY_KINDS];
     int64_t identical_batches; /* whose samples are all the same */

@@ -21,6 +21,13 @@ DATA_FINDINGS = (
     "unread-data",
     "train-eval-overlap",
     "content-changed",
+    "poor-shuffle",
+    "same-augmentation",
+    "bad-values",
+    "identical-samples",
+    "uneven-ranks",
+    "resume-replays",
+    "shared-file-offset",
 )
 
 
@@ -107,6 +114,17 @@ def remote_fault(job, id, fix, evidence):
     return [
         Case(f"remote_{job}", remote_job(job), findings=(finding,)),
         Case(f"remote_{job}_fixed", remote_job(f"{job} --fixed"), no_warning_of=(id,)),
+    ]
+
+
+def sample_fault(job, id, fix, evidence, launcher=str):
+    """A function of tests/jobs/wrong_samples.py, and its twin."""
+    faulty, fixed = (
+        record(launcher(python(f"jobs/wrong_samples.py {job}{flag}"))) for flag in ("", " --fixed")
+    )
+    return [
+        Case(job, faulty, findings=(Finding(id, fix, evidence),)),
+        Case(f"{job}_fixed", fixed, absent=(id,), no_warning_of=DATA_FINDINGS),
     ]
 
 
@@ -234,6 +252,18 @@ INPUT_FAULTS = [
     *input_fault("greedy_pattern", "train-eval-overlap", "split"),
     *input_fault("rewritten_shard", "content-changed", "copy", setup=own_copy("shards")),
     *input_fault("copied_shard", "duplicate-content", "Remove the copies", severities=("info",)),
+]
+
+SAMPLE_FAULTS = [
+    *sample_fault("seed_for_each_rank", "unread-data", "same seed", "of the 256", two_ranks),
+    *sample_fault("stored_by_class", "poor-shuffle", "class by class", "of the 8 classes"),
+    *sample_fault("copied_generator", "same-augmentation", "worker_init_fn", "dataset.noise"),
+    *sample_fault("divided_twice", "bad-values", "Scale once", "0.00392"),
+    *sample_fault("one_buffer", "identical-samples", "return a copy", "32 of 32"),
+    *sample_fault("uneven_parts", "uneven-ranks", "same number", "after 6 steps", two_ranks),
+    *sample_fault("overlapping_splits", "train-eval-overlap", "Split the indices", "192, 193"),
+    *sample_fault("resumed_from_start", "resume-replays", "loader's position", "96 samples"),
+    *sample_fault("inherited_descriptor", "shared-file-offset", "os.pread", "another one moved"),
 ]
 
 HEALTHY_JOBS = [
@@ -431,6 +461,7 @@ AWKWARD_LOOPS = [
 CURRENT = [
     *AWKWARD_LOOPS,
     *INPUT_FAULTS,
+    *SAMPLE_FAULTS,
     *HEALTHY_JOBS,
     *RESOURCE_FAULTS,
     *COSTS,

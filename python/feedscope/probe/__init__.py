@@ -182,6 +182,15 @@ def apply_hook(module: "ModuleType") -> None:
         hooks.apply(module, own_module, function)
 
 
+def load_audit() -> "Any":
+    """For `feedscope.marks`: the function that looks at a batch, or None."""
+    try:
+        from .audit import auditor
+    except Exception:  # As with another release's client.
+        return None
+    return auditor.look
+
+
 class HookingLoader:
     """Stands in for a module's loader until the module runs."""
 

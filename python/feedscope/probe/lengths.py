@@ -50,6 +50,9 @@ def read(value: Any, depth: int = MOST_WRAPPERS) -> int | None:
         return read(stored(value, method.__code__.co_names[-1]), depth - 1)
     if objects.is_frameworks(method) and method.__qualname__ == "TensorDataset.__len__":
         return of_container((objects.items(stored(value, "tensors"), 1) or [None])[0])
+    if objects.is_frameworks(method) and method.__qualname__ == "ConcatDataset.__len__":
+        sizes = stored(value, "cumulative_sizes")
+        return objects.integer(sizes[-1]) if type(sizes) is list and sizes else None
     return None
 
 
@@ -61,7 +64,9 @@ def of_dataset(dataset: Any, sampler: Any, has_drawn: bool) -> int | None:
         has_drawn and "SequentialSampler" in names
     )
     answer: int | None = _answers.get(dataset) if has_asked else None
-    return read(dataset) if answer is None else answer
+    answer = read(dataset) if answer is None else answer
+    twin = stored(sampler, "dataset") if "DistributedSampler" in names else None
+    return _answers.get(twin) if answer is None and type(twin) is type(dataset) else answer
 
 
 def of_sampler(sampler: Any, has_drawn: bool) -> int | None:

@@ -312,6 +312,13 @@ static void place_passes(struct audited_passes *passes, const known_pass_list *k
         }
         pass.loader = found->loader;
         pass.index = found->index;
+        /* Batches that the audit missed would look like samples that were left out. */
+        const struct loop_pass *marked = audited_loop_pass(&pass);
+        if (pass.record.indexed_batches < pass.record.batches ||
+            (marked->is_exhausted && pass.record.batches < marked->steps)) {
+            pass.keys[KEY_INDEX].count = 0;
+            pass.record.indices = 0;
+        }
         for (size_t kind = 0; kind < KEY_KINDS; kind++)
             thin_pass(&pass, (enum key_kind)kind, passes->least_levels[kind]);
         passes->list.items[kept++] = pass;

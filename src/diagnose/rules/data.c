@@ -175,10 +175,12 @@ static bool find_same_order(const struct facts *facts, struct finding *finding)
     }
     if (!files_repeat(facts))
         return false;
+    const struct key_counts *samples = &facts->audit->lead_contents;
+    bool is_seen_mixed = samples->kept > 0 && samples->distinct < 0.6 * samples->delivered;
     EVIDENCE(finding, "All %s read the %s in the same order. %s",
              COUNT(facts->epochs->list.count, "epoch"),
              COUNT(facts->dataset_pass->training_files, "file"),
-             working_shuffle(facts->lead)
+             working_shuffle(facts->lead) || is_seen_mixed
                  ? "A shuffle in memory mixes the samples, but only within its buffer."
                  : "Reads cannot show whether the samples are then shuffled in memory.");
     finding_fix_at(finding, facts_site(facts),
@@ -398,10 +400,8 @@ static double unread_despite_gaps(const struct facts *facts, double opened_share
     return 1 - opened_share * (MIN(1, read) + (double)gaps->hidden_bytes_read / opened_bytes);
 }
 
-bool rule_unread_data(const struct facts *facts, struct finding *finding)
+static bool reads_show_unread(const struct facts *facts, struct finding *finding)
 {
-    if (samples_show_unread(facts, finding))
-        return true;
     const struct dataset_pass *dataset_pass = facts->dataset_pass;
     double unopened = (double)MAX(dataset_pass->unread_files.unopened, 0);
     double opened_share = unopened > 0 ? (double)dataset_pass->training_offsets /
@@ -441,6 +441,17 @@ bool rule_unread_data(const struct facts *facts, struct finding *finding)
     finding_fix_at(finding, facts_site(facts),
 IN_WORDS("Check the list of files, %s, and that the workers' and ranks' parts add up to the whole.", facts->words->length)
 ?: IN_WORDS("Check the file pattern, take, %s, and that the shards add up to the whole.", facts->words->epoch_steps) ?: "Check the list of files, and that the workers' parts add up to the whole.");
+    return true;
+}
+
+bool rule_unread_data(const struct facts *facts, struct finding *finding)
+{
+    struct finding by_reads = *finding;
+    bool is_shown = samples_show_unread(facts, finding);
+    if (!reads_show_unread(facts, &by_reads) ||
+        (is_shown && finding->severity >= by_reads.severity))
+        return is_shown;
+    *finding = by_reads;
     return true;
 }
 

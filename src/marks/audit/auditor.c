@@ -22,10 +22,9 @@ struct auditor {
     struct key_stream streams[KEY_KINDS];
     struct field fields[MOST_FIELDS];
     int64_t opened_ns, keys_due_ns, statistics_due_ns;
-    /* Each has room for `capacity`: this batch's fingerprints and indices, and the last batch's. */
-    uint64_t *prints, *last_prints;
-    int64_t *indices;
-    int32_t capacity, last_count, index_count;
+    /* Each has room for `capacity`: this batch's fingerprints, and the last batch's. */
+    uint64_t *prints, *last_prints, *room;
+    int32_t capacity, last_count;
 };
 
 struct auditor *feedscope_audit_open(int64_t loader, int64_t dataset, int64_t is_subset,
@@ -67,26 +66,15 @@ static bool make_room(struct auditor *auditor, int32_t count)
 {
     if (count <= auditor->capacity)
         return true;
-    uint64_t *room = malloc(3 * (size_t)count * sizeof *room);
+    uint64_t *room = malloc(2 * (size_t)count * sizeof *room);
     if (!room)
         return false;
-    free(auditor->indices);
-    auditor->indices = (int64_t *)room;
-    auditor->prints = room + count;
-    auditor->last_prints = room + 2 * (size_t)count;
+    free(auditor->room);
+    auditor->prints = auditor->room = room;
+    auditor->last_prints = room + count;
     auditor->capacity = count;
-    auditor->last_count = auditor->index_count = 0;
+    auditor->last_count = 0;
     return true;
-}
-
-void feedscope_audit_indices(struct auditor *auditor, const int64_t *indices, int32_t count,
-                             int32_t worker)
-{
-    auditor->record.indices += count;
-    for (int32_t i = 0; i < count; i++)
-        key_stream_add(&auditor->streams[KEY_INDEX], (uint64_t)indices[i], worker);
-    if (count > 0 && make_room(auditor, count))
-        memcpy(auditor->indices, indices, (size_t)(auditor->index_count = count) * sizeof *indices);
 }
 
 /* A sample is known by its arrays. Without any it is known by its texts, and else by its numbers.
@@ -104,14 +92,14 @@ static void add_fingerprints(uint64_t *prints, const struct rows *rows)
     uint64_t *print = prints + rows->first_sample;
     /* Swapping two columns of numbers gives another sample. */
     uint64_t factor = weight_of(rows) == 1 ? 2 * (uint64_t)rows->field + 1 : 1;
-    for (int64_t row = 0; row < rows->count; row++) {
-        if (rows->type != VALUE_TEXT) {
-            print[row] += factor * row_fingerprint(rows, rows_at(rows, row));
-        } else if (text < end) {
-            size_t length = strnlen(text, (size_t)(end - text));
-            print[row] += XXH3_64bits(text, length);
-            text += length + 1;
-        }
+    if (rows->type != VALUE_TEXT) {
+        rows_add_fingerprints(rows, factor, print);
+        return;
+    }
+    for (int64_t row = 0; row < rows->count && text < end; row++) {
+        size_t length = strnlen(text, (size_t)(end - text));
+        print[row] += XXH3_64bits(text, length);
+        text += length + 1;
     }
 }
 
@@ -215,24 +203,28 @@ static bool can_be_read(const struct rows *rows, int32_t count)
 }
 
 void feedscope_audit_batch(struct auditor *auditor, const struct rows *rows, int32_t count,
-                           int32_t samples, int32_t worker, int32_t studies)
+                           int32_t samples, const int64_t *indices, int32_t index_count,
+                           int32_t worker, int32_t studies)
 {
     auditor->record.batches++;
+    auditor->record.indexed_batches += index_count > 0;
+    auditor->record.indices += index_count;
+    for (int32_t i = 0; i < index_count; i++)
+        key_stream_add(&auditor->streams[KEY_INDEX], (uint64_t)indices[i], worker);
     if (!can_be_read(rows, count) || !make_room(auditor, samples)) {
         auditor->record.unread_batches++;
-        auditor->last_count = auditor->index_count = 0;
+        auditor->last_count = 0;
         send_what_is_due(auditor, false);
         return;
     }
     const struct rows *main = rows;
     for (const struct rows *part = rows; part < rows + count; part++) {
         struct field *field = &auditor->fields[part->field];
-        field_add(field, part, auditor->index_count == samples ? auditor->indices : NULL, studies);
+        field_add(field, part, index_count == samples ? indices : NULL, studies);
         if (weight_of(part) == 1 && part->count == samples && samples > 1 && !field->has_no_classes)
             add_classes(field, part, rows, count);
         main = weight_of(part) > weight_of(main) ? part : main;
     }
-    auditor->index_count = 0;
     if (weight_of(main) > 0) {
         memset(auditor->prints, 0, (size_t)samples * sizeof *auditor->prints);
         for (const struct rows *part = rows; part < rows + count; part++)
@@ -251,6 +243,6 @@ void feedscope_audit_close(struct auditor *auditor, int32_t is_inherited)
         send_what_is_due(auditor, true);
     for (size_t i = 0; i < MOST_FIELDS; i++)
         free(auditor->fields[i].classes);
-    free(auditor->indices);
+    free(auditor->room);
     free(auditor);
 }

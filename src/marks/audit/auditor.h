@@ -25,14 +25,11 @@ int64_t feedscope_audit_pass(const struct auditor *auditor);
 void feedscope_audit_name(struct auditor *auditor, int32_t field, int32_t dimensions,
                           const char *name, const char *shape);
 
-/* The indices of the next batch. */
-void feedscope_audit_indices(struct auditor *auditor, const int64_t *indices, int32_t count,
-                             int32_t worker);
-
-/* A batch of `samples`. With no rows it is only counted. `studies` asks for the costly statistics.
- */
+/* A batch of `samples`. With no rows it is only counted. `index_count` is 0 if its indices are not
+ * known. `studies` asks for the costly statistics. */
 void feedscope_audit_batch(struct auditor *auditor, const struct rows *rows, int32_t count,
-                           int32_t samples, int32_t worker, int32_t studies);
+                           int32_t samples, const int64_t *indices, int32_t index_count,
+                           int32_t worker, int32_t studies);
 
 /* Sends what is left unless `is_inherited`, as in a forked child, and frees the auditor. */
 void feedscope_audit_close(struct auditor *auditor, int32_t is_inherited);

@@ -93,7 +93,10 @@ static double square_root(double value)
 void field_conclude(struct field *field)
 {
     struct audit_field_record *record = &field->record;
-    if (field->studied_rows < LEAST_POOLED_ROWS || field->count == 0)
+    /* The least and the most of a field of labels would be labels. */
+    bool may_be_label =
+        record->elements == 1 && (!type_is_real(record->type) || !field->has_no_classes);
+    if (field->studied_rows < LEAST_POOLED_ROWS || field->count == 0 || may_be_label)
         return;
     double mean = field->sum / field->count;
     record->values = (int64_t)field->count;

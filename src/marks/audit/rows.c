@@ -95,23 +95,34 @@ static uint64_t fingerprint_of_tokens(const struct rows *rows, const char *row)
     return XXH3_64bits(row + skipped, bytes - skipped);
 }
 
-uint64_t row_fingerprint(const struct rows *rows, const char *row)
+static uint64_t fingerprint_of_pieces(const struct rows *rows, const char *row)
 {
-    enum { LEAST_PADDED_ELEMENTS = 16 };
-    if (!rows_are_sampled(rows))
-        return holds_tokens(rows) && rows->elements >= LEAST_PADDED_ELEMENTS
-                   ? fingerprint_of_tokens(rows, row)
-                   : XXH3_64bits(row, rows_row_bytes(rows));
     uint64_t hashes[PIECES];
     size_t changes = 0;
     for (size_t i = 0; i < PIECES; i++)
-        __builtin_prefetch(piece_of(rows, row, i));
+        for (size_t line = 0; line <= PIECE_BYTES; line += 64)
+            __builtin_prefetch(piece_of(rows, row, i) + line);
     for (size_t i = 0; i < PIECES; i++) {
         hashes[i] = XXH3_64bits(piece_of(rows, row, i), PIECE_BYTES);
         changes += i > 0 && hashes[i] != hashes[i - 1];
     }
     return changes > 0 ? XXH3_64bits(hashes, sizeof hashes)
                        : XXH3_64bits(row, rows_row_bytes(rows));
+}
+
+void rows_add_fingerprints(const struct rows *rows, uint64_t factor, uint64_t *sums)
+{
+    enum { LEAST_PADDED_ELEMENTS = 16 };
+    const struct rows own = *rows; /* which `sums` cannot alias */
+    size_t bytes = rows_row_bytes(&own);
+    bool is_sampled = rows_are_sampled(&own);
+    bool is_padded = holds_tokens(&own) && own.elements >= LEAST_PADDED_ELEMENTS;
+    for (int64_t i = 0; i < own.count; i++) {
+        const char *row = rows_at(&own, i);
+        sums[i] += factor * (is_sampled  ? fingerprint_of_pieces(&own, row)
+                             : is_padded ? fingerprint_of_tokens(&own, row)
+                                         : XXH3_64bits(row, bytes));
+    }
 }
 
 /* NaN and infinity have every bit of the exponent set, so adding one to it carries into the sign.

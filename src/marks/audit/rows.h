@@ -44,11 +44,11 @@ static inline const char *rows_at(const struct rows *rows, int64_t row)
  * for storage. */
 bool rows_are_mapped(const struct rows *rows);
 
-/* A fingerprint of a row, without the padding of one that holds integers. Of a large row it covers
- * evenly spaced pieces, unless those are all alike. */
-uint64_t row_fingerprint(const struct rows *rows, const char *row);
+/* Adds `factor` times a fingerprint of each row to `sums`. It is without the padding of one that
+ * holds integers. Of a large row it covers evenly spaced pieces, unless those are all alike. */
+void rows_add_fingerprints(const struct rows *rows, uint64_t factor, uint64_t *sums);
 
-/* Whether row_fingerprint leaves values out. */
+/* Whether their fingerprints leave values out. */
 bool rows_are_sampled(const struct rows *rows);
 
 /* Which of HAS_NAN and the others it has: in all of it, or in the pieces of its fingerprint. */

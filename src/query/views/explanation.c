@@ -115,8 +115,7 @@ static void write_notes(FILE *out, const struct epochs *epochs)
     }
     write_runs(out, epochs);
     if (epochs->list.count > 0 && epochs->list.items[0].is_from_samples)
-        fputs("Samples, Reread and Same order come from the samples that the loop was given.\n",
-              out);
+        fputs("The last columns count the samples that the loop was given, and not reads.\n", out);
     if (epochs->has_objects)
         write_downloads(out, epochs);
     if (epochs->list.count > 0 && epochs->list.items[0].is_mapped)

@@ -9,7 +9,7 @@ from types import FunctionType, MethodType, ModuleType
 from ... import marks
 from ...marks import thread_state
 from .. import callbacks, hooks, iteration, lengths, measures, torch_watch, torch_workers
-from ..audit import torch_loader
+from ..audit import budget, torch_loader
 from ..hooks import Function, guarded
 from ..objects import stored
 from ..torch_settings import Origin, origins
@@ -109,13 +109,13 @@ def hook_next_index(original: Function) -> Function:
     return next_index
 
 
-@guarded
+@budget.guarded
 def note_taken(iterator: Any, batch: Any) -> None:
-    indices, watch = torch_loader.take_drawn(iterator), thread_state.owner
+    drawn, watch = torch_loader.take_drawn(iterator), thread_state.owner
     if type(watch) is not LoaderWatch or id(stored(iterator, "_index_sampler")) != watch.sampler_id:
         return
     if not watch.is_starting:  # A loader that resumes may skip batches as it starts.
-        watch.taken.add(iterator, indices, torch_workers.worker_of_last(iterator))
+        watch.taken.add(iterator, drawn, torch_workers.worker_of_last(iterator))
         # A wrapper may hand the batch on only after it has copied it to the GPU.
         is_wrapped = iteration.watches.get(iterator) is not watch
         if is_wrapped and watch.current is not None and torch_loader.is_bound_for_gpu():

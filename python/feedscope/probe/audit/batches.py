@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from .. import objects
 from . import leaves
 from .leaves import TEXT, Leaf
@@ -45,7 +47,18 @@ class Batch:
         self.found: list[tuple[str, Leaf, int | None]] = []
         self.samples, self.listed = samples, 0
         self.has_hidden_part = self.has_lone_number = False
+        self.is_absent = False  # the loader said that it has no more
+        if type(value).__name__ == "_OptionalImpl" and "tensorflow" in type(value).__module__:
+            value = self._open_optional(value)
         self._walk(value, "", None, MOST_DEPTH)
+
+    def _open_optional(self, optional: Any) -> Any:
+        device = optional._variant_tensor.backing_device
+        if "CPU" not in device:
+            return None
+        with sys.modules["tensorflow.python.framework.ops"].device(device):
+            self.is_absent = not optional.has_value()
+            return None if self.is_absent else optional.get_value()
 
     def _walk(self, value: Any, name: str, sample: int | None, depth: int) -> None:
         if value is None or depth == 0:

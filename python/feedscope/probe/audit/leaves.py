@@ -58,11 +58,14 @@ def of_torch(tensor: Any, torch: Any) -> Leaf | None:
     size = tensor.element_size()
     strides = [stride * size for stride in tensor.stride()]
     leaf = Leaf(tensor, kind, tensor.data_ptr(), tuple(tensor.shape), strides, size)
-    storage = tensor.untyped_storage()
-    if not storage.resizable():
-        # Workers hand batches over in shared memory, which has no file name.
-        leaf.may_be_mapped = not storage.is_shared() or storage.filename is not None
+    leaf.may_be_mapped = may_be_mapped(tensor)
     return leaf
+
+
+def may_be_mapped(tensor: Any) -> bool:
+    """Workers hand batches over in shared memory, which has no file name."""
+    storage = tensor.untyped_storage()
+    return not storage.resizable() and (not storage.is_shared() or storage.filename is not None)
 
 
 def of_numpy(values: Any, numpy: Any) -> Leaf | None:

@@ -9,8 +9,8 @@ from types import FunctionType, MethodType
 
 from ...marks import thread_state
 from .. import objects, records, standard
-from ..hooks import Function, guarded
-from . import auditor
+from ..hooks import Function
+from .budget import guarded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 GENERATOR = 62
 MOST_OBJECTS, MOST_DEPTH, MOST_ITEMS, MOST_GENERATORS = 400, 6, 32, 16
-MOST_PASSES = 4  # over one dataset in one process
+MOST_PASSES, MOST_DATASETS = 4, 64  # that one process follows
 PLAIN = (int, float, bool, str, bytes, type(None))
 
 
@@ -148,17 +148,18 @@ class Draws:
 
 
 _draws = objects.Notes()  # by fetcher, of which each pass has a new one
-_passes = objects.Notes()  # by dataset
+_passes: dict[int, int] = {}  # by the id of a dataset
 
 
 @guarded
 def draws_of(fetcher: Any) -> Draws | None:
     draws: Draws | bool | None = _draws.get(fetcher)
     if draws is None:
-        dataset = objects.stored(fetcher, "dataset")
-        passes = _passes.get(dataset) or 0
-        _passes.put(dataset, passes + 1)
-        draws = auditor.Budget.is_wanted and passes < MOST_PASSES and Draws()
+        dataset = id(objects.stored(fetcher, "dataset"))
+        passes = _passes.get(dataset, 0)
+        if len(_passes) < MOST_DATASETS:
+            _passes[dataset] = passes + 1
+        draws = passes < MOST_PASSES and len(_passes) < MOST_DATASETS and Draws()
         _draws.put(fetcher, draws)
     return draws if type(draws) is Draws and not draws.is_done() else None
 

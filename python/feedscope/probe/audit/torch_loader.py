@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import _weakref
 import sys
+from _struct import error as PackError
+from _struct import pack
 from array import array
 from operator import itemgetter
 from types import ModuleType
 
 from ... import marks
 from .. import callbacks, objects, order, records, torch_settings
-from ..hooks import guarded
 from ..objects import stored
 from . import auditor, leaves
+from .budget import Budget, guarded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 PARALLELISM = 63
@@ -38,8 +42,8 @@ def as_indices(drawn: Any) -> array[int] | None:
     if not all(end is int or leaves.is_numpy_number(end) for end in ends):
         return None
     try:
-        return array("q", drawn)
-    except (OverflowError, TypeError):
+        return array("q", pack(f"{len(drawn)}q", *drawn))  # twice as fast as without `pack`
+    except (PackError, TypeError):
         return None
 
 
@@ -61,27 +65,23 @@ def in_whole_dataset(indices: array[int] | None, dataset: Any) -> array[int] | N
     return None
 
 
-@guarded
 def note_drawn(iterator: Any, drawn: Any) -> None:
-    if not auditor.Budget.is_wanted or torch_settings.is_iterable(iterator):
-        return
     queue = _drawn.get(iterator)
     if queue is None:
         queue = []
         _drawn.put(iterator, queue)
-    if len(queue) < MOST_DRAWN_AHEAD:
-        queue.append(in_whole_dataset(as_indices(drawn), stored(iterator, "_dataset")))
+    if Budget.is_wanted and len(queue) < MOST_DRAWN_AHEAD:
+        queue.append(drawn)
 
 
 def forget_drawn(iterator: Any, _: object = None) -> None:
     _drawn.pop(iterator)
 
 
-def take_drawn(iterator: Any) -> array[int] | None:
+def take_drawn(iterator: Any) -> Any:
     """Call it once for each batch that the iterator delivers, or fails to."""
     queue = _drawn.get(iterator)
-    indices: array[int] | None = queue.pop(0) if queue else None
-    return indices
+    return queue.pop(0) if queue else None
 
 
 def is_bound_for_gpu() -> bool:
@@ -93,20 +93,25 @@ class Taken:
     """The batches that a DataLoader has given, and whatever wraps it has not yet handed on."""
 
     def __init__(self) -> None:
-        self.waiting: list[tuple[array[int] | None, int]] = []  # their indices and workers
+        self.waiting: list[tuple[Any, int]] = []  # what was drawn for each, and its worker
         self.early_batches = 0
-        self.dataset: tuple[int, bool] | None = None
+        self.identity: tuple[int, bool] | None = None
+        self.is_indexed = False
+        self.subset: Callable[[], Any] = lambda: None
         self.worker_pids: list[int] = []
 
-    def add(self, iterator: Any, indices: array[int] | None, worker: int) -> None:
-        if self.dataset is None:
+    def add(self, iterator: Any, drawn: Any, worker: int) -> None:
+        if self.identity is None:
             dataset = stored(iterator, "_dataset")
             whole = torch_settings.whole_of(dataset)
-            self.dataset = (int(order.identity_of(whole)), whole is not dataset)
+            number = order.identity_of(whole)  # A list has none.
+            self.identity = (int(number) if number.isdecimal() else 0, whole is not dataset)
+            self.is_indexed = not torch_settings.is_iterable(iterator)
+            self.subset = self.subset if whole is dataset else _weakref.ref(dataset)
             workers = objects.items(stored(iterator, "_workers"), MOST_DRAWN_AHEAD) or []
             self.worker_pids = [process.pid for process in workers]
         if len(self.waiting) < MOST_DRAWN_AHEAD:
-            self.waiting.append((indices, worker))
+            self.waiting.append((drawn, worker))
 
     def audit_early(self, current: marks.Pass, batch: Any, size: int | None) -> None:
         self._audit(current, batch, size, 0)
@@ -122,18 +127,20 @@ class Taken:
     def _audit(self, current: marks.Pass, batch: Any, size: int | None, most_held: int) -> None:
         count = max(len(self.waiting) - most_held, 1)
         given, self.waiting = self.waiting[:count], self.waiting[count:]
-        found = auditor.of_pass(current, self.dataset or (0, False))
+        found = current.auditor or auditor.of_pass(current, self.identity or (0, False))
         if found is None:
             return
         if self.worker_pids:
             found.note_workers(self.worker_pids)
             self.worker_pids = []
-        worker = 0
-        for indices, worker in given:
-            if indices is not None:
-                found.add_indices(indices, worker)
-                size = len(indices) if count == 1 and (size or len(indices) > 1) else size
-        found.look(batch, size, worker)
+
+        def indices() -> array[int] | None:
+            subset, drawn = self.subset(), as_indices(given[0][0])
+            return drawn if subset is None else in_whole_dataset(drawn, subset)
+
+        # The indices of batches that a wrapper has joined are left out.
+        has_indices = self.is_indexed and len(given) == 1
+        found.look(batch, size, given[0][1] if given else 0, indices if has_indices else None)
 
 
 def hook_averaging(module: ModuleType) -> None:

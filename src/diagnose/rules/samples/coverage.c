@@ -135,12 +135,20 @@ static double surplus_of_ranks(const struct facts *facts, const struct key_count
     return MAX(counts->by_other_passes - meant - padding, 0);
 }
 
+/* Samples that come again in a later epoch are not augmented, so copies would be seen as such. */
+static bool has_plain_contents(const struct facts *facts)
+{
+    const struct sample_epoch *last = &facts->audit->epochs.items[facts->audit->epochs.count - 1];
+    return last->with_previous[KEY_CONTENT].shared > 0;
+}
+
 /* Equal indices are equal samples only if the ranks have one dataset. */
 static bool ranks_have_one_dataset(const struct facts *facts, const struct sample_epoch *epoch)
 {
     return facts->loader->sampler_needs_epoch == 1 ||
            epoch->counts[KEY_CONTENT].by_other_passes > 0 ||
-           facts->dataset_pass->repeats_by_other_workers >= LEAST_COPIED_SHARE;
+           (!has_plain_contents(facts) && facts->dataset_pass->training_files > 1 &&
+            facts->dataset_pass->repeats_by_other_workers >= LEAST_COPIED_SHARE);
 }
 
 static enum sample_verdict judge_indices(const struct facts *facts,
@@ -151,8 +159,7 @@ static enum sample_verdict judge_indices(const struct facts *facts,
         return SAMPLES_ARE_RIGHT;
     if (ranks_have_one_dataset(facts, epoch))
         return report_copies(facts, epoch, KEY_INDEX, finding);
-    const struct sample_epoch *last = &facts->audit->epochs.items[facts->audit->epochs.count - 1];
-    if (facts->dataset_pass->training_files > 1 || last->with_previous[KEY_CONTENT].shared > 0)
+    if (facts->dataset_pass->training_files > 1 || has_plain_contents(facts))
         return SAMPLES_ARE_RIGHT;
     report_copies(facts, epoch, KEY_INDEX, finding);
     EVIDENCE(finding,
@@ -186,17 +193,26 @@ enum sample_verdict samples_show_duplicates(const struct facts *facts, struct fi
     return report_copies(facts, epoch, KEY_CONTENT, finding);
 }
 
-static bool is_meant_to_be_whole(const struct facts *facts, const struct sample_epoch *epoch)
+/* Another loader may take the rest of the dataset, as a validation set. */
+static bool shares_dataset(const struct facts *facts, const struct audited_pass *own)
+{
+    for (size_t i = 0; i < facts->audit->passes.list.count; i++) {
+        const struct audited_pass *other = &facts->audit->passes.list.items[i];
+        if (other->loader != own->loader && loop_same_process(other->loader, own->loader) &&
+            (other->record.dataset == own->record.dataset ||
+             other->loader->setup->properties.dataset_length == facts->loader->dataset_length))
+            return true;
+    }
+    return false;
+}
+
+static bool draws_enough(const struct facts *facts, const struct key_counts *counts)
 {
     const struct loader_record *loader = facts->loader;
-    const struct key_counts *counts = &epoch->counts[KEY_INDEX];
-    double length = (double)loader->dataset_length;
     double drawn = loader->sampler_length > 0
                        ? (double)loader->sampler_length * (double)counts->passes
                        : counts->delivered;
-    return epoch->is_whole && length > 0 && loader->sampler_is_weighted != 1 &&
-           loader->world_size <= (int64_t)counts->passes &&
-           drawn >= length - allowed_difference(facts, counts);
+    return drawn >= (double)loader->dataset_length - allowed_difference(facts, counts);
 }
 
 static void add_fix_of_unread(const struct facts *facts, const struct key_counts *counts,
@@ -210,27 +226,34 @@ static void add_fix_of_unread(const struct facts *facts, const struct key_counts
                            "Draw a permutation of the indices, without replacement, unless "
                            "the repeats are meant.");
     else
-        finding_add_to_fix(finding, "Check that the sampler gives every index that its length "
-                                    "promises, and that the ranks' parts add up to the whole.");
+        finding_add_to_fix(finding, "Check that the sampler is made for the whole dataset, "
+                                    "and that the ranks' parts add up to the whole.");
 }
 
 bool samples_show_unread(const struct facts *facts, struct finding *finding)
 {
     const struct sample_epoch *epoch = facts->lead ? fullest_epoch(facts, KEY_INDEX) : NULL;
-    if (!epoch || facts->lacks_marks || facts->audit->resumption.after ||
-        !is_meant_to_be_whole(facts, epoch) || facts->job->selection->rank != ANY_VALUE)
+    if (!epoch || facts->lacks_marks || facts->audit->resumption.after || !epoch->is_whole ||
+        facts->loader->sampler_is_weighted == 1 ||
+        facts->loader->world_size > (int64_t)epoch->counts[KEY_INDEX].passes ||
+        facts->job->selection->rank != ANY_VALUE)
         return false;
     const struct key_counts *counts = &epoch->counts[KEY_INDEX];
     double length = (double)facts->loader->dataset_length, unused = length - counts->distinct;
-    if (unused - allowed_difference(facts, counts) < LEAST_UNUSED_SHARE * length)
+    bool is_part = !draws_enough(facts, counts);
+    if (length <= 0 || unused - allowed_difference(facts, counts) < LEAST_UNUSED_SHARE * length ||
+        (is_part && (shares_dataset(facts, epoch->example) ||
+                     (counts->by_other_passes > 0 && !ranks_have_one_dataset(facts, epoch)))))
         return false;
     /* Drawing with replacement, and repeated augmentation, leave samples out on purpose. */
-    bool may_be_meant =
-        counts->own_repeats > 0 || (counts->by_other_passes > 0 && !facts_knows_sampler(facts));
+    bool may_be_meant = is_part || counts->own_repeats > 0 ||
+                        (counts->by_other_passes > 0 && !facts_knows_sampler(facts));
     finding->severity = may_be_meant ? SEVERITY_INFO : SEVERITY_WARNING;
     finding->title = "Some samples go unused in an epoch";
     EVIDENCE(finding, "Epoch %zu ran to its end, and %s%s of the %s were never delivered.",
              epoch->index + 1, about(counts->level), NUMBER(unused), COUNT(length, "sample"));
+    MORE_EVIDENCE(finding, "%s",
+                  is_part ? "The sampler draws only a part, which may be meant." : "");
     finding_add_examples(finding, "Unused", epoch->missing);
     add_fix_of_unread(facts, counts, finding);
     return true;

@@ -6,8 +6,8 @@
 
 bool rule_uneven_ranks(const struct facts *facts, struct finding *finding)
 {
-    if (!facts->lead || facts->lead->rank == NOT_KNOWN || facts->lacks_marks ||
-        loop_evaluates(facts->lead))
+    if (!facts->lead || (facts->lead->rank == NOT_KNOWN && facts->loader->world_size < 2) ||
+        facts->lacks_marks || loop_evaluates(facts->lead))
         return false;
     for (size_t pass = 0; pass < facts->loop->runs.items[facts->lead->run].most_passes; pass++) {
         const struct loop_loader *fewest = NULL, *most = NULL;
@@ -22,18 +22,22 @@ bool rule_uneven_ranks(const struct facts *facts, struct finding *finding)
             if (!most || own->steps > most->passes.items[pass].steps)
                 most = loader;
         }
-        if (!fewest || fewest->rank == most->rank ||
+        if (!fewest || loop_same_process(fewest, most) ||
             fewest->passes.items[pass].steps == most->passes.items[pass].steps)
             continue;
         /* Ranks whose batches were not audited may be a benchmark's, which never meet. */
         bool is_allowed =
             facts->audit->passes.allows_uneven || facts->audit->passes.list.count == 0;
         finding->severity = is_allowed ? SEVERITY_INFO : SEVERITY_WARNING;
+        bool has_ranks = fewest->rank != NOT_KNOWN && most->rank != NOT_KNOWN;
+        const char *noun = has_ranks ? "rank" : "process";
         EVIDENCE(finding,
-                 "In epoch %zu, rank %" PRId64 " ran out after %s, and rank %" PRId64
+                 "In epoch %zu, %s %" PRId64 " ran out after %s, and %s %" PRId64
                  " got %s%s. A rank with batches left waits for ever in the next collective%s.",
-                 pass + 1, fewest->rank, COUNT(fewest->passes.items[pass].steps, "step"),
-                 most->rank, most->passes.items[pass].is_exhausted ? "" : "at least ",
+                 pass + 1, noun, has_ranks ? fewest->rank : fewest->pid,
+                 COUNT(fewest->passes.items[pass].steps, "step"), noun,
+                 has_ranks ? most->rank : most->pid,
+                 most->passes.items[pass].is_exhausted ? "" : "at least ",
                  NUMBER((double)most->passes.items[pass].steps),
                  is_allowed ? ", unless the job allows for that" : "");
         finding_fix_at(

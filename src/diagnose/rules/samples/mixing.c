@@ -11,7 +11,7 @@ bool samples_show_same_order(const struct facts *facts, struct finding *finding)
     const struct key_counts *samples = &facts->audit->lead_contents;
     const struct key_counts *pairs = &facts->audit->lead_pairs;
     if (samples->kept < 2 * LEAST_SAMPLES || pairs->kept < 2 * LEAST_SAMPLES ||
-        samples->distinct < LEAST_SAMPLES)
+        samples->distinct < LEAST_SAMPLES || audit_natural_repeats(facts->audit) > 0.5)
         return false;
     double samples_again = 1 - samples->distinct / samples->delivered;
     double pairs_again = 1 - pairs->distinct / pairs->delivered;
