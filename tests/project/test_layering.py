@@ -47,7 +47,7 @@ def test_analyses_know_no_file_format():
 
 
 def test_only_system_names_the_files_of_proc_and_sys():
-    runs_in_the_job = ("capture/preload/injected/", "marks/client.c")
+    runs_in_the_job = ("capture/preload/injected/", "marks/client.c", "marks/audit/")
     # A bare "/proc/" or "/sys/" is a prefix that a job's paths are compared with.
     kernel_path = re.compile(r'"(?:%s)?/(?:proc|sys)(?:/[^" ]+)?"')
     sources = {str(path.relative_to(SOURCE)): path for path in SOURCE.rglob("*.[ch]")}

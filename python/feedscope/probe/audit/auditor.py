@@ -11,14 +11,14 @@ from .. import records
 from .batches import MOST_FIELDS, Batch
 from .budget import Budget, guarded, is_spent
 from .layout import Layout
+from .leaves import packed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from array import array
     from collections.abc import Callable
     from typing import Any
 
-    Drawn = Callable[[], array[int] | None]  # works out a batch's indices
+    Drawn = Callable[[], bytes | None]  # works out a batch's indices
 
 MOST_LOADERS = 4096
 AUDIT_WORKER = 61
@@ -99,7 +99,7 @@ class Auditor:
             return
         began_ns = thread_time_ns()
         indices = drawn and drawn()
-        address, count = indices.buffer_info() if indices else (None, 0)
+        count = len(indices) // 8 if indices else 0
         samples = count if count and (samples or count > 1) else samples
         layout = self._layout
         if layout is None or not layout.move_to(value, samples):
@@ -109,8 +109,8 @@ class Auditor:
             layout = self._layout = Layout(value, batch, self._number_of)
         allowed_ns = STUDY_ALLOWANCE_NS + (now_ns - history.began_ns) // TIME_PER_STUDY
         studies = history.studied_ns <= allowed_ns
-        rows = layout.rows.buffer_info()[0]
-        _batch(self._handle, rows, layout.count, layout.samples, address, count, worker, studies)
+        rows = packed("q", layout.rows)
+        _batch(self._handle, rows, layout.count, layout.samples, indices, count, worker, studies)
         cost_ns = thread_time_ns() - began_ns
         Budget.spent_ns += cost_ns
         history.last_cost_ns += cost_ns

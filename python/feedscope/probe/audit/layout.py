@@ -4,7 +4,6 @@ only their addresses are looked up."""
 from __future__ import annotations
 
 import sys
-from array import array
 
 from . import leaves
 from .batches import MOST_FIELDS, Batch, rows_of
@@ -38,7 +37,7 @@ class Layout:
         self, value: Any, batch: Batch, number_of: Callable[[str, tuple[int, ...]], int | None]
     ) -> None:
         self.told_samples, self.samples = batch.samples, batch.count_samples()
-        self.rows = array("q")
+        self.rows: list[int] = []
         for name, leaf, sample in () if batch.has_hidden_part else batch.found:
             rows = rows_of(leaf, sample, self.samples) if (sample or 0) < self.samples else None
             number = number_of(name, rows[1]) if rows else None

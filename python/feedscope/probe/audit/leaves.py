@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from _blake2 import blake2b
-from array import array
+from _struct import error as PackError
+from _struct import pack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,9 +98,21 @@ def of_buffer(tensor: Any, numpy: Any) -> Leaf | None:
     return leaf
 
 
-def of_numbers(code: str, kind: int, values: Any) -> Leaf:
-    packed = array(code, values)
-    return Leaf(packed, kind, packed.buffer_info()[0], (len(packed),), (8,), 8)
+def address_of(data: bytes) -> int:
+    return id(data) + bytes.__basicsize__ - 1
+
+
+def packed(code: str, numbers: Any) -> bytes | None:
+    """The module `array` would import others into the job."""
+    try:
+        return pack(f"{len(numbers)}{code}", *numbers)
+    except (PackError, TypeError, OverflowError):
+        return None
+
+
+def of_numbers(code: str, kind: int, values: Any) -> Leaf | None:
+    data = packed(code, values)
+    return None if data is None else Leaf(data, kind, address_of(data), (len(values),), (8,), 8)
 
 
 def digest_of(blob: bytes) -> int:
@@ -111,17 +124,14 @@ def of_list(values: Any) -> Leaf | None:
     """For one that holds only numbers, only texts or only bytes."""
     kinds = set(map(type, values))
     if kinds == {str}:
-        packed = array("B", ("\0".join(values) + "\0").encode("utf-8", "replace"))
-        return Leaf(packed, TEXT, packed.buffer_info()[0], (len(values),), (0,), len(packed))
+        data = ("\0".join(values) + "\0").encode("utf-8", "replace")
+        return Leaf(data, TEXT, address_of(data), (len(values),), (0,), len(data))
     if kinds == {bytes}:
-        return of_numbers("q", BYTES, map(digest_of, values))
+        return of_numbers("q", BYTES, list(map(digest_of, values)))
     if not kinds or not all(kind in (int, bool, float) or is_numpy_number(kind) for kind in kinds):
         return None
     is_real = any("float" in kind.__name__ for kind in kinds)
-    try:
-        return of_numbers("d", FLOAT64, values) if is_real else of_numbers("q", INT64, values)
-    except (OverflowError, TypeError):
-        return None
+    return of_numbers("d", FLOAT64, values) if is_real else of_numbers("q", INT64, values)
 
 
 def is_numpy_number(kind: type) -> bool:
@@ -131,10 +141,11 @@ def is_numpy_number(kind: type) -> bool:
 def of_array(value: Any) -> Leaf | None:
     """None for what is no array, is not in the host's memory, or is a subclass that may run its own
     code when it is looked at."""
-    kind, torch, numpy = type(value), sys.modules.get("torch"), sys.modules.get("numpy")
-    if torch is not None and kind is torch.Tensor:
+    kind, torch = type(value), sys.modules.get("torch")
+    numpy: Any = sys.modules.get("numpy")
+    if kind is getattr(torch, "Tensor", None):
         return of_torch(value, torch)
-    if numpy is None:
+    if not hasattr(numpy, "ndarray"):
         return None
     package = str(kind.__module__).partition(".")[0]
     if kind is numpy.ndarray or (kind.__name__, package) == ("SharedMemoryArray", "grain"):

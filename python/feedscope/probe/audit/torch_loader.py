@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import _weakref
 import sys
-from _struct import error as PackError
-from _struct import pack
-from array import array
 from operator import itemgetter
 from types import ModuleType
 
@@ -30,7 +27,7 @@ MOST_HELD_BY_WRAPPER = 2
 _drawn = objects.Notes()
 
 
-def as_indices(drawn: Any) -> array[int] | None:
+def as_indices(drawn: Any) -> Any:
     """None for keys that are not integers."""
     kind = type(drawn)
     if kind.__module__ in ("numpy", "torch") and getattr(drawn, "is_cpu", True):
@@ -39,15 +36,10 @@ def as_indices(drawn: Any) -> array[int] | None:
     if type(drawn) not in (list, tuple, range) or not drawn:
         return None
     ends = (type(drawn[0]), type(drawn[-1]))
-    if not all(end is int or leaves.is_numpy_number(end) for end in ends):
-        return None
-    try:
-        return array("q", pack(f"{len(drawn)}q", *drawn))  # twice as fast as without `pack`
-    except (PackError, TypeError):
-        return None
+    return drawn if all(end is int or leaves.is_numpy_number(end) for end in ends) else None
 
 
-def in_whole_dataset(indices: array[int] | None, dataset: Any) -> array[int] | None:
+def in_whole_dataset(indices: Any, dataset: Any) -> Any:
     """The splits that random_split makes are Subsets of one dataset."""
     for _ in range(torch_settings.MOST_WRAPPERS):
         if indices is None or not torch_settings.is_class(dataset, "torch", "Subset"):
@@ -57,10 +49,10 @@ def in_whole_dataset(indices: array[int] | None, dataset: Any) -> array[int] | N
             if type(chosen) in (list, tuple, range):
                 indices = as_indices(itemgetter(*indices)(chosen))
             elif leaves.of_array(chosen) is not None:
-                indices = as_indices(chosen[indices.tolist()])
+                indices = as_indices(chosen[list(indices)])
             else:
                 return None
-        except IndexError:
+        except (IndexError, TypeError):
             return None
     return None
 
@@ -134,9 +126,10 @@ class Taken:
             found.note_workers(self.worker_pids)
             self.worker_pids = []
 
-        def indices() -> array[int] | None:
+        def indices() -> bytes | None:
             subset, drawn = self.subset(), as_indices(given[0][0])
-            return drawn if subset is None else in_whole_dataset(drawn, subset)
+            drawn = drawn if subset is None else in_whole_dataset(drawn, subset)
+            return None if drawn is None else leaves.packed("q", drawn)
 
         # The indices of batches that a wrapper has joined are left out.
         has_indices = self.is_indexed and len(given) == 1
