@@ -1,7 +1,7 @@
 # Every C file goes into the library feedscope_core, except those that their own folder builds. A
 # folder has a CMakeLists.txt only if it needs a library, a flag or a target of its own.
 set(built_apart api base cli content capture/bpf capture/preload/injected formats/hdf5_plugin
-    marks/audit tools/bench/plugins)
+    formats/image_plugin marks/audit tools/bench/plugins)
 list(JOIN built_apart "|" built_apart)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(FILTER sources EXCLUDE REGEX "^(${built_apart})/")

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/text_file.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
@@ -29,7 +30,7 @@ struct reader {
     struct level levels[JSON_MOST_DEPTH];
     size_t depth;
     size_t key; /* of the value to come */
-    bool has_envelope, has_value, is_done;
+    bool has_envelope, has_value, is_done, has_text;
     size_t elements;
     size_t bytes_without_token;
     struct buffer joined;
@@ -146,7 +147,8 @@ static int begin_container(struct reader *reader, enum json_type type)
     bool is_named = type == JSON_ARRAY && stream && stream->array_key && reader->depth == 1 &&
                     reader->key &&
                     strcmp(reader->texts.items + reader->key, stream->array_key) == 0;
-    bool is_streamed = is_named || (type == JSON_ARRAY && stream && reader->depth == 0);
+    bool is_streamed =
+        is_named || (type == JSON_ARRAY && stream && !stream->is_lines && reader->depth == 0);
     reader->has_envelope |= is_named;
     if (!add_value(reader, type, "", 0))
         return false;
@@ -231,9 +233,12 @@ static bool explain(struct reader *reader, const char *path, yajl_status status)
 
 static bool finish(struct reader *reader, const char *path)
 {
+    if (!reader->has_text && reader->stream && reader->stream->is_lines)
+        return true;
     /* A number at the very end is whole only once something follows it. */
     yajl_status status = reader->depth > 0 ? yajl_status_ok : yajl_complete_parse(reader->parser);
-    if (reader->depth == 1 && reader->levels[0].is_streamed && reader->stream->may_be_unclosed)
+    if (reader->depth == 1 && reader->stream && reader->levels[0].is_streamed &&
+        reader->stream->may_be_unclosed)
         return true;
     if (reader->depth > 0)
         return error_set(reader->error, "%s is cut off: it ends inside a JSON value, at line %zu",
@@ -268,6 +273,8 @@ static bool parse(struct reader *reader, struct text_file *file, const char *pat
     for (size_t size; next_piece(reader, file, &piece, &size);) {
         if (size == 0)
             return finish(reader, path);
+        for (size_t i = 0; !reader->has_text && i < size; i++)
+            reader->has_text = !isspace((unsigned char)piece[i]);
         /* The parser keeps an unfinished token, however long it gets. */
         reader->bytes_without_token += size;
         yajl_status status = yajl_parse(reader->parser, (const unsigned char *)piece, size);
@@ -295,7 +302,8 @@ static bool read_file(struct reader *reader, const char *path)
         return error_no_memory(reader->error);
     yajl_config(reader->parser, yajl_allow_multiple_values, 1);
     yajl_config(reader->parser, yajl_dont_validate_strings, 1);
-    struct text_file *file = text_file_open(path, reader->error);
+    struct text_file *file = text_file_open_source(
+        path, reader->stream ? reader->stream->source : (struct source){0}, reader->error);
     bool succeeded = file && parse(reader, file, path);
     if (succeeded && !reader->stream)
         link_tree(reader, 0);

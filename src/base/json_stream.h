@@ -6,8 +6,8 @@
 #ifndef FEEDSCOPE_BASE_JSON_STREAM_H
 #define FEEDSCOPE_BASE_JSON_STREAM_H
 
-#include "base/error.h"
 #include "base/json_value.h"
+#include "base/source.h"
 
 enum {
     JSON_MOST_DEPTH = 64,
@@ -26,6 +26,8 @@ struct json_stream {
     json_visitor *visit_envelope;
     size_t most_elements; /* if not 0, reading stops without error after this many */
     bool may_be_unclosed; /* a top-level array may lack its bracket, as in Chrome's traces */
+    bool is_lines;        /* a top-level array is one element, and the file may be empty */
+    struct source source; /* if set, it gives the file's bytes */
 };
 
 /* A file with no value in it is an error. */

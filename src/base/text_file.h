@@ -3,7 +3,7 @@
 #ifndef FEEDSCOPE_BASE_TEXT_FILE_H
 #define FEEDSCOPE_BASE_TEXT_FILE_H
 
-#include "base/error.h"
+#include "base/source.h"
 
 #include <stddef.h>
 
@@ -11,6 +11,11 @@ struct text_file;
 
 /* The path is borrowed. NULL on failure. */
 struct text_file *text_file_open(const char *path, struct error *error);
+
+/* The same for bytes that the caller reads and decompresses. `path` is for messages, unless
+ * `source` is zeroed. */
+struct text_file *text_file_open_source(const char *path, struct source source,
+                                        struct error *error);
 
 /* Lends the next piece until the next call. Its size is 0 at the end of the file. */
 bool text_file_next(struct text_file *file, const char **piece, size_t *size, struct error *error);

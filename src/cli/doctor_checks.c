@@ -6,6 +6,8 @@
 #include "capture/stacks/stack_sampler.h"
 #include "content/fingerprint.h"
 #include "formats/hdf5.h"
+#include "formats/image_plugin.h"
+#include "formats/python_reader.h"
 #include "system/host_counters.h"
 #include "system/machine.h"
 #include "system/storage.h"
@@ -105,8 +107,37 @@ static bool check_hdf5(const char *data_path, struct error *finding)
 {
     (void)data_path;
     const struct hdf5_plugin *plugin = hdf5_load(finding);
-    return plugin &&
-           found(finding, "libhdf5 %s, for the dataset commands", plugin->library_version);
+    return plugin && found(finding, "libhdf5 %s, for HDF5 files", plugin->library_version);
+}
+
+static bool check_images(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return image_plugin_load(finding) &&
+           found(finding, "WebP, BMP, TIFF, GIF and PPM images can be read");
+}
+
+static bool has_python_library(enum python_library library, const char *formats,
+                               struct error *finding)
+{
+    struct python_reader *reader = python_reader_take(library, finding);
+    bool works = reader ? found(finding, "%s, for %s", python_reader_title(reader), formats)
+                        : error_wrap(finding, "for %s", formats);
+    python_reader_give_back(reader);
+    python_readers_stop();
+    return works;
+}
+
+static bool check_parquet(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return has_python_library(PYTHON_PYARROW, "Parquet, Arrow and Feather files", finding);
+}
+
+static bool check_zarr(const char *data_path, struct error *finding)
+{
+    (void)data_path;
+    return has_python_library(PYTHON_ZARR, "zarr stores", finding);
 }
 
 static bool check_mpi(const char *data_path, struct error *finding)
@@ -157,6 +188,9 @@ const struct check CHECKS[] = {
     {"monitors", false, check_monitors},
     {"gpus", false, check_gpus},
     {"hdf5", false, check_hdf5},
+    {"images", false, check_images},
+    {"parquet", false, check_parquet},
+    {"zarr", false, check_zarr},
     {"mpi", false, check_mpi},
     {"cblas", false, check_blas},
     {0},

@@ -41,22 +41,18 @@ static ssize_t read_raw(struct archive_input *input, const uint8_t **bytes)
     return got;
 }
 
+static ssize_t lend_raw(void *input, const uint8_t **bytes, struct error *error)
+{
+    (void)error; /* it is the input's own */
+    return read_raw(input, bytes);
+}
+
 static ssize_t read_inflated(struct archive_input *input, const uint8_t **bytes)
 {
-    ssize_t got;
-    while ((got = inflater_next(input->inflater, bytes, &input->error)) == 0) {
-        got = read_raw(input, bytes);
-        if (got < 0 || (got == 0 && inflater_finish(input->inflater, &input->error)))
-            return got;
-        if (got == 0)
-            break;
-        inflater_feed(input->inflater, *bytes, (size_t)got);
-    }
-    if (got > 0)
-        return got;
-    input->has_failed = true;
-    error_prepend(&input->error, "%s", input->name);
-    return -1;
+    ssize_t got = inflater_pull(input->inflater, (struct source){lend_raw, input}, input->name,
+                                bytes, &input->error);
+    input->has_failed |= got < 0;
+    return got;
 }
 
 static la_ssize_t on_read(struct archive *archive, void *context, const void **bytes)
@@ -96,7 +92,7 @@ static la_int64_t on_seek(struct archive *archive, void *context, la_int64_t off
 
 static bool read_head(struct archive_input *input, struct error *error)
 {
-    for (ssize_t got = 1; got > 0 && input->head.size < MAGIC_BYTES;) {
+    for (ssize_t got = 1; got > 0 && input->head.size < COMPRESSION_MAGIC_BYTES;) {
         const uint8_t *bytes;
         got = read_raw(input, &bytes);
         if (got < 0) {
@@ -142,12 +138,14 @@ bool archive_input_identify(struct archive_input *input, struct error *error)
     if (!read_head(input, error))
         return false;
     const struct buffer *head = &input->head;
-    bool is_gzip = compression_guess(head->bytes, head->size) == COMPRESSION_GZIP;
+    enum compression compression = compression_guess(head->bytes, head->size);
+    /* zlib's two bytes are too often the start of a file's name. */
+    bool is_compressed = compression != COMPRESSION_NONE && compression != COMPRESSION_ZLIB;
     input->is_zip = head->size >= MAGIC_BYTES && (memcmp(head->bytes, "PK\3\4", MAGIC_BYTES) == 0 ||
                                                   memcmp(head->bytes, "PK\5\6", MAGIC_BYTES) == 0);
-    if (is_gzip && !(input->inflater = inflater_new(COMPRESSION_GZIP)))
+    if (is_compressed && !(input->inflater = inflater_new(compression)))
         return error_no_memory(error);
-    return !(is_gzip || input->is_zip) || widen_reads(input) || error_no_memory(error);
+    return !(is_compressed || input->is_zip) || widen_reads(input) || error_no_memory(error);
 }
 
 bool archive_input_attach(struct archive_input *input, struct archive *archive)

@@ -1,5 +1,5 @@
 /* The bytes of an archive, as libarchive asks for them: from a stretch of a file or from a caller's
- * source, and inflated if they are gzipped. */
+ * source, and decompressed if need be. */
 #ifndef FEEDSCOPE_FORMATS_ARCHIVE_INPUT_H
 #define FEEDSCOPE_FORMATS_ARCHIVE_INPUT_H
 
@@ -34,13 +34,13 @@ struct archive_input {
 bool archive_input_use_file(struct archive_input *input, uint64_t offset, uint64_t size,
                             size_t read_bytes, struct error *error);
 
-/* Reads the first bytes, to tell a zip or a gzip stream from a tar. */
+/* Reads the first bytes, to tell a zip or a compressed stream from a tar. */
 bool archive_input_identify(struct archive_input *input, struct error *error);
 
 /* Opens a new archive on the input. On failure either of the two has the cause. */
 bool archive_input_attach(struct archive_input *input, struct archive *archive);
 
-/* Reads a gzip stream to its end, where its checksum is. */
+/* Reads a compressed stream to its end, where its checksum is. */
 void archive_input_drain(struct archive_input *input);
 
 static inline bool archive_input_can_seek(const struct archive_input *input)

@@ -96,7 +96,8 @@ static uint64_t assign_rows(array_list *arrays, struct map *heaviest, struct map
             continue;
         uint64_t *splits = map_find(counted, length);
         uint64_t split = 1U << split_in_name(array->name, strlen(array->name));
-        samples += *splits & split ? 0 : length;
+        array->samples = *splits & split ? 0 : length;
+        samples += array->samples;
         *splits |= split;
     }
     return samples > 0 ? samples : longest;

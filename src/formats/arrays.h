@@ -1,4 +1,5 @@
-/* Describing the arrays of an npy, npz or HDF5 file, and telling which of them hold its samples. */
+/* Describing the arrays of an npy, npz, HDF5 or zarr file, and telling which of them hold its
+ * samples. */
 #ifndef FEEDSCOPE_FORMATS_ARRAYS_H
 #define FEEDSCOPE_FORMATS_ARRAYS_H
 
@@ -26,13 +27,15 @@ struct array_outline {
     const char *layout;              /* "contiguous", "chunked", "column-major", ... */
     char compression[96];            /* "shuffle, gzip 4", or "" */
     bool has_checksum;
-    bool holds_sequences; /* each item is a run of bytes of its own length */
-    uint64_t bytes;       /* before compression */
+    bool reads_whole_chunks; /* even where they are not compressed */
+    bool holds_sequences;    /* each item is a run of bytes of its own length */
+    uint64_t bytes;          /* before compression */
     uint64_t stored_bytes;
     char obstacle[128]; /* why its data cannot be read, or "" */
     bool is_unwritten;  /* so being unreadable hides no data */
     enum array_role role;
-    bool is_labels; /* by its name */
+    uint64_t samples; /* that it adds: none if they are counted with another array */
+    bool is_labels;   /* by its name */
 };
 
 typedef ARRAY(struct array_outline) array_list;

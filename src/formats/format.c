@@ -64,13 +64,17 @@ bool span_has_magic(struct span head, size_t offset, const char *magic)
 static enum dataset_format format_of_content(struct span head, bool was_compressed)
 {
     for (enum dataset_format format = FORMAT_UNKNOWN + 1; format < FORMAT_COUNT; format++)
-        if ((!was_compressed || ROWS[format]->may_be_compressed) && ROWS[format]->detect(head))
+        if ((!was_compressed || ROWS[format]->may_be_compressed) && ROWS[format]->detect &&
+            ROWS[format]->detect(head))
             return format;
     return FORMAT_UNKNOWN;
 }
 
-static bool detect_compressed(struct span head, struct file_kind *kind, struct error *error)
+/* bzip2 and zstd give nothing before their first block is whole. */
+static bool detect_compressed(int descriptor, struct span head, struct file_kind *kind,
+                              struct error *error)
 {
+    enum { FIRST_BLOCK_LIMIT_BYTES = 2 << 20, ENOUGH_BYTES = 512 };
     enum compression compression = compression_guess(head.bytes, head.size);
     if (compression == COMPRESSION_NONE)
         return true;
@@ -78,11 +82,28 @@ static bool detect_compressed(struct span head, struct file_kind *kind, struct e
     if (!inflater)
         return error_no_memory(error);
     inflater_feed(inflater, head.bytes, head.size);
-    struct span plain;
-    ssize_t size = inflater_next(inflater, &plain.bytes, error);
-    plain.size = (size_t)MAX(size, 0);
-    kind->format = format_of_content(plain, true);
-    kind->compression = size >= 0 ? compression : COMPRESSION_NONE;
+    uint8_t piece[HEAD_BYTES], plain[HEAD_BYTES];
+    size_t size = 0;
+    ssize_t got = 0;
+    for (uint64_t offset = head.size; size < ENOUGH_BYTES && offset < FIRST_BLOCK_LIMIT_BYTES;) {
+        const uint8_t *bytes;
+        if ((got = inflater_next(inflater, &bytes, error)) < 0)
+            break;
+        size_t taken = MIN((size_t)got, sizeof plain - size);
+        memcpy(plain + size, bytes, taken);
+        size += taken;
+        if (got > 0)
+            continue;
+        ssize_t more = file_read_at(descriptor, piece, sizeof piece, offset);
+        if (more <= 0)
+            break;
+        inflater_feed(inflater, piece, (size_t)more);
+        offset += (uint64_t)more;
+    }
+    kind->format = format_of_content((struct span){plain, size}, true);
+    kind->compression =
+        got >= 0 || compression != COMPRESSION_ZLIB ? compression : COMPRESSION_NONE;
+    kind->has_stream_checksum = compression_has_checksum(kind->compression, head);
     inflater_free(inflater);
     return true;
 }
@@ -102,11 +123,14 @@ bool format_detect_open(int descriptor, const char *path, struct file_kind *kind
     struct span head = {bytes, (size_t)got};
     *kind = (struct file_kind){.format = format_of_content(head, false),
                                .bytes = (uint64_t)status.st_size};
-    if (kind->format == FORMAT_UNKNOWN && !detect_compressed(head, kind, error))
+    if (kind->format == FORMAT_UNKNOWN && !detect_compressed(descriptor, head, kind, error))
         return false;
     kind->is_told_by_content = kind->format != FORMAT_UNKNOWN;
     if (!kind->is_told_by_content)
         kind->format = format_of_name(path);
+    /* Text can start like a zlib stream: 80 does. */
+    if (kind->compression == COMPRESSION_ZLIB && !ROWS[kind->format]->may_be_compressed)
+        *kind = (struct file_kind){kind->format, .bytes = kind->bytes};
     return true;
 }
 

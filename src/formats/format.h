@@ -5,6 +5,8 @@
 #define FEEDSCOPE_FORMATS_FORMAT_H
 
 #include "formats/inflater.h"
+#include "formats/split.h"
+#include "system/process_io.h"
 
 /* Content is tried in this order. X(TAR) stands for FORMAT_TAR and TAR_FORMAT. */
 // clang-format off
@@ -15,7 +17,14 @@
     X(NPZ) \
     X(ZIP) \
     X(HDF5) \
-    X(IMAGE)
+    X(PARQUET) \
+    X(ARROW_IPC) \
+    X(LMDB) \
+    X(IMAGE) \
+    X(JSON_LINES) \
+    X(CSV_TABLE) \
+    X(ZARR) \
+    X(TOKENS)
 // clang-format on
 
 #define AS_FORMAT_ID(name) FORMAT_##name,
@@ -34,9 +43,10 @@ struct indexing {
 /* Valid during the call. */
 struct streamed_sample {
     struct span data;
-    uint64_t offset; /* after any decompression */
+    uint64_t offset; /* after any decompression; in a table or an array, the row */
     bool has_label;
     int64_t label;
+    const char *image_path; /* in an archive, or NULL */
 };
 
 /* A file that the caller reads from start to end, to have it cut into samples. Every error names
@@ -48,6 +58,18 @@ struct streaming {
     void *context;
 };
 
+/* A file that its format's library opens, and reads in an order of its own. */
+struct library_reading {
+    const char *path;
+    enum split split; /* arrays that are named for another are left out */
+    /* As in `struct streaming`. If it is NULL, the samples are only counted. */
+    bool (*accept)(void *context, const struct streamed_sample *sample, struct error *error);
+    void *context;
+    /* The format sets these. `storage_bytes` are only those that another process fetched. */
+    uint64_t samples;
+    struct read_counts reads;
+};
+
 struct scan;
 
 struct file_format {
@@ -56,18 +78,26 @@ struct file_format {
     const char *noun;  /* for one file: "tar shard" */
     /* For fnmatch, with FNM_EXTMATCH. They decide only where the content says nothing. */
     const char *name_patterns[2];
-    bool may_be_compressed; /* as a whole, with gzip or zlib */
+    bool may_be_compressed; /* as a whole */
     bool is_archive;        /* so the names of its samples are paths */
     bool holds_arrays;      /* and not encoded images */
+    bool is_table;
+    bool is_text;     /* so beside other samples it may only hold their labels */
+    bool is_streamed; /* so loaders share it among their workers file by file */
     /* Set where a job takes each file as one sample: the largest that is read. */
     uint64_t whole_file_limit_bytes;
 
-    /* Whether a file that starts with these bytes, a page at most, has this format. */
+    /* Optional. Whether a file that starts with these bytes, a page at most, has this format. */
     bool (*detect)(struct span head);
+    /* Optional. Whether a scan takes its input for this format, whatever `detect` and the name say.
+     */
+    bool (*claims)(const struct scan *scan);
     /* Optional. False for a file that is compressed or damaged, or if `add` was false. */
     bool (*index)(const struct indexing *file);
     /* Optional, and not needed for files that are read whole. */
     bool (*read_samples)(const struct streaming *file, struct error *error);
+    /* Optional, in place of `read_samples`. */
+    bool (*read_by_library)(struct library_reading *file, struct error *error);
     /* Serves inspect, verify and duplicates: see survey/scan.h. */
     bool (*scan)(struct scan *scan, struct error *error);
 };
@@ -96,7 +126,8 @@ static inline bool format_holds_arrays(enum dataset_format format)
 /* Whether a pipeline can take samples from it. */
 static inline bool format_is_readable(enum dataset_format format)
 {
-    return format_row(format)->read_samples || format_has_one_sample_a_file(format);
+    return format_row(format)->read_samples || format_row(format)->read_by_library ||
+           format_has_one_sample_a_file(format);
 }
 
 struct format_titles {
@@ -111,16 +142,18 @@ bool span_has_magic(struct span head, size_t offset, const char *magic);
 
 struct file_kind {
     enum dataset_format format;
-    enum compression compression; /* of a TFRecord or tar file as a whole */
+    enum compression compression; /* of the file as a whole */
     uint64_t bytes;
-    bool is_told_by_content; /* and not only by the name */
+    bool is_told_by_content;  /* and not only by the name */
+    bool has_stream_checksum; /* from its compression */
 };
 
 /* Fails only if the path is not a regular file that can be read. Where the content says nothing the
  * name decides, so that a shard with a damaged start is reported as damaged, and not skipped. */
 bool format_detect(const char *path, struct file_kind *kind, struct error *error);
 
-/* The same for a file that is open. It reads only the first page. */
+/* The same for a file that is open. It reads only the first page, or if the file is compressed
+ * as much as unpacks to one. */
 bool format_detect_open(int descriptor, const char *path, struct file_kind *kind,
                         struct error *error);
 

@@ -47,17 +47,19 @@ static bool index_tar(const struct indexing *file)
 }
 
 /* The data is the sample's image, or all of its parts if it has none. */
-static struct streamed_sample streamed_sample_of(const struct tar_sample *parts)
+static struct streamed_sample streamed_sample_of(const struct tar_samples *reader,
+                                                 const struct tar_sample *parts)
 {
     const struct tar_part *image = tar_sample_image(parts);
     struct streamed_sample sample = {(image ? image : parts->parts)->data, parts->offset};
     for (size_t i = 1; !image && i < parts->part_count; i++)
         sample.data.size += parts->parts[i].data.size;
+    sample.image_path = image ? tar_samples_path(reader, image) : NULL;
     sample.has_label = tar_sample_label(parts, &sample.label);
     return sample;
 }
 
-static bool read_tar(const struct streaming *file, struct error *error)
+static bool read_archive(const struct streaming *file, struct error *error)
 {
     struct tar_samples reader = {members_open_source(file->path, file->source, error)};
     if (!reader.members)
@@ -65,7 +67,7 @@ static bool read_tar(const struct streaming *file, struct error *error)
     struct tar_sample parts;
     enum read_status status;
     while ((status = tar_samples_next(&reader, &parts, error)) == READ_ITEM) {
-        const struct streamed_sample sample = streamed_sample_of(&parts);
+        const struct streamed_sample sample = streamed_sample_of(&reader, &parts);
         if (!file->accept(file->context, &sample, error))
             break;
     }
@@ -118,6 +120,8 @@ static bool tell(struct scan *scan, const struct tar_sample *parts, const struct
     }
     for (size_t i = 0; i < parts->part_count; i++)
         sample.size += parts->parts[i].size;
+    if (tar_sample_label(parts, &sample.label.integer))
+        sample.label.kind = DATUM_INTEGER;
     scan->samples++;
     scan->sample_bytes += sample.size;
     return scan->listener->on_sample(scan, &sample, error);
@@ -183,6 +187,7 @@ static bool scan_members(struct archive_scan *archive, struct member_reader *mem
     struct scan *scan = archive->scan;
     struct tar_samples reader = {.members = members,
                                  .skip_data = scan->listener->depth == SCAN_OUTLINE,
+                                 .reads_labels = true,
                                  .yields_tars = !tar};
     struct tar_sample sample;
     bool ok = true;
@@ -204,8 +209,7 @@ static bool scan_members(struct archive_scan *archive, struct member_reader *mem
 static bool scan_archive(struct scan *scan, struct error *error)
 {
     struct archive_scan archive = {scan};
-    scan->lacks_checksums =
-        scan->kind.format == FORMAT_TAR && scan->kind.compression == COMPRESSION_NONE;
+    scan->lacks_checksums = scan->kind.format == FORMAT_TAR && !scan->kind.has_stream_checksum;
     struct member_reader *members = members_open(scan->input->path, read_bytes(scan), error);
     bool ok = members ? scan_members(&archive, members, NULL, error)
                       : scan_damage(scan, UNKNOWN_NUMBER, error);
@@ -217,12 +221,13 @@ const struct file_format TAR_FORMAT = {
     .name = "tar",
     .title = "tar",
     .noun = "tar shard",
-    .name_patterns = {"*.tar?(.gz)", "*.tgz"},
+    .name_patterns = {"*.tar" COMPRESSION_SUFFIX, "*.@(tgz|tbz|tbz2|txz|tzst)"},
     .may_be_compressed = true,
     .is_archive = true,
+    .is_streamed = true,
     .detect = is_tar,
     .index = index_tar,
-    .read_samples = read_tar,
+    .read_samples = read_archive,
     .scan = scan_archive,
 };
 
@@ -233,5 +238,6 @@ const struct file_format ZIP_FORMAT = {
     .name_patterns = {"*.zip"},
     .is_archive = true,
     .detect = is_zip,
+    .read_samples = read_archive,
     .scan = scan_archive,
 };

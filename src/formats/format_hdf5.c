@@ -1,8 +1,13 @@
 /* HDF5 files, which the plug-in reads. */
+#include "base/path.h"
 #include "formats/hdf5.h"
 #include "formats/survey/scan.h"
 
 #include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* HDF5 may start after a user block, as in MATLAB's files. */
 static bool is_hdf5(struct span head)
@@ -21,15 +26,8 @@ struct visit {
 static bool on_row(void *context, uint64_t index, struct span row, struct error *error)
 {
     const struct visit *visit = context;
-    const struct array_outline *array = visit->array;
-    if (array->role == ARRAY_OTHER)
-        return true;
-    const struct sample sample = {.name = array->name,
-                                  .index = array->role == ARRAY_WHOLE ? UNKNOWN_NUMBER : index,
-                                  .offset = UNKNOWN_NUMBER,
-                                  .size = row.size,
-                                  .content = row};
-    return visit->scan->listener->on_sample(visit->scan, &sample, error);
+    return visit->array->role == ARRAY_OTHER ||
+           scan_tell_row(visit->scan, visit->array, index, row, error);
 }
 
 static bool on_damage(void *context, uint64_t offset, struct error *error)
@@ -40,10 +38,9 @@ static bool on_damage(void *context, uint64_t offset, struct error *error)
 static bool read_arrays(struct scan *scan, const struct hdf5_plugin *plugin, struct hdf5_file *file,
                         const array_list *arrays, struct error *error)
 {
-    enum scan_depth depth = scan->listener->depth;
-    for (size_t i = 0; depth != SCAN_OUTLINE && i < arrays->count; i++) {
+    for (size_t i = 0; i < arrays->count; i++) {
         struct visit visit = {scan, &arrays->items[i]};
-        if (*visit.array->obstacle || (depth == SCAN_SAMPLES && visit.array->role == ARRAY_OTHER))
+        if (!scan_wants_array(scan, visit.array))
             continue;
         if (!plugin->read(file, visit.array, &(struct hdf5_visitor){on_row, on_damage, &visit},
                           error))
@@ -55,7 +52,6 @@ static bool read_arrays(struct scan *scan, const struct hdf5_plugin *plugin, str
 
 static bool scan_hdf5(struct scan *scan, struct error *error)
 {
-    static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
     const struct hdf5_plugin *plugin = hdf5_load(error);
     if (!plugin)
         return error_wrap(error, "cannot read %s", scan->input->path);
@@ -72,6 +68,68 @@ static bool scan_hdf5(struct scan *scan, struct error *error)
     return ok;
 }
 
+/* The taker may wait for a row of another file, so the library is free meanwhile. */
+static bool stream_row(void *context, uint64_t index, struct span row, struct error *error)
+{
+    const struct library_reading *file = context;
+    const struct streamed_sample sample = {
+        {row.size > 0 ? row.bytes : (const uint8_t *)"", row.size}, index};
+    pthread_mutex_unlock(&library_lock);
+    bool ok = file->accept(file->context, &sample, error);
+    pthread_mutex_lock(&library_lock);
+    return ok;
+}
+
+static bool stop_at_damage(void *context, uint64_t offset, struct error *error)
+{
+    (void)context;
+    (void)offset;
+    (void)error;
+    return false;
+}
+
+static bool stream_arrays(struct library_reading *reading, const struct hdf5_plugin *plugin,
+                          struct hdf5_file *file, array_list *arrays, struct error *error)
+{
+    uint64_t all_samples;
+    if (!arrays_assign_roles(arrays, path_name(reading->path), false, &all_samples, error))
+        return false;
+    for (size_t i = 0; i < arrays->count; i++) {
+        const struct array_outline *array = &arrays->items[i];
+        enum split split = split_in_name(array->name, strlen(array->name));
+        if (array->role == ARRAY_OTHER || array->is_unwritten ||
+            (split != SPLIT_NONE && split != reading->split))
+            continue;
+        if (*array->obstacle)
+            return error_set(error, "%s: %s: %s", reading->path, array->name, array->obstacle);
+        reading->samples += array->role == ARRAY_WHOLE ? 1 : array->shape[0];
+        if (reading->accept &&
+            !plugin->read(file, array, &(struct hdf5_visitor){stream_row, stop_at_damage, reading},
+                          error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_hdf5(struct library_reading *reading, struct error *error)
+{
+    const struct hdf5_plugin *plugin = hdf5_load(error);
+    if (!plugin)
+        return error_wrap(error, "cannot read %s", reading->path);
+    array_list arrays = {0};
+    struct read_counts before = thread_read_counts(gettid());
+    pthread_mutex_lock(&library_lock);
+    struct hdf5_file *file = plugin->open(reading->path, &arrays, error);
+    bool ok = file && stream_arrays(reading, plugin, file, &arrays, error);
+    if (file)
+        plugin->close(file);
+    pthread_mutex_unlock(&library_lock);
+    reading->reads = read_counts_since(before, gettid());
+    reading->reads.storage_bytes = 0;
+    arrays_free(&arrays);
+    return ok;
+}
+
 const struct file_format HDF5_FORMAT = {
     .name = "hdf5",
     .title = "HDF5",
@@ -79,5 +137,6 @@ const struct file_format HDF5_FORMAT = {
     .name_patterns = {"*.@(h5|hdf5)"},
     .holds_arrays = true,
     .detect = is_hdf5,
+    .read_by_library = read_hdf5,
     .scan = scan_hdf5,
 };

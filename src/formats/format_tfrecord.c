@@ -100,6 +100,7 @@ const struct file_format TFRECORD_FORMAT = {
     .name_patterns = {"*.@(tfrecord|tfrecords|tfrec)?(.gz|.zlib)",
                       "*-+([0-9])-of-+([0-9])?(.gz|.zlib)"},
     .may_be_compressed = true,
+    .is_streamed = true,
     .detect = is_tfrecord,
     .index = index_tfrecord,
     .read_samples = read_tfrecord,

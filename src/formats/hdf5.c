@@ -9,7 +9,8 @@ static struct error failure;
 
 static void load(void)
 {
-    static const struct plugin_name NAME = {"HDF5", "hdf5.so", "FEEDSCOPE_HDF5", "libhdf5-dev"};
+    static const struct plugin_name NAME = {"HDF5", "hdf5.so", "FEEDSCOPE_HDF5",
+                                            "libhdf5-dev and liblzf-dev"};
     plugin = plugin_load(&NAME, &failure);
 }
 

@@ -3,7 +3,10 @@
 #include "base/array.h"
 #include "base/cursor.h"
 #include "base/units.h"
+#include "formats/image_codec.h"
+#include "formats/image_plugin.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <isa-l/crc.h>
 
@@ -43,21 +46,61 @@ static bool starts_with(const void *bytes, size_t size, const char *magic)
     return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
 }
 
-enum image_format image_format_of(const void *bytes, size_t size)
+const struct image_format_names *image_format_names(enum image_format format)
 {
-    if (starts_with(bytes, size, "\xff\xd8\xff"))
-        return IMAGE_JPEG;
-    return starts_with(bytes, size, PNG_SIGNATURE) ? IMAGE_PNG : IMAGE_UNKNOWN;
+    static const struct image_format_names NAMES[IMAGE_FORMAT_COUNT] = {
+        [IMAGE_UNKNOWN] = {"other", "broken or of another format", ""},
+        [IMAGE_JPEG] = {"jpeg", "JPEG", "jpg"},
+        [IMAGE_PNG] = {"png", "PNG", "png"},
+        [IMAGE_WEBP] = {"webp", "WebP", "webp"},
+        [IMAGE_BMP] = {"bmp", "BMP", "bmp"},
+        [IMAGE_TIFF] = {"tiff", "TIFF", "tiff"},
+        [IMAGE_GIF] = {"gif", "GIF", "gif"},
+        [IMAGE_PPM] = {"ppm", "PPM", "ppm"},
+    };
+    return &NAMES[format];
 }
 
-bool image_has_magic(const void *bytes, size_t size)
+/* Two letters alone would also match text and bare pixels. */
+static bool is_bmp(struct cursor file)
 {
-    enum { MAGIC_BYTES = 4 };
-    static const char OTHERS[][MAGIC_BYTES + 1] = {"RIFF", "GIF8", "II*\0", "MM\0*"};
-    for (size_t i = 0; size >= MAGIC_BYTES && i < COUNT_OF(OTHERS); i++)
-        if (memcmp(bytes, OTHERS[i], MAGIC_BYTES) == 0)
-            return true;
-    return image_format_of(bytes, size) != IMAGE_UNKNOWN;
+    enum { HEADER_SIZE_OFFSET = 14, SHORTEST_HEADER_BYTES = 12, LONGEST_HEADER_BYTES = 124 };
+    bool has_magic = starts_with(file.next, file.left, "BM");
+    cursor_take(&file, HEADER_SIZE_OFFSET);
+    uint32_t header_bytes = cursor_u32(&file);
+    return has_magic && header_bytes >= SHORTEST_HEADER_BYTES &&
+           header_bytes <= LONGEST_HEADER_BYTES;
+}
+
+static bool is_ppm(struct cursor file)
+{
+    uint8_t letter = cursor_u8(&file), kind = cursor_u8(&file), next = cursor_u8(&file);
+    if (letter != 'P' || kind < '1' || kind > '6' || !isspace(next))
+        return false;
+    while (isspace(next))
+        next = cursor_u8(&file);
+    return next == '#' || isdigit(next);
+}
+
+enum image_format image_format_of(const void *bytes, size_t size)
+{
+    enum { TIFF_MAGIC_BYTES = 4, RIFF_KIND_OFFSET = 8 };
+    static const char TIFF_MAGICS[][TIFF_MAGIC_BYTES + 1] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
+    if (starts_with(bytes, size, "\xff\xd8\xff"))
+        return IMAGE_JPEG;
+    if (starts_with(bytes, size, PNG_SIGNATURE))
+        return IMAGE_PNG;
+    if (size > RIFF_KIND_OFFSET && starts_with(bytes, size, "RIFF") &&
+        starts_with((const char *)bytes + RIFF_KIND_OFFSET, size - RIFF_KIND_OFFSET, "WEBP"))
+        return IMAGE_WEBP;
+    if (starts_with(bytes, size, "GIF87a") || starts_with(bytes, size, "GIF89a"))
+        return IMAGE_GIF;
+    for (size_t i = 0; size >= TIFF_MAGIC_BYTES && i < COUNT_OF(TIFF_MAGICS); i++)
+        if (memcmp(bytes, TIFF_MAGICS[i], TIFF_MAGIC_BYTES) == 0)
+            return IMAGE_TIFF;
+    if (is_bmp(cursor_over(bytes, size)))
+        return IMAGE_BMP;
+    return is_ppm(cursor_over(bytes, size)) ? IMAGE_PPM : IMAGE_UNKNOWN;
 }
 
 static bool check_size(const struct image_info *info, struct error *error)
@@ -204,23 +247,27 @@ static bool read_png(struct cursor file, bool to_end, struct image_info *info, s
 
 static bool refuse_format(const void *bytes, size_t size, struct error *error)
 {
-    static const struct {
-        const char *magic;
-        const char *name;
-    } OTHERS[] = {{"GIF8", "a GIF"},
-                  {"BM", "a BMP"},
-                  {"RIFF", "a WebP"},
-                  {"II*", "a TIFF"},
-                  {"MM", "a TIFF"},
-                  {"<", "a web page"},
-                  {"version https://git-lfs", "a Git LFS pointer"}};
     if (size == 0)
         return error_set(error, "it is empty");
-    for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
-        if (starts_with(bytes, size, OTHERS[i].magic))
-            return error_set(error, "it looks like %s, and is not a JPEG or PNG image",
-                             OTHERS[i].name);
-    return error_set(error, "it is not a JPEG or PNG image");
+    if (starts_with(bytes, size, "<"))
+        return error_set(error, "it looks like a web page, and is not an image");
+    if (starts_with(bytes, size, GIT_LFS_POINTER))
+        return error_set(error, "it looks like a Git LFS pointer, and is not an image");
+    return error_set(error, "it is not a JPEG, PNG, WebP, BMP, TIFF, GIF or PPM image");
+}
+
+static bool read_with_plugin(struct span image, bool to_end, struct image_info *info,
+                             struct error *error)
+{
+    if (to_end) {
+        struct buffer pixels = {0};
+        bool ok = image_decode(image.bytes, image.size, info, &pixels, error);
+        buffer_free(&pixels);
+        return ok;
+    }
+    const struct image_plugin *plugin = image_plugin_load(error);
+    return plugin && plugin->readers[info->format]->probe(image, info, error) &&
+           check_size(info, error);
 }
 
 static bool read_image(const void *bytes, size_t size, bool to_end, struct image_info *info,
@@ -231,6 +278,8 @@ static bool read_image(const void *bytes, size_t size, bool to_end, struct image
         return read_jpeg(cursor_over(bytes, size), to_end, info, error);
     if (info->format == IMAGE_PNG)
         return read_png(cursor_over(bytes, size), to_end, info, error);
+    if (image_needs_plugin(info->format))
+        return read_with_plugin((struct span){bytes, size}, to_end, info, error);
     return refuse_format(bytes, size, error);
 }
 

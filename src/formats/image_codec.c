@@ -1,6 +1,7 @@
 #include "formats/image_codec.h"
 
 #include "base/cursor.h"
+#include "formats/image_plugin.h"
 #include "formats/jpeg_errors.h"
 
 #include <jerror.h>
@@ -116,12 +117,27 @@ static bool decode_png(const void *bytes, size_t size, struct buffer *pixels, st
     return ok;
 }
 
+static bool decode_with_plugin(struct span image, const struct image_info *info,
+                               struct buffer *pixels, struct error *error)
+{
+    size_t count = (size_t)info->width * info->height;
+    if (!buffer_grow(pixels, count * (RGB_BYTES + 1)))
+        return error_no_memory(error);
+    memset(pixels->bytes, 0, pixels->size);
+    pixels->size = count * RGB_BYTES;
+    const struct image_plugin *plugin = image_plugin_load(error);
+    return plugin && plugin->readers[info->format]->decode(image, info, pixels->bytes, error);
+}
+
 bool image_decode(const void *bytes, size_t size, struct image_info *info, struct buffer *pixels,
                   struct error *error)
 {
     pixels->size = 0;
-    return image_probe(bytes, size, info, error) &&
-           (info->format == IMAGE_JPEG ? decode_jpeg : decode_png)(bytes, size, pixels, error);
+    if (!image_probe(bytes, size, info, error))
+        return false;
+    if (image_needs_plugin(info->format))
+        return decode_with_plugin((struct span){bytes, size}, info, pixels, error);
+    return (info->format == IMAGE_JPEG ? decode_jpeg : decode_png)(bytes, size, pixels, error);
 }
 
 /* The encoder writes to the buffer in its `client_data`. */

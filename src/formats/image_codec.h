@@ -5,8 +5,6 @@
 #include "base/buffer.h"
 #include "formats/image.h"
 
-enum { RGB_BYTES = 3 };
-
 /* Probes the image and replaces the content of `pixels`. Greyscale and CMYK are converted, and
  * alpha is dropped, as TensorFlow and Pillow drop it. Damage that a decoder could paper over is an
  * error. */

@@ -2,11 +2,14 @@
 
 #include "base/array.h"
 #include "base/cursor.h"
+#include "formats/decompressors.h"
 
 #include <inttypes.h>
 #include <isa-l/igzip_lib.h>
 
 enum { OUTPUT_BYTES = 256 * 1024, DEFLATE_METHOD = 8 };
+
+static const char ZSTD_FRAME[] = "\x28\xb5\x2f\xfd";
 
 enum inflater_state { IN_HEADER, IN_DATA, BETWEEN_STREAMS, DAMAGE_FOUND, DAMAGE_REPORTED };
 
@@ -16,6 +19,8 @@ struct inflater {
     const char *damage;
     struct cursor input;
     uint64_t consumed_bytes;
+    const struct decompressor *library; /* NULL for gzip and zlib, which ISA-L reads */
+    void *library_state;
     /* isal_inflate can read headers itself, but forgets their flags from one piece to the next. */
     struct isal_gzip_header gzip_header;
     struct isal_zlib_header zlib_header;
@@ -25,7 +30,7 @@ struct inflater {
 
 const char *compression_name(enum compression compression)
 {
-    static const char *const NAMES[] = {"none", "gzip", "zlib"};
+    static const char *const NAMES[] = {"none", "gzip", "zlib", "bzip2", "xz", "zstd"};
     return NAMES[compression];
 }
 
@@ -33,13 +38,52 @@ enum compression compression_guess(const uint8_t *bytes, size_t size)
 {
     if (size >= 3 && memcmp(bytes, "\x1f\x8b\x08", 3) == 0)
         return COMPRESSION_GZIP;
+    if (size >= 5 && memcmp(bytes, "BZh", 3) == 0 && bytes[3] >= '1' && bytes[3] <= '9' &&
+        (bytes[4] == '1' || bytes[4] == 0x17))
+        return COMPRESSION_BZIP2;
+    if (size >= 6 && memcmp(bytes, "\3757zXZ\0", 6) == 0)
+        return COMPRESSION_XZ;
+    /* pzstd starts with a frame that holds no data. */
+    if (size >= 4 && (memcmp(bytes, ZSTD_FRAME, 4) == 0 || memcmp(bytes, "P*M\x18", 4) == 0))
+        return COMPRESSION_ZSTD;
     if (size >= 2 && (bytes[0] & 0x8f) == DEFLATE_METHOD && (bytes[0] << 8 | bytes[1]) % 31 == 0)
         return COMPRESSION_ZLIB;
     return COMPRESSION_NONE;
 }
 
+bool compression_has_checksum(enum compression compression, struct span head)
+{
+    enum { XZ_CHECK_OFFSET = 7, ZSTD_FLAGS_OFFSET = 4, ZSTD_CHECKSUM_FLAG = 4 };
+    if (compression == COMPRESSION_XZ)
+        return head.size > XZ_CHECK_OFFSET && head.bytes[XZ_CHECK_OFFSET] != 0;
+    if (compression == COMPRESSION_ZSTD)
+        return head.size > ZSTD_FLAGS_OFFSET && memcmp(head.bytes, ZSTD_FRAME, 4) == 0 &&
+               head.bytes[ZSTD_FLAGS_OFFSET] & ZSTD_CHECKSUM_FLAG;
+    return compression != COMPRESSION_NONE;
+}
+
+static void find_damage(struct inflater *inflater, const char *damage)
+{
+    inflater->state = DAMAGE_FOUND;
+    inflater->damage = damage;
+}
+
+static void end_library_stream(struct inflater *inflater)
+{
+    if (inflater->library_state)
+        inflater->library->end(inflater->library_state);
+    inflater->library_state = NULL;
+}
+
 static void start_stream(struct inflater *inflater)
 {
+    if (inflater->library) {
+        end_library_stream(inflater);
+        inflater->state = IN_DATA;
+        if (!(inflater->library_state = inflater->library->begin()))
+            find_damage(inflater, "there is no memory to decompress it");
+        return;
+    }
     isal_inflate_init(&inflater->stream);
     isal_gzip_header_init(&inflater->gzip_header);
     inflater->state = IN_HEADER;
@@ -51,7 +95,12 @@ struct inflater *inflater_new(enum compression compression)
     if (!inflater)
         return NULL;
     memset(inflater, 0, offsetof(struct inflater, stream));
+    static const struct decompressor *const LIBRARIES[COMPRESSION_COUNT] = {
+        [COMPRESSION_BZIP2] = &BZIP2_DECOMPRESSOR,
+        [COMPRESSION_XZ] = &XZ_DECOMPRESSOR,
+        [COMPRESSION_ZSTD] = &ZSTD_DECOMPRESSOR};
     inflater->compression = compression;
+    inflater->library = LIBRARIES[compression];
     start_stream(inflater);
     return inflater;
 }
@@ -65,12 +114,6 @@ static void consume(struct inflater *inflater, size_t size)
 {
     cursor_take(&inflater->input, size);
     inflater->consumed_bytes += size;
-}
-
-static void find_damage(struct inflater *inflater, const char *damage)
-{
-    inflater->state = DAMAGE_FOUND;
-    inflater->damage = damage;
 }
 
 static void read_header(struct inflater *inflater)
@@ -93,6 +136,20 @@ static void read_data(struct inflater *inflater)
         find_damage(inflater, result == ISAL_INCORRECT_CHECKSUM ? "it fails its checksum"
                                                                 : "it cannot be decompressed");
     else if (inflater->stream.block_state == ISAL_BLOCK_FINISH)
+        inflater->state = BETWEEN_STREAMS;
+}
+
+static void read_with_library(struct inflater *inflater)
+{
+    struct inflate_state *stream = &inflater->stream;
+    struct decompression_step step = {stream->next_in, stream->avail_in, stream->next_out,
+                                      stream->avail_out};
+    const char *damage = inflater->library->step(inflater->library_state, &step);
+    stream->avail_in = step.in_bytes;
+    stream->avail_out = step.out_bytes;
+    if (damage)
+        find_damage(inflater, damage);
+    else if (step.has_ended)
         inflater->state = BETWEEN_STREAMS;
 }
 
@@ -124,7 +181,10 @@ ssize_t inflater_next(struct inflater *inflater, const uint8_t **bytes, struct e
         stream->avail_in = offered;
         stream->next_out = inflater->output;
         stream->avail_out = OUTPUT_BYTES;
-        (inflater->state == IN_HEADER ? read_header : read_data)(inflater);
+        if (inflater->library)
+            read_with_library(inflater);
+        else
+            (inflater->state == IN_HEADER ? read_header : read_data)(inflater);
         consume(inflater, offered - MIN(stream->avail_in, offered));
         if (stream->avail_out < OUTPUT_BYTES || (offered == 0 && inflater->state == IN_DATA))
             return OUTPUT_BYTES - (ssize_t)stream->avail_out;
@@ -139,7 +199,27 @@ bool inflater_finish(const struct inflater *inflater, struct error *error)
                      compression_name(inflater->compression), inflater->consumed_bytes);
 }
 
+ssize_t inflater_pull(struct inflater *inflater, struct source source, const char *name,
+                      const uint8_t **bytes, struct error *error)
+{
+    ssize_t got;
+    while ((got = inflater_next(inflater, bytes, error)) == 0) {
+        got = source.read(source.context, bytes, error);
+        if (got < 0 || (got == 0 && inflater_finish(inflater, error)))
+            return got;
+        if (got == 0)
+            break;
+        inflater_feed(inflater, *bytes, (size_t)got);
+    }
+    if (got > 0)
+        return got;
+    error_prepend(error, "%s", name);
+    return -1;
+}
+
 void inflater_free(struct inflater *inflater)
 {
+    if (inflater)
+        end_library_stream(inflater);
     free(inflater);
 }

@@ -1,4 +1,4 @@
-/* Reading the files in a tar, a gzipped tar or a zip, in order. Errors name the archive. */
+/* Reading the files in a tar, a compressed tar or a zip, in order. Errors name the archive. */
 #ifndef FEEDSCOPE_FORMATS_MEMBERS_H
 #define FEEDSCOPE_FORMATS_MEMBERS_H
 
@@ -10,7 +10,7 @@
 struct member {
     const char *name; /* without a leading "./"; valid until the next member */
     uint64_t size;    /* 0 if a streamed zip does not say */
-    /* Where its headers and its data start. In a gzipped tar these count decompressed bytes. */
+    /* Where its headers and its data start. In a compressed tar these count decompressed bytes. */
     uint64_t header_offset;
     uint64_t data_offset;
     bool is_link;     /* and has no data of its own */
@@ -42,8 +42,8 @@ struct member_reader *members_open_descriptor(int descriptor, const char *name, 
                                               struct error *error);
 
 /* Moves to the next file or link. An archive that is cut off fails, even between members, and so
- * does a gzip stream whose checksum is wrong. After a failure only a zip can go on, and only if it
- * was a member's data that failed. */
+ * does a compressed stream whose checksum is wrong. After a failure only a zip can go on, and only
+ * if it was a member's data that failed. */
 enum read_status members_next(struct member_reader *reader, struct member *member,
                               struct error *error);
 

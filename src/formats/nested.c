@@ -10,7 +10,9 @@
 
 size_t nested_stem_length(const char *path)
 {
-    static const char *const SUFFIXES[] = {".tar", ".tar.gz", ".tgz"};
+    static const char *const SUFFIXES[] = {".tar",     ".tar.gz",   ".tgz",    ".tar.bz2",
+                                           ".tbz2",    ".tbz",      ".tar.xz", ".txz",
+                                           ".tar.zst", ".tar.zstd", ".tzst"};
     for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
         if (path_has_suffix(path, SUFFIXES[i]))
             return strlen(path) - strlen(SUFFIXES[i]);

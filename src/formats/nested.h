@@ -26,7 +26,7 @@ struct member_reader *nested_reader(const struct nested *nested);
 
 void nested_close(struct nested *nested);
 
-/* The length of an archive's path without ".tar", ".tar.gz" or ".tgz". */
+/* The length of an archive's path without ".tar", ".tar.gz", ".tgz" or the like. */
 size_t nested_stem_length(const char *path);
 
 #endif

@@ -13,6 +13,8 @@
 /* How much of a run of members is buffered while it is unclear whether it is one sample. */
 enum { RUN_FILES = 1024, RUN_BYTES = 64 << 20 };
 
+enum { LABEL_BYTES = 32 };
+
 /* Up to the last dot of the file name. */
 static size_t stem_length(const char *path)
 {
@@ -97,7 +99,9 @@ static bool add_part(struct tar_samples *reader, struct error *error)
     buffer_put(&reader->paths, member->name, strlen(member->name) + 1);
     if (reader->paths.failed)
         return error_no_memory(error);
-    if (reader->skip_data)
+    if (reader->skip_data &&
+        !(reader->reads_labels && member->size > 0 && member->size < LABEL_BYTES &&
+          !member->is_sparse && path_has_suffix(member->name, ".cls")))
         return true;
     size_t start = reader->data.size;
     uint64_t limit = SAMPLE_LIMIT_BYTES - start;
@@ -239,7 +243,7 @@ bool tar_sample_label(const struct tar_sample *sample, int64_t *label)
 {
     for (size_t i = 0; i < sample->part_count; i++) {
         const struct tar_part *part = &sample->parts[i];
-        char text[32] = "";
+        char text[LABEL_BYTES] = "";
         if (strcmp(part->suffix, "cls") != 0 || part->data.size >= sizeof text)
             continue;
         text_copy_trimmed(part->data.bytes, part->data.size, text, sizeof text);

@@ -35,6 +35,7 @@ struct tar_sample {
 struct tar_samples {
     struct member_reader *members;
     bool skip_data;
+    bool reads_labels; /* even if it skips data */
     bool yields_tars;
     bool ended;
     struct member pending; /* the first member of the next sample, once `name` is set */

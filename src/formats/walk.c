@@ -17,9 +17,9 @@ bool path_has_suffix(const char *path, const char *suffix)
 
 bool path_has_image_suffix(const char *path)
 {
-    static const char *const SUFFIXES[] = {".jpeg", ".jpg", ".jpe",  ".jfif", ".png",
-                                           ".bmp",  ".gif", ".webp", ".tif",  ".tiff",
-                                           ".ppm",  ".pgm", ".heic", ".avif"};
+    static const char *const SUFFIXES[] = {".jpeg", ".jpg",  ".jpe",  ".jfif", ".png", ".bmp",
+                                           ".gif",  ".webp", ".tif",  ".tiff", ".ppm", ".pgm",
+                                           ".pbm",  ".pnm",  ".heic", ".avif"};
     for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
         if (path_has_suffix(path, SUFFIXES[i]))
             return true;
@@ -53,6 +53,7 @@ bool path_is_junk(const char *path)
 }
 
 struct walk {
+    bool (*is_whole)(const char *folder); /* may be NULL */
     walk_visitor *visit;
     void *context;
     struct error *error;
@@ -89,6 +90,8 @@ static bool walk_entry(struct walk *walk, const struct ancestor *folder, unsigne
         if (folder->status.st_dev == entry.status.st_dev &&
             folder->status.st_ino == entry.status.st_ino)
             return true;
+    if (S_ISDIR(entry.status.st_mode) && walk->is_whole && walk->is_whole(walk->path))
+        return walk->visit(walk->context, walk->path, walk->path + walk->root_length, walk->error);
     return !S_ISDIR(entry.status.st_mode) || walk_folder(walk, &entry);
 }
 
@@ -115,7 +118,13 @@ static bool walk_folder(struct walk *walk, const struct ancestor *folder)
 
 bool walk_files(const char *root, walk_visitor *visit, void *context, struct error *error)
 {
-    struct walk walk = {.visit = visit, .context = context, .error = error};
+    return walk_files_and_stores(root, NULL, visit, context, error);
+}
+
+bool walk_files_and_stores(const char *root, bool (*is_whole)(const char *folder),
+                           walk_visitor *visit, void *context, struct error *error)
+{
+    struct walk walk = {.is_whole = is_whole, .visit = visit, .context = context, .error = error};
     struct ancestor folder = {0};
     if (stat(root, &folder.status) != 0)
         return error_system(error, errno, "cannot list %s", root);

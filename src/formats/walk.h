@@ -14,6 +14,10 @@ typedef bool walk_visitor(void *context, const char *path, const char *relative,
  * one that leads back up is skipped. Pipes, sockets and devices are skipped. */
 bool walk_files(const char *root, walk_visitor *visit, void *context, struct error *error);
 
+/* The same, but a folder that `is_whole` accepts is visited as if it were a file. */
+bool walk_files_and_stores(const char *root, bool (*is_whole)(const char *folder),
+                           walk_visitor *visit, void *context, struct error *error);
+
 /* Whether a part of this relative path is hidden, or is something that operating systems leave
  * behind: .DS_Store, ._*, __MACOSX, Thumbs.db and the like. */
 bool path_is_junk(const char *path);

@@ -26,6 +26,38 @@ struct process_io process_io_read(int descriptor)
                                proc_value(text, STORAGE_LABEL)};
 }
 
+/* The reading itself shows in the caller's own counts from then on. */
+static struct read_counts take_read_counts(pid_t tid, bool counts_this_reading)
+{
+    char path[64], text[TEXT_BYTES] = "";
+    snprintf(path, sizeof path, "/proc/%d/task/%d/io", tid, tid);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = descriptor < 0 ? -1 : read(descriptor, text, sizeof text - 1);
+    if (descriptor >= 0)
+        close(descriptor);
+    int64_t calls = proc_value(text, "\nsyscr:"), bytes = proc_value(text, "rchar:"),
+            storage_bytes = proc_value(text, STORAGE_LABEL);
+    if (calls < 0 || bytes < 0 || storage_bytes < 0)
+        return (struct read_counts){0};
+    return (struct read_counts){true, (uint64_t)calls + counts_this_reading,
+                                (uint64_t)(bytes + (counts_this_reading ? size : 0)),
+                                (uint64_t)storage_bytes};
+}
+
+struct read_counts thread_read_counts(pid_t tid)
+{
+    return take_read_counts(tid, tid == gettid());
+}
+
+struct read_counts read_counts_since(struct read_counts before, pid_t tid)
+{
+    struct read_counts now = take_read_counts(tid, false);
+    if (!before.are_known || !now.are_known)
+        return (struct read_counts){0};
+    return (struct read_counts){true, now.calls - before.calls, now.bytes - before.bytes,
+                                now.storage_bytes - before.storage_bytes};
+}
+
 /* A kept file tells the present state each time that it is read. It fails once its thread has gone,
  * even if another has taken the id. Gives `text`, or NULL. */
 static const char *read_kept(struct thread_files *files, pid_t tid, int number,

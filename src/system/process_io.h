@@ -16,6 +16,16 @@ struct process_io {
 int process_io_open(pid_t pid);
 struct process_io process_io_read(int descriptor);
 
+/* One thread's reads. A process's id stands for its first thread. */
+struct read_counts {
+    bool are_known;
+    uint64_t calls, bytes, storage_bytes;
+};
+
+struct read_counts thread_read_counts(pid_t tid);
+/* What has been added to `before`, which is that thread's. */
+struct read_counts read_counts_since(struct read_counts before, pid_t tid);
+
 enum { KEPT_THREAD_FILES = 251 };
 
 /* Keeps files of /proc open, since opening one costs several times as much as reading it. Zero it.

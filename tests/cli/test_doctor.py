@@ -25,7 +25,8 @@ def rows(tmp_path_factory):
     """For a process that may use one core, with its data in a temporary folder."""
     data = tmp_path_factory.mktemp("data")
     (data / "sample").write_bytes(bytes(8192))
-    return doctor(data, under=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    return doctor(data, under=one_core, env={**os.environ, "FEEDSCOPE_PYTHON": "/bin/false"})
 
 
 def output(*command):
@@ -45,7 +46,8 @@ def group_limits(*names):
 def test_every_row_has_a_test_here(rows):
     tracers = {"preload", "ptrace", "bpf"}
     machine = {"stacks", "fingerprints", "clock", "counters", "storage", "monitors", "gpus"}
-    assert set(rows) == tracers | machine | {"hdf5", "mpi", "cblas"}
+    libraries = {"hdf5", "images", "parquet", "zarr", "mpi", "cblas"}
+    assert set(rows) == tracers | machine | libraries
 
 
 @pytest.mark.parametrize("tracer", ["preload", "ptrace", "bpf"])
@@ -99,6 +101,16 @@ def test_gpus(rows):
 def test_hdf5_has_the_installed_version(rows):
     assert rows["hdf5"][0]
     assert f"libhdf5 {output('pkg-config', '--modversion', 'hdf5')}," in rows["hdf5"][1]
+
+
+def test_images_are_read_where_their_libraries_are_installed(rows):
+    assert rows["images"][0] == succeeds("pkg-config", "libwebp", "libtiff-4", "stb")
+
+
+def test_a_python_that_lacks_a_library_gets_the_remedy(rows):
+    for row, library in {"parquet": "pyarrow", "zarr": "zarr"}.items():
+        assert not rows[row][0]
+        assert f"pip install '{library}>=" in rows[row][1]
 
 
 def test_mpi_has_the_launchers_version(rows):

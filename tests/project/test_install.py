@@ -78,11 +78,14 @@ def test_bundled_libraries_are_used_in_place_of_the_systems():
     with open_folder() as prefix:
         run("cmake", "--install", BUILD, "--prefix", prefix)
         run("cmake", "--install", BUILD, "--prefix", prefix, "--component", "libraries")
-        for name in ("bin/feedscope", "lib/libfeedscope.so.0", "lib/feedscope/hdf5.so"):
+        plugins = ("lib/feedscope/hdf5.so", "lib/feedscope/images.so")
+        for name in ("bin/feedscope", "lib/libfeedscope.so.0", *plugins):
             found = libraries_of(prefix / name)
             outside = {name for name, path in found.items() if prefix not in Path(path).parents}
             assert len(found) > len(outside)
-            assert all(re.match(r"lib(c|m|resolv|gcc_s|stdc\+\+)\.so", name) for name in outside)
+            assert all(
+                re.match(r"lib(c|m|pthread|resolv|gcc_s|stdc\+\+)\.so", name) for name in outside
+            )
         bundled = prefix / "lib/feedscope/libraries"
         assert not list(bundled.glob("libmpi*"))
         assert (bundled / "licences/libzstd1").stat().st_size > 0

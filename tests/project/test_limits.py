@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 
-from dataset_files import masked_crc, npy, png
+from dataset_files import bmp, gif, masked_crc, npy, png
 from harness import ROOT, SANITIZED, feedscope
 
 TRACE = ROOT / "tests/traces/version-1.feed"
@@ -62,6 +62,30 @@ CASES = {
     "tar image": (("dataset", "verify"), "a.tar", tar_header("0.png", 1 << 29), HUGE, "256 MiB"),
     "image file": (("dataset", "duplicates"), "a.png", png(), HUGE, "256 MiB"),
     "image": (("dataset", "verify", "--decode"), "a.png", png_of(10**5, 10**5), 0, "pixels"),
+    "gif": (("dataset", "verify"), "a.gif", gif(size=(60000, 60000)), 0, "pixels"),
+    "bmp": (
+        ("dataset", "verify"),
+        "a.bmp",
+        bmp()[:18] + b"\0\x40\0\0" * 2 + bmp()[26:],
+        0,
+        "pixels",
+    ),
+    "csv row": (("dataset", "inspect"), "a.csv", b'a,b\n1,"' + b"x" * (66 << 20), HUGE, "64 MiB"),
+    "csv columns": (("dataset", "inspect"), "a.csv", b"," * (1 << 20), HUGE, "1000000 columns"),
+    "jsonl keys": (
+        ("dataset", "inspect"),
+        "a.jsonl",
+        b"".join(b'{"%d":0}\n' % i for i in range(100001)),
+        0,
+        "limit of 100000",
+    ),
+    "zstd window": (
+        ("dataset", "verify"),
+        "a.csv.zst",
+        b"\x28\xb5\x2f\xfd\0\xb8" + bytes(9),
+        0,
+        "2 GiB",
+    ),
     "npy header": (("dataset", "inspect"), "a.npy", npy_with(b" " * (1 << 20)), 0, "header"),
     "npy rank": (("dataset", "inspect"), "a.npy", npy((1,) * 33, b"x"), 0, "dimensions"),
     "npy depth": (

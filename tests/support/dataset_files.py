@@ -3,6 +3,7 @@
 import io
 import struct
 import tarfile
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -45,6 +46,48 @@ def png(colour=(200, 30, 90), size=(5, 4)):
     header = struct.pack(">IIBBBBB", *size, 8, 2, 0, 0, 0)
     chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
+
+
+def bmp(colour=(200, 30, 90), size=(4, 4)):
+    """Of a width that needs no padding."""
+    header = struct.pack("<IiiHH", 40, *size, 1, 24) + bytes(24)
+    pixels = bytes(colour[::-1]) * size[0] * size[1]
+    return b"BM" + struct.pack("<III", 54 + len(pixels), 0, 54) + header + pixels
+
+
+def ppm(colour=(200, 30, 90), size=(5, 4)):
+    return b"P6\n# made up\n%d %d\n255\n" % size + bytes(colour) * size[0] * size[1]
+
+
+def tiff(colour=(200, 30, 90), size=(5, 4)):
+    pixels = bytes(colour) * size[0] * size[1]
+    tags = {256: size[0], 257: size[1], 258: 8, 262: 2, 273: 98, 277: 3, 279: len(pixels)}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4) + pixels
+
+
+def gif(colour=(200, 30, 90), size=(1, 1)):
+    """Its data is one pixel, whatever its size."""
+    screen = struct.pack("<HHBBB", *size, 0x80, 0, 0) + bytes(colour) + bytes(3)
+    frame = b"," + struct.pack("<HHHHB", 0, 0, 1, 1, 0) + b"\x02\x02\x44\x01\x00"
+    return b"GIF89a" + screen + frame + b";"
+
+
+def webp(colour=(200, 30, 90), size=(5, 4)):
+    """Lossless. Each of its five codes has one symbol, so that the pixels take no bits."""
+    bits = (size[0] - 1) | (size[1] - 1) << 14
+    for i, symbol in enumerate([colour[1], colour[0], colour[2], 255, 0]):
+        bits |= (0b101 | symbol << 3) << 35 + 11 * i
+    chunk = b"VP8L" + struct.pack("<I", 14) + b"/" + bits.to_bytes(13, "little")
+    return b"RIFF" + struct.pack("<I", 4 + len(chunk)) + b"WEBP" + chunk
+
+
+def zip_of(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return out.getvalue()
 
 
 def npy(shape, data, dtype="|u1", fortran=False):

@@ -61,6 +61,7 @@ static struct hdf5_file *open_file(const char *path, array_list *arrays, struct 
         return NULL;
     }
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    plugin_add_lzf();
     *file = (struct hdf5_file){.id = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), .path = path};
     struct listing listing = {arrays, error};
     if (file->id >= 0 && H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, visit_link, &listing) >= 0)

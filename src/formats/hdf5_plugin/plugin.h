@@ -14,6 +14,9 @@ struct hdf5_file {
 /* Sets `error` to the innermost cause of libhdf5's last failure, and is false. */
 bool plugin_failure(struct error *error);
 
+/* It does no harm to call this again. */
+void plugin_add_lzf(void);
+
 /* Fills in everything but the name and the role. */
 bool plugin_outline(hid_t dataset, struct array_outline *array, struct error *error);
 

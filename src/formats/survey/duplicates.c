@@ -3,13 +3,15 @@
 #include "base/map.h"
 #include "formats/survey/identity.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
 
 struct finder {
     struct duplicates *result;
     uint32_t *argument_splits; /* by input: the split for samples that have none of their own */
-    pthread_mutex_t lock;
+    struct occurrence_store *store;
+    pthread_mutex_t lock; /* over the result */
 };
 
 static bool on_sample(const struct scan *scan, const struct sample *sample, struct error *error)
@@ -17,7 +19,12 @@ static bool on_sample(const struct scan *scan, const struct sample *sample, stru
     struct finder *finder = scan->listener->context;
     struct duplicates *result = finder->result;
     struct identity identity = identity_of(scan, sample);
-    enum split split = scan_split(scan, sample->name);
+    if (identity.lacks_chosen)
+        return error_set(error,
+                         "%s: the sample at offset %" PRIu64
+                         " lacks a %s that --columns names; `dataset inspect` lists them",
+                         scan->input->path, sample->offset, sample->parts ? "part" : "feature");
+    enum split split = scan_split(scan, sample);
     struct occurrence occurrence = {
         .hash = {identity.hash[0], identity.hash[1]},
         .index = sample->index,
@@ -31,15 +38,23 @@ static bool on_sample(const struct scan *scan, const struct sample *sample, stru
     size_t length =
         name ? strnlen(name, sample->name ? PATH_MAX : MIN(identity.filename.size, PATH_MAX)) : 0;
 
-    pthread_mutex_lock(&finder->lock);
-    if (length > 0)
+    if (length > 0) {
+        pthread_mutex_lock(&finder->lock);
         occurrence.name = names_intern(&result->names, name, length);
-    bool ok = (length == 0 || occurrence.name != NAME_NONE) &&
-              ARRAY_RESERVE(&result->samples, result->samples.count + 1);
-    if (ok)
-        result->samples.items[result->samples.count++] = occurrence;
+        pthread_mutex_unlock(&finder->lock);
+        if (occurrence.name == NAME_NONE)
+            return error_no_memory(error);
+    }
+    return occurrence_store_add(finder->store, &occurrence, error);
+}
+
+static bool on_columns(const struct scan *scan, const column_list *columns, struct error *error)
+{
+    struct finder *finder = scan->listener->context;
+    pthread_mutex_lock(&finder->lock);
+    bool ok = compared_columns_add(&finder->result->columns, scan, columns, error);
     pthread_mutex_unlock(&finder->lock);
-    return ok || error_no_memory(error);
+    return ok;
 }
 
 static bool on_omission(const struct scan *scan, struct omitted omitted, struct error *error)
@@ -73,10 +88,19 @@ static bool on_array(const struct scan *scan, const struct array_outline *array,
 
 static bool on_file(const struct scan *scan, struct error *error)
 {
-    (void)error;
     struct finder *finder = scan->listener->context;
     omissions_count_file(&finder->result->uncompared, scan);
-    return true;
+    if (!scan->is_not_utf8)
+        return true;
+    error_format(error, 0,
+                 "%s: its text is not UTF-8, so rows with accents match only those that were saved "
+                 "the same way; save it as CSV UTF-8",
+                 scan->input->path);
+    return on_omission(
+        scan,
+        (struct omitted){finder->result->inputs.files.count > 1 ? OMITS_SAMPLES : OMITS_NOTHING, 0,
+                         UNKNOWN_NUMBER},
+        error);
 }
 
 static int compare_numbers(uint64_t left, uint64_t right)
@@ -161,15 +185,27 @@ static bool list_overlaps(struct duplicates *result, const struct map *pairs)
     return true;
 }
 
-static bool find_groups(struct duplicates *result, struct error *error)
+static void count_single(void *context, const struct occurrence *sample)
 {
-    struct occurrence *samples = result->samples.items;
-    size_t count = result->samples.count;
+    struct duplicates *result = context;
+    result->distinct++;
+    result->splits.items[sample->split].samples++;
+}
+
+static bool find_groups(struct duplicates *result, struct occurrence_store *store,
+                        struct error *error)
+{
+    if (!occurrence_store_sift(store, &result->repeated, count_single, result, error))
+        return false;
+    struct occurrence *samples = result->repeated.items;
+    size_t count = result->repeated.count;
+    result->samples = result->distinct + count;
     const remark_list *uncompared = &result->uncompared.list;
-    if (count == 0)
+    if (result->samples == 0)
         return error_set(error, "found no samples to compare%s%s", uncompared->count ? "; " : "",
                          uncompared->count ? uncompared->items[0].message : "");
-    qsort_r(samples, count, sizeof *samples, compare_occurrences, &result->names);
+    if (count > 0)
+        qsort_r(samples, count, sizeof *samples, compare_occurrences, &result->names);
     struct map pairs = {0};
     bool ok = true;
     for (size_t start = 0, end = 0; ok && start < count; start = end) {
@@ -211,21 +247,28 @@ bool duplicates_run(const struct survey_options *options, struct duplicates *res
                     struct error *error)
 {
     *result = (struct duplicates){0};
-    struct finder finder = {result, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const struct scan_listener listener = {"hashing", SCAN_SAMPLES, on_sample,   on_array,
-                                           NULL,      on_file,      on_omission, &finder};
-    bool ok = inputs_list(options->paths, options->path_count, &result->inputs, error) &&
-              name_splits(&finder, error) &&
-              omissions_begin(&result->uncompared, options->path_count, error) &&
-              scan_run(options, &result->inputs, &listener, error);
+    struct finder finder = {result, .store = occurrence_store_new(),
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    const struct scan_listener listener = {"hashing", SCAN_SAMPLES, on_sample, on_array,  NULL,
+                                           on_file,   on_omission,  &finder,   on_columns};
+    bool ok =
+        (finder.store || error_no_memory(error)) &&
+        inputs_list(options->paths, options->path_count, &result->inputs, error) &&
+        name_splits(&finder, error) &&
+        omissions_begin(&result->uncompared, options->path_count, error) &&
+        scan_run(options, &result->inputs, &listener, error) &&
+        compared_columns_find_strays(&result->columns, &result->inputs, &result->uncompared, error);
     omissions_settle(&result->uncompared, &result->inputs);
     free(finder.argument_splits);
-    return ok && find_groups(result, error);
+    ok = ok && find_groups(result, finder.store, error);
+    occurrence_store_free(finder.store);
+    return ok;
 }
 
 void duplicates_free(struct duplicates *result)
 {
-    ARRAY_FREE(&result->samples);
+    ARRAY_FREE(&result->repeated);
+    compared_columns_free(&result->columns);
     ARRAY_FREE(&result->groups);
     ARRAY_FREE(&result->splits);
     ARRAY_FREE(&result->overlaps);

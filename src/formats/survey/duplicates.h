@@ -2,18 +2,8 @@
 #ifndef FEEDSCOPE_FORMATS_SURVEY_DUPLICATES_H
 #define FEEDSCOPE_FORMATS_SURVEY_DUPLICATES_H
 
-#include "formats/survey/omissions.h"
-
-/* One sample. Numbers that do not apply are UNKNOWN_NUMBER. */
-struct occurrence {
-    uint64_t hash[2];
-    uint64_t index;
-    uint64_t offset;
-    uint32_t input_id;
-    uint32_t name;  /* in `names`, or NAME_NONE */
-    uint32_t split; /* in `splits` */
-    uint32_t size;  /* of what was hashed */
-};
+#include "formats/survey/compared_columns.h"
+#include "formats/survey/occurrences.h"
 
 /* Neighbouring occurrences with one hash. */
 struct duplicate_group {
@@ -35,12 +25,14 @@ struct overlap {
 };
 
 struct duplicates {
-    ARRAY(struct occurrence) samples;
+    uint64_t samples;
+    occurrence_list repeated; /* which the groups point into */
     uint64_t distinct;
     ARRAY(struct duplicate_group) groups; /* those that span splits first, then in file order */
     ARRAY(struct split_tally) splits;     /* the first are those of `enum split`, even if empty */
     ARRAY(struct overlap) overlaps;
     struct omissions uncompared;
+    struct compared_columns columns;
     struct names names;
     struct inputs inputs;
 };

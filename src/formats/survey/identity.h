@@ -7,6 +7,8 @@
 struct identity {
     uint64_t hash[2];
     uint64_t size;
+    size_t chosen; /* how many of the features or parts that the options name it has */
+    bool lacks_chosen;
     struct span filename; /* if a record gives one */
 };
 

@@ -11,6 +11,7 @@ struct input {
     const char *argument; /* the start of `path` */
     size_t argument_id;
     uint64_t bytes; /* 0 for an image in a folder, which is not looked at yet */
+    bool is_store;  /* a folder that is one zarr store */
 };
 
 struct inputs {
@@ -29,6 +30,10 @@ const char *input_relative(const struct input *input);
 
 /* The first folder of a path that is named for a split. `rest` gets what follows that folder. */
 enum split split_in_folders(const char *path, const char **rest);
+
+/* The folder that names an image's class: the one below the split's, or else the one that the image
+ * is in. Gives the length of its name, or 0 if there is none. */
+size_t class_in_folders(const char *path, const char **name);
 
 /* What the file's own name or its folders say. An image's name says nothing: Imagenette trains on
  * files named ILSVRC2012_val_*. */

@@ -1,7 +1,6 @@
 #include "formats/survey/inspect.h"
 
 #include "formats/example.h"
-#include "formats/image.h"
 #include "formats/walk.h"
 
 #include <inttypes.h>
@@ -11,6 +10,7 @@ struct inspector {
     struct inspection *result;
     pthread_mutex_t lock;
     bool out_of_memory;
+    struct layout_facts layout;
     struct field unlisted; /* counts the fields that no table has room for */
 };
 
@@ -50,11 +50,9 @@ static struct field *count_field(struct inspector *inspector, struct field_table
 
 static void count_image(struct image_tally *tally, const struct image_info *info)
 {
-    if (!info) {
-        tally->other++;
+    tally->formats[info ? info->format : IMAGE_UNKNOWN]++;
+    if (!info)
         return;
-    }
-    ++*(info->format == IMAGE_JPEG ? &tally->jpeg : &tally->png);
     tally->greyscale += info->channels < 3;
     tally->cmyk += info->format == IMAGE_JPEG && info->channels == 4;
     tally->progressive += info->progressive;
@@ -85,16 +83,22 @@ static void count_features(struct inspector *inspector, struct span record)
     }
 }
 
-/* The folder below the split's, or else the one that the image is in. */
 static void count_class_folder(struct inspector *inspector, const char *path)
 {
-    const char *name = path_name(path);
     const char *class;
-    if (split_in_folders(path, &class) == SPLIT_NONE)
-        for (class = name - (name > path); class > path && class[-1] != '/';)
-            class--;
-    if (class < name && !folder_names_no_class(class, strcspn(class, "/")))
-        count_field(inspector, &inspector->result->classes, class, strcspn(class, "/"));
+    size_t length = class_in_folders(path, &class);
+    if (length > 0)
+        count_field(inspector, &inspector->result->classes, class, length);
+}
+
+static void count_label(struct inspector *inspector, struct row_value label)
+{
+    char number[24];
+    if (label.kind == DATUM_INTEGER)
+        label.bytes = (struct span){
+            (uint8_t *)number, (size_t)snprintf(number, sizeof number, "%" PRId64, label.integer)};
+    count_field(inspector, &inspector->result->classes, (const char *)label.bytes.bytes,
+                label.bytes.size);
 }
 
 static void count_parts(struct inspector *inspector, const struct sample *sample)
@@ -129,10 +133,17 @@ static bool on_sample(const struct scan *scan, const struct sample *sample, stru
     bool has_info = (is_image || is_example) &&
                     image_probe(found.encoded.bytes, found.encoded.size, &info, error);
 
+    struct sample labelled = *sample;
+    if (is_example && found.has_label)
+        labelled.label = (struct row_value){DATUM_INTEGER, .integer = found.label};
+
     pthread_mutex_lock(&inspector->lock);
-    range_add(&result->record_sizes, (int64_t)sample->size);
-    add_known(&result->payload_bytes, sample->size);
-    result->split_records[scan_split(scan, sample->name)]++;
+    if (sample->size != UNKNOWN_NUMBER) {
+        range_add(&result->record_sizes, (int64_t)sample->size);
+        add_known(&result->payload_bytes, sample->size);
+    }
+    inspector->out_of_memory |= !layout_add_sample(&inspector->layout, scan, &labelled);
+    result->split_records[scan_split(scan, sample)]++;
     result->opaque_records += is_record && !is_example;
     if (is_image || (is_example && found.encoded.bytes))
         count_image(&result->images, has_info ? &info : NULL);
@@ -140,11 +151,8 @@ static bool on_sample(const struct scan *scan, const struct sample *sample, stru
         count_class_folder(inspector, input_relative(scan->input));
     if (is_example)
         count_features(inspector, sample->content);
-    if (is_example && found.has_label) {
-        char label[24];
-        snprintf(label, sizeof label, "%" PRId64, found.label);
-        count_field(inspector, &result->classes, label, sizeof label);
-    }
+    if (labelled.label.kind != DATUM_NULL)
+        count_label(inspector, labelled.label);
     if (sample->parts)
         count_parts(inspector, sample);
     return finish(inspector, error);
@@ -179,6 +187,9 @@ static bool on_array(const struct scan *scan, const struct array_outline *array,
     pthread_mutex_lock(&inspector->lock);
     struct array_kind *kind = find_array_kind(inspector->result, array);
     inspector->out_of_memory |= !kind;
+    inspector->result->split_records[scan_split(scan, &(struct sample){.name = array->name})] +=
+        array->samples;
+    layout_add_array(&inspector->layout, scan, array);
     add_known(&inspector->result->payload_bytes,
               array->holds_sequences ? UNKNOWN_NUMBER : array->bytes);
     if (kind) {
@@ -189,6 +200,27 @@ static bool on_array(const struct scan *scan, const struct array_outline *array,
             kind->first_input = scan->input_id;
             kind->first_path = scan->input->path;
         }
+    }
+    return finish(inspector, error);
+}
+
+static bool on_columns(const struct scan *scan, const column_list *columns, struct error *error)
+{
+    struct inspector *inspector = scan->listener->context;
+    struct inspection *result = inspector->result;
+    pthread_mutex_lock(&inspector->lock);
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct row_column *column = &columns->items[i];
+        struct field *field =
+            count_field(inspector, &result->columns, column->name, strlen(column->name));
+        field->records += column->records - 1;
+        uint32_t type = names_intern(&result->types, column->type, strlen(column->type));
+        inspector->out_of_memory |= type == NAME_NONE;
+        const char *name = type == NAME_NONE ? "" : names_text(&result->types, type);
+        if (!field->type || strcmp(field->type, "empty") == 0)
+            field->type = name;
+        else if (field->type != name && strcmp(name, "empty") != 0)
+            field->type = "mixed";
     }
     return finish(inspector, error);
 }
@@ -210,8 +242,14 @@ static bool on_file(const struct scan *scan, struct error *error)
         tally_file(&result->formats[format][scan->kind.compression], scan);
         tally_file(&result->total, scan);
     }
-    if (format_holds_arrays(format))
-        result->split_records[scan->split] += scan->samples;
+    result->split_records[scan->split] += scan->untold_samples;
+    result->tokens += scan->tokens;
+    /* The values of a table that pyarrow reads are not looked at. */
+    if (format_row(format)->is_table && !format_row(format)->is_text)
+        result->payload_bytes = UNKNOWN_NUMBER;
+    else if (format == FORMAT_TOKENS && scan->untold_samples > 0)
+        add_known(&result->payload_bytes, scan->kind.bytes);
+    inspector->out_of_memory |= !layout_add_file(&inspector->layout, scan);
     return finish(inspector, error);
 }
 
@@ -243,12 +281,18 @@ bool inspect_run(const struct survey_options *options, struct inspection *result
 {
     *result = (struct inspection){0};
     struct inspector inspector = {result, PTHREAD_MUTEX_INITIALIZER};
-    const struct scan_listener listener = {"reading", SCAN_OUTLINE, on_sample,   on_array,
-                                           NULL,      on_file,      on_omission, &inspector};
-    if (!inputs_list(options->paths, options->path_count, &result->inputs, error) ||
-        !scan_run(options, &result->inputs, &listener, error))
+    const struct scan_listener listener = {"reading", SCAN_OUTLINE, on_sample,  on_array,  NULL,
+                                           on_file,   on_omission,  &inspector, on_columns};
+    bool ok = inputs_list(options->paths, options->path_count, &result->inputs, error) &&
+              scan_run(options, &result->inputs, &listener, error);
+    if (ok)
+        advice_give(&inspector.layout, &result->inputs, (uint64_t)options->workers,
+                    &result->advice);
+    layout_facts_free(&inspector.layout);
+    if (!ok)
         return false;
-    struct field_table *tables[] = {&result->features, &result->parts, &result->classes};
+    struct field_table *tables[] = {&result->features, &result->parts, &result->columns,
+                                    &result->classes};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (tables[i]->fields.count > 1)
             qsort(tables[i]->fields.items, tables[i]->fields.count, sizeof(struct field),
@@ -263,7 +307,7 @@ static const char *common_name(const struct inspection *result, bool of_format)
 {
     const char *common = NULL;
     for (enum dataset_format format = FORMAT_UNKNOWN + 1; format < FORMAT_COUNT; format++) {
-        for (enum compression compression = 0; compression <= COMPRESSION_ZLIB; compression++) {
+        for (enum compression compression = 0; compression < COMPRESSION_COUNT; compression++) {
             const char *name = of_format ? format_name(format) : compression_name(compression);
             if (result->formats[format][compression].files > 0)
                 common = !common || common == name ? name : "mixed";
@@ -284,12 +328,14 @@ const char *inspection_compression(const struct inspection *result)
 
 void inspection_free(struct inspection *result)
 {
-    struct field_table *tables[] = {&result->features, &result->parts, &result->classes};
+    struct field_table *tables[] = {&result->features, &result->parts, &result->columns,
+                                    &result->classes};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         names_free(&tables[i]->names);
         ARRAY_FREE(&tables[i]->fields);
     }
     ARRAY_FREE(&result->arrays);
     names_free(&result->array_keys);
+    names_free(&result->types);
     inputs_free(&result->inputs);
 }

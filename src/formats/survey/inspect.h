@@ -2,9 +2,10 @@
 #ifndef FEEDSCOPE_FORMATS_SURVEY_INSPECT_H
 #define FEEDSCOPE_FORMATS_SURVEY_INSPECT_H
 
-#include "formats/survey/scan.h"
+#include "formats/image.h"
+#include "formats/survey/advice.h"
 
-/* Of features, parts and classes, each. Further ones are not listed. */
+/* Of features, parts, columns and classes, each. Further ones are not listed. */
 enum { INSPECT_NAMES_LIMIT = 100000 };
 
 /* The extremes mean something once `count` is above 0. */
@@ -21,10 +22,10 @@ struct file_tally {
     uint64_t bytes;
 };
 
-/* A feature of tf.Examples, a part of tar samples, or a class. */
+/* A feature of tf.Examples, a part of tar samples, a column, or a class. */
 struct field {
     const char *name;
-    const char *type; /* of a feature: "bytes", "float", "int64", "empty" or "mixed" */
+    const char *type; /* of a feature or a column: "bytes", "int64", "empty", "mixed", ... */
     uint64_t records;
     struct range values;   /* in a record */
     struct range sizes;    /* of byte strings or parts */
@@ -46,14 +47,14 @@ struct array_kind {
 };
 
 struct image_tally {
-    uint64_t jpeg, png, other;
+    uint64_t formats[IMAGE_FORMAT_COUNT]; /* IMAGE_UNKNOWN counts the broken ones too */
     uint64_t greyscale, cmyk, progressive;
     struct range widths, heights;
 };
 
 struct inspection {
     struct file_tally total;
-    struct file_tally formats[FORMAT_COUNT][COMPRESSION_ZLIB + 1];
+    struct file_tally formats[FORMAT_COUNT][COMPRESSION_COUNT];
     uint64_t other_files; /* that are skipped, in folders and in archives */
     uint64_t split_records[SPLIT_NONE + 1];
     uint64_t payload_bytes; /* of records, members, images and arrays, before compression */
@@ -61,7 +62,11 @@ struct inspection {
     uint64_t opaque_records; /* that are not a tf.Example */
     struct field_table features;
     struct field_table parts;
+    struct field_table columns;
+    struct names types; /* of the columns */
     struct field_table classes;
+    uint64_t tokens;
+    struct advice_list advice;
     struct image_tally images;
     ARRAY(struct array_kind) arrays;
     struct names array_keys;

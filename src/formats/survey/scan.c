@@ -1,23 +1,17 @@
 #include "formats/survey/scan.h"
 
 #include "formats/walk.h"
-#include "formats/workers.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
-struct pass {
-    const struct survey_options *options;
-    const struct inputs *inputs;
-    const struct scan_listener *listener;
-    bool counts_files; /* where most files are images, whose sizes are not known ahead */
-    bool *recognised;  /* by input */
-    struct buffer scratch[WORKERS_LIMIT][2];
-};
-
 bool scan_damage(const struct scan *scan, uint64_t offset, struct error *error)
 {
-    return scan->listener->on_damage && scan->listener->on_damage(scan, offset, error);
+    const struct scan_listener *listener = scan->listener;
+    if (listener->on_damage && listener->on_omission && error->code == ENOTSUP)
+        return listener->on_omission(scan, (struct omitted){OMITS_SAMPLES, 0, offset}, error);
+    return listener->on_damage && listener->on_damage(scan, offset, error);
 }
 
 bool survey_excludes(const struct survey_options *options, const char *relative)
@@ -31,11 +25,36 @@ bool survey_excludes(const struct survey_options *options, const char *relative)
     return false;
 }
 
+bool survey_chooses(const struct survey_options *options, const char *name, size_t length)
+{
+    for (size_t i = 0; i < options->column_count; i++)
+        if (strlen(options->columns[i]) == length &&
+            strncasecmp(options->columns[i], name, length) == 0)
+            return true;
+    return false;
+}
+
+static const char *why_unread(const char *path)
+{
+    if (name_is_a_note(path))
+        return "it is a note, a cache or a lock";
+    if (format_row(format_of_name(path))->is_text)
+        return "it was taken for labels; name it as a PATH to have it read";
+    return name_suits_tokens(path) ? "it is not in a format that feedscope knows; " TOKEN_HINT
+                                   : "it is not in a format that feedscope knows";
+}
+
+bool scan_note(const struct scan *scan, struct error *error)
+{
+    const struct omitted nothing = {OMITS_NOTHING, 0, UNKNOWN_NUMBER};
+    return !scan->listener->on_omission || scan->listener->on_omission(scan, nothing, error);
+}
+
 bool scan_omit(const struct scan *scan, const char *member, struct omitted omitted,
                struct error *error)
 {
     const char *why = member ? "feedscope does not read this kind of file in an archive"
-                             : "it is not in a format that feedscope knows";
+                             : why_unread(scan->input->path);
     if (survey_excludes(scan->options, member ? member : input_relative(scan->input))) {
         omitted.what = OMITS_NOTHING;
         why = "it was excluded";
@@ -53,9 +72,17 @@ void scan_advance(struct scan *scan, uint64_t bytes)
     progress_advance(scan->options->progress, bytes, &never);
 }
 
-enum split scan_split(const struct scan *scan, const char *name)
+void scan_advance_to(struct scan *scan, uint64_t position)
 {
-    const char *rest;
+    if (position > scan->bytes_counted)
+        scan_advance(scan, position - scan->bytes_counted);
+}
+
+enum split scan_split(const struct scan *scan, const struct sample *sample)
+{
+    if (sample->has_split)
+        return sample->split;
+    const char *name = sample->name, *rest;
     bool is_archive = format_row(scan->kind.format)->is_archive;
     enum split split = !name        ? SPLIT_NONE
                        : is_archive ? split_in_folders(name, &rest)
@@ -65,12 +92,17 @@ enum split scan_split(const struct scan *scan, const char *name)
 
 bool scan_announce_arrays(struct scan *scan, array_list *arrays, struct error *error)
 {
+    if (scan->options->column_count > 0)
+        return error_set(error, "%s holds arrays, which have no columns to choose from",
+                         scan->input->path);
     if (!arrays_assign_roles(arrays, path_name(scan->input->path), scan->options->whole_arrays,
                              &scan->samples, error))
         return false;
     scan->sample_bytes = 0;
+    scan->untold_samples = scan->samples;
     for (size_t i = 0; i < arrays->count; i++) {
         const struct array_outline *array = &arrays->items[i];
+        scan->untold_samples -= array->samples;
         scan->lacks_checksums |= !array->has_checksum;
         if (!*array->obstacle && (array->role != ARRAY_OTHER || scan->listener->depth == SCAN_ALL))
             scan->sample_bytes += array->holds_sequences ? scan->kind.bytes : array->bytes;
@@ -84,85 +116,20 @@ bool scan_announce_arrays(struct scan *scan, array_list *arrays, struct error *e
     return true;
 }
 
-static bool omit_file(struct scan *scan, struct error *error)
+bool scan_wants_array(const struct scan *scan, const struct array_outline *array)
 {
-    struct omitted file = {omission_of_name(input_relative(scan->input)), scan->kind.bytes,
-                           UNKNOWN_NUMBER};
-    return scan_omit(scan, NULL, file, error);
+    enum scan_depth depth = scan->listener->depth;
+    return !*array->obstacle &&
+           (depth == SCAN_ALL || (depth == SCAN_SAMPLES && array->role != ARRAY_OTHER));
 }
 
-static bool scan_file(void *context, size_t worker, size_t task, struct error *error)
+bool scan_tell_row(const struct scan *scan, const struct array_outline *array, uint64_t index,
+                   struct span row, struct error *error)
 {
-    struct pass *pass = context;
-    const struct input *input = &pass->inputs->files.items[task];
-    struct scan scan = {.options = pass->options,
-                        .listener = pass->listener,
-                        .input_id = task,
-                        .input = input,
-                        .kind.format = FORMAT_IMAGE,
-                        .bytes_counted = pass->counts_files ? input->bytes : 0,
-                        .scratch = &pass->scratch[worker][0],
-                        .listener_scratch = &pass->scratch[worker][1]};
-    if (survey_excludes(pass->options, input_relative(input)))
-        scan.kind.format = FORMAT_UNKNOWN;
-    bool is_readable = scan.kind.format == FORMAT_UNKNOWN ||
-                       path_has_image_suffix(input_relative(input)) ||
-                       format_detect(input->path, &scan.kind, error);
-    if (!is_readable) {
-        pass->recognised[task] = true;
-        return scan_damage(&scan, UNKNOWN_NUMBER, error);
-    }
-    pass->recognised[task] = scan.kind.format != FORMAT_UNKNOWN;
-    scan.split = input_split(input, scan.kind.format == FORMAT_IMAGE);
-    if (!(pass->recognised[task] ? format_row(scan.kind.format)->scan : omit_file)(&scan, error))
-        return false;
-    scan_advance(&scan, UINT64_MAX);
-    return (!pass->listener->on_file || pass->listener->on_file(&scan, error)) &&
-           progress_advance(pass->options->progress, pass->counts_files, error);
-}
-
-static bool check_arguments(const struct pass *pass, struct error *error)
-{
-    const struct format_titles formats = format_titles(false);
-    const struct input *files = pass->inputs->files.items;
-    bool recognised = false;
-    for (size_t i = 0; i < pass->inputs->files.count; i++) {
-        recognised |= pass->recognised[i];
-        if (i + 1 < pass->inputs->files.count && files[i + 1].argument == files[i].argument)
-            continue;
-        if (!recognised && *input_relative(&files[i]))
-            return error_set(error, "%s holds no %s file", files[i].argument, formats.text);
-        if (!recognised)
-            return error_set(error, "%s is not a %s file, or is damaged at offset 0", files[i].path,
-                             formats.text);
-        recognised = false;
-    }
-    return true;
-}
-
-bool scan_run(const struct survey_options *options, const struct inputs *inputs,
-              const struct scan_listener *listener, struct error *error)
-{
-    size_t count = inputs->files.count;
-    struct pass pass = {options, inputs, listener, .recognised = calloc(count + 1, sizeof(bool))};
-    if (!pass.recognised)
-        return error_no_memory(error);
-    uint64_t bytes = 0;
-    size_t unsized = 0;
-    for (size_t i = 0; i < count; i++) {
-        bytes += inputs->files.items[i].bytes;
-        unsized += inputs->files.items[i].bytes == 0;
-    }
-    pass.counts_files = unsized > count / 2;
-    progress_begin(options->progress, listener->label, pass.counts_files ? count : bytes,
-                   pass.counts_files ? "file" : NULL);
-    bool ok = workers_run(workers_count(options->threads), count, scan_file, &pass, error) &&
-              check_arguments(&pass, error);
-    progress_end(options->progress);
-    for (size_t i = 0; i < WORKERS_LIMIT; i++) {
-        buffer_free(&pass.scratch[i][0]);
-        buffer_free(&pass.scratch[i][1]);
-    }
-    free(pass.recognised);
-    return ok;
+    const struct sample sample = {.name = array->name,
+                                  .index = array->role == ARRAY_WHOLE ? UNKNOWN_NUMBER : index,
+                                  .offset = UNKNOWN_NUMBER,
+                                  .size = row.size,
+                                  .content = row};
+    return scan->listener->on_sample(scan, &sample, error);
 }

@@ -11,7 +11,23 @@
 #include "formats/format.h"
 #include "formats/survey/inputs.h"
 #include "formats/survey/side_files.h"
+#include "formats/tables/row.h"
 #include "formats/tar_samples.h"
+
+/* For --token-type. It ends with NULL, and the first is "none". */
+extern const char *const TOKEN_TYPE_NAMES[];
+
+#define TOKEN_HINT "if it holds raw tokens, give their type, as in --token-type uint16"
+
+/* How raw token files are cut into samples. */
+struct token_options {
+    int type; /* in TOKEN_TYPE_NAMES */
+    int64_t sequence_length;
+    bool has_end_token; /* which then decides */
+    int64_t end_token;
+};
+
+enum csv_header { CSV_HEADER_AUTO, CSV_HEADER_YES, CSV_HEADER_NO };
 
 struct survey_options {
     const char *const *paths;
@@ -22,6 +38,11 @@ struct survey_options {
     struct progress *progress;
     const char *const *excluded; /* globs */
     size_t excluded_count;
+    const char *const *columns; /* to compare, if not the usual ones */
+    size_t column_count;
+    int64_t workers; /* of the loader, or 0 */
+    struct token_options tokens;
+    enum csv_header csv_header;
 };
 
 enum scan_depth {
@@ -37,7 +58,16 @@ struct sample {
     uint64_t offset;
     uint64_t size;
     const struct tar_sample *parts; /* or NULL */
-    struct span content; /* otherwise. Under SCAN_OUTLINE, only the start of an image file */
+    const struct row *row;          /* or NULL */
+    struct span content;    /* otherwise. Under SCAN_OUTLINE, only the start of an image file */
+    struct row_value label; /* a number or a class's name, where the container gives one */
+    bool has_split;         /* from a column */
+    enum split split;
+};
+
+/* Rows that can only be decoded together. */
+struct row_block {
+    uint64_t rows, bytes;
 };
 
 /* A file, or a part of one, that is not looked at. */
@@ -55,7 +85,12 @@ struct scan {
     const struct input *input;
     struct file_kind kind;
     enum split split;
+    size_t threads; /* that it may use */
     uint64_t samples;
+    uint64_t untold_samples; /* those of them that the listener hears of in no other way */
+    uint64_t tokens;
+    struct row_block largest_block;
+    bool is_not_utf8;
     uint64_t sample_bytes;  /* about how much they take, without the side data */
     bool lacks_checksums;   /* so changed data could go unnoticed */
     uint64_t bytes_counted; /* towards the progress */
@@ -78,6 +113,8 @@ struct scan_listener {
     /* For a file that is not read, also one in an archive. `error` names it, and says why. */
     bool (*on_omission)(const struct scan *scan, struct omitted omitted, struct error *error);
     void *context;
+    /* After a table's last row. */
+    bool (*on_columns)(const struct scan *scan, const column_list *columns, struct error *error);
 };
 
 /* Files of unknown format are skipped inside folders. It is an error if an argument has no other
@@ -88,16 +125,26 @@ bool scan_run(const struct survey_options *options, const struct inputs *inputs,
 /* Whether a glob of the options matches the relative path, its name or one of its folders. */
 bool survey_excludes(const struct survey_options *options, const char *relative);
 
-/* The sample's own name decides, and then its file's. */
-enum split scan_split(const struct scan *scan, const char *name);
+/* Whether the options name this column, feature or part, in any case. */
+bool survey_chooses(const struct survey_options *options, const char *name, size_t length);
 
-/* The rest is for the scanners. */
+/* The sample's own column or name decides, and then its file's name. */
+enum split scan_split(const struct scan *scan, const struct sample *sample);
+
+/* The rest is for the scanners. An error with the code ENOTSUP counts as an omission. */
 bool scan_damage(const struct scan *scan, uint64_t offset, struct error *error);
 /* `member` is the file's path in the archive, or NULL for the scan's own file. */
 bool scan_omit(const struct scan *scan, const char *member, struct omitted omitted,
                struct error *error);
+/* Tells the listener the message in `error`, as something that fails no check. */
+bool scan_note(const struct scan *scan, struct error *error);
 void scan_advance(struct scan *scan, uint64_t bytes);
+void scan_advance_to(struct scan *scan, uint64_t position);
 /* Assigns the roles, counts the samples and tells the listener. */
 bool scan_announce_arrays(struct scan *scan, array_list *arrays, struct error *error);
+/* After that: whether the array is to be read, and one of its rows. */
+bool scan_wants_array(const struct scan *scan, const struct array_outline *array);
+bool scan_tell_row(const struct scan *scan, const struct array_outline *array, uint64_t index,
+                   struct span row, struct error *error);
 
 #endif

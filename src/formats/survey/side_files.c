@@ -6,6 +6,7 @@
 #include "formats/split.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -27,7 +28,7 @@ static bool is_one_of(const char *word, size_t length, const char *words)
 static bool has_suffix_among(const char *name, const char *suffixes)
 {
     const char *end = name + strlen(name), *dot = strrchr(name, '.');
-    if (dot && is_one_of(dot + 1, strlen(dot + 1), "gz|bz2|xz|zst|lz4")) {
+    if (dot && is_one_of(dot + 1, strlen(dot + 1), "gz|bz2|xz|zst|zstd|lz4")) {
         end = dot;
         dot = memrchr(name, '.', (size_t)(end - name));
     }
@@ -57,9 +58,33 @@ static bool is_named_like_labels(const char *path)
     return false;
 }
 
+bool name_is_plain_json(const char *path)
+{
+    return has_suffix_among(path_name(path), "json");
+}
+
+bool name_suits_tokens(const char *path)
+{
+    const char *dot = strrchr(path_name(path), '.');
+    return dot && is_one_of(dot + 1, strlen(dot + 1), "bin|tokens|tok|raw|dat");
+}
+
+/* Hugging Face's descriptions and caches of map(), Spark's footers, and lock files. */
+static bool is_kept_by_a_library(const char *name)
+{
+    return is_one_of(name, strlen(name),
+                     "dataset_info.json|dataset_infos.json|dataset_dict.json|state.json|_metadata|_"
+                     "common_metadata|lock.mdb") ||
+           text_ends_with(name, ".lock") || text_ends_with(name, "mdb-lock") ||
+           (text_starts_with(name, "cache-") &&
+            fnmatch("cache-+([0-9a-f])?(_*).arrow", name, FNM_EXTMATCH) == 0);
+}
+
 bool name_is_a_note(const char *path)
 {
     const char *name = path_name(path);
+    if (is_kept_by_a_library(name))
+        return true;
     return is_one_of(name, strcspn(name, "."),
                      "readme|license|licence|copying|notice|citation|changelog|md5sums|sha256sums|"
                      "_success") &&

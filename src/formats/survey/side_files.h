@@ -14,8 +14,14 @@ enum omission {
 /* `relative` is the path below the dataset's folder, or in its archive. */
 enum omission omission_of_name(const char *relative);
 
-/* README, LICENSE and the like. */
+/* README, LICENSE and the like, and the files that libraries keep beside their data. */
 bool name_is_a_note(const char *path);
+
+/* A .json file, which may be compressed. */
+bool name_is_plain_json(const char *path);
+
+/* .bin, .tokens and the like. */
+bool name_suits_tokens(const char *path);
 
 /* Whether a file in an archive is one that holds many samples: a shard, a table, an archive. */
 bool name_holds_many_samples(const char *path);

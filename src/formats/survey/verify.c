@@ -6,7 +6,9 @@
 #include "formats/shard_name.h"
 #include "formats/walk.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 static struct verification *result_of(const struct scan *scan)
 {
@@ -27,28 +29,29 @@ static bool on_omission(const struct scan *scan, struct omitted omitted, struct 
     return omissions_add(&result_of(scan)->unchecked, scan, omitted, error);
 }
 
-/* `place` names the image. `is_claimed` means that its name says JPEG or PNG. */
+/* `place` names the image. `is_claimed` means that its name says a format that feedscope reads. */
 static bool check_image(const struct scan *scan, struct span image, const char *place,
                         uint64_t offset, bool is_claimed, struct error *error)
 {
     struct image_info info;
     if (image_check(image.bytes, image.size, &info, error) &&
-        (!scan->options->decode ||
+        (!scan->options->decode || image_needs_plugin(info.format) ||
          image_decode(image.bytes, image.size, &info, scan->listener_scratch, error)))
         return true;
     if (scan->listener_scratch->failed)
         return error_no_memory(error);
+    bool is_damaged =
+        error->code != ENOTSUP && (is_claimed || info.format != IMAGE_UNKNOWN || image.size == 0);
     error_prepend(error, "%s", place);
-    bool is_damaged = is_claimed || info.format != IMAGE_UNKNOWN || image.size == 0;
     return is_damaged
                ? on_damage(scan, offset, error)
                : on_omission(scan, (struct omitted){OMITS_SAMPLES, image.size, offset}, error);
 }
 
-static bool claims_jpeg_or_png(const char *name)
+static bool claims_known_format(const char *name)
 {
-    return path_has_suffix(name, ".jpg") || path_has_suffix(name, ".jpeg") ||
-           path_has_suffix(name, ".png");
+    return path_has_image_suffix(name) && !path_has_suffix(name, ".heic") &&
+           !path_has_suffix(name, ".avif");
 }
 
 static bool check_parts(const struct scan *scan, const struct sample *sample, struct error *error)
@@ -62,10 +65,37 @@ static bool check_parts(const struct scan *scan, const struct sample *sample, st
             continue;
         char place[2 * PATH_MAX];
         snprintf(place, sizeof place, "%s: %s at offset %" PRIu64, scan->input->path, name, offset);
-        if (!check_image(scan, part->data, place, offset, claims_jpeg_or_png(name), error))
+        if (!check_image(scan, part->data, place, offset, claims_known_format(name), error))
             return false;
     }
     return true;
+}
+
+static bool check_fields(const struct scan *scan, const struct sample *sample, struct error *error)
+{
+    const struct row *row = sample->row;
+    for (size_t i = 0; scan->options->decode && i < row->field_count; i++) {
+        const struct row_column *column = &row->columns[row->fields[i].column];
+        if (strcmp(column->type, "image") != 0 || row->fields[i].value.kind == DATUM_NULL)
+            continue;
+        char place[2 * PATH_MAX];
+        snprintf(place, sizeof place, "%s: %s in row %" PRIu64, scan->input->path, column->name,
+                 sample->index);
+        if (!check_image(scan, row_value_bytes(&row->fields[i].value), place, UNKNOWN_NUMBER, false,
+                         error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_entry(const struct scan *scan, const struct sample *sample, struct error *error)
+{
+    if (!scan->options->decode ||
+        image_format_of(sample->content.bytes, sample->content.size) == IMAGE_UNKNOWN)
+        return true;
+    char place[2 * PATH_MAX];
+    snprintf(place, sizeof place, "%s: %s", scan->input->path, sample->name);
+    return check_image(scan, sample->content, place, UNKNOWN_NUMBER, false, error);
 }
 
 static bool on_sample(const struct scan *scan, const struct sample *sample, struct error *error)
@@ -73,14 +103,19 @@ static bool on_sample(const struct scan *scan, const struct sample *sample, stru
     const char *path = scan->input->path;
     if (sample->parts)
         return check_parts(scan, sample, error);
+    if (sample->row)
+        return check_fields(scan, sample, error);
+    if (scan->kind.format == FORMAT_LMDB)
+        return check_entry(scan, sample, error);
     if (scan->kind.format == FORMAT_IMAGE)
-        return check_image(scan, sample->content, path, UNKNOWN_NUMBER, claims_jpeg_or_png(path),
+        return check_image(scan, sample->content, path, UNKNOWN_NUMBER, claims_known_format(path),
                            error);
     struct example_image image;
-    if (!scan->options->decode ||
+    if (!scan->options->decode || scan->kind.format != FORMAT_TFRECORD ||
         !example_find_image(sample->content.bytes, sample->content.size, &image, error) ||
         !image.encoded.bytes ||
-        !(image.is_named_encoded || image_has_magic(image.encoded.bytes, image.encoded.size)))
+        !(image.is_named_encoded ||
+          image_format_of(image.encoded.bytes, image.encoded.size) != IMAGE_UNKNOWN))
         return true;
     char place[PATH_MAX];
     snprintf(place, sizeof place, "%s: the image in the record at offset %" PRIu64, path,
@@ -111,7 +146,9 @@ static bool on_file(const struct scan *scan, struct error *error)
     result->records += scan->samples;
     result->bytes += scan->kind.bytes;
     result->files_without_checksums += scan->lacks_checksums;
-    if (format != FORMAT_TFRECORD || scan->kind.bytes > 0)
+    result->parquet_files += format == FORMAT_PARQUET;
+    if (scan->kind.bytes > 0 ||
+        !(format == FORMAT_TFRECORD || format == FORMAT_TOKENS || format_row(format)->is_text))
         return true;
     error_format(error, 0, "%s: it is empty, and may have lost its records", scan->input->path);
     return on_omission(scan, (struct omitted){OMITS_NOTHING}, error);

@@ -10,6 +10,7 @@ struct verification {
     _Atomic uint64_t bytes;
     /* Files in which changed data could go unnoticed. */
     _Atomic uint64_t files_without_checksums;
+    _Atomic uint64_t parquet_files; /* among those: pyarrow does not tell whether they have any */
     remark_list damage;
     struct omissions unchecked;
 };

@@ -26,7 +26,7 @@ static void write_formats(struct json *json, const struct inspection *result)
 {
     json_begin_array(json, "formats");
     for (enum dataset_format format = FORMAT_UNKNOWN + 1; format < FORMAT_COUNT; format++) {
-        for (enum compression compression = 0; compression <= COMPRESSION_ZLIB; compression++) {
+        for (enum compression compression = 0; compression < COMPRESSION_COUNT; compression++) {
             if (result->formats[format][compression].files == 0)
                 continue;
             json_begin_row(json, NULL);
@@ -61,14 +61,13 @@ static void write_fields(struct json *json, const char *key, const struct field_
 
 static void write_images(struct json *json, const struct image_tally *images)
 {
-    if (images->jpeg + images->png + images->other == 0) {
+    if (images->widths.count + images->formats[IMAGE_UNKNOWN] == 0) {
         json_null(json, "images");
         return;
     }
     json_begin_object(json, "images");
-    json_uint(json, "jpeg", images->jpeg);
-    json_uint(json, "png", images->png);
-    json_uint(json, "other", images->other);
+    for (enum image_format format = 0; format < IMAGE_FORMAT_COUNT; format++)
+        json_uint(json, image_format_names(format)->key, images->formats[format]);
     json_uint(json, "greyscale", images->greyscale);
     json_uint(json, "cmyk", images->cmyk);
     json_uint(json, "progressive", images->progressive);
@@ -106,6 +105,36 @@ static void write_array(struct json *json, const struct array_kind *kind)
     json_end_object(json);
 }
 
+static void write_columns(struct json *json, const struct field_table *columns)
+{
+    json_begin_array(json, "columns");
+    for (size_t i = 0; i < columns->fields.count; i++) {
+        json_begin_row(json, NULL);
+        json_string(json, "name", columns->fields.items[i].name);
+        json_string(json, "type", columns->fields.items[i].type);
+        json_uint(json, "records", columns->fields.items[i].records);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_advice(struct json *json, const struct advice_list *list)
+{
+    json_begin_array(json, "advice");
+    for (const struct advice *advice = list->items; advice < list->items + list->count; advice++) {
+        json_begin_object(json, NULL);
+        json_string(json, "id", advice->id);
+        if (advice->path)
+            json_path(json, "path", advice->path);
+        else
+            json_null(json, "path");
+        json_string(json, "evidence", advice->evidence);
+        json_string(json, "fix", advice->fix);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 void inspection_write_member(struct json *json, const char *key, const struct inspection *result)
 {
     json_begin_object(json, key);
@@ -125,13 +154,19 @@ void inspection_write_member(struct json *json, const char *key, const struct in
     write_images(json, &result->images);
     write_fields(json, "features", &result->features);
     write_fields(json, "parts", &result->parts);
+    write_columns(json, &result->columns);
     write_fields(json, "classes", &result->classes);
     json_bool(json, "lists_complete",
-              !result->features.is_cut && !result->parts.is_cut && !result->classes.is_cut);
+              !result->features.is_cut && !result->parts.is_cut && !result->columns.is_cut &&
+                  !result->classes.is_cut);
     json_begin_array(json, "arrays");
     for (size_t i = 0; i < result->arrays.count; i++)
         write_array(json, &result->arrays.items[i]);
     json_end_array(json);
+    json_known_uint(json, "tokens",
+                    result->formats[FORMAT_TOKENS][COMPRESSION_NONE].files > 0 ? result->tokens
+                                                                               : UNKNOWN_NUMBER);
+    write_advice(json, &result->advice);
     json_end_object(json);
 }
 

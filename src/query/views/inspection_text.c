@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "query/views/dataset_table.h"
 #include "query/views/inspection.h"
+#include "render/text.h"
 
 #include <inttypes.h>
 
@@ -44,7 +45,7 @@ static void write_formats(FILE *out, const struct inspection *result)
 {
     const char *label = "Format";
     for (enum dataset_format format = FORMAT_UNKNOWN + 1; format < FORMAT_COUNT; format++) {
-        for (enum compression compression = 0; compression <= COMPRESSION_ZLIB; compression++) {
+        for (enum compression compression = 0; compression < COMPRESSION_COUNT; compression++) {
             const struct file_tally *tally = &result->formats[format][compression];
             if (tally->files == 0)
                 continue;
@@ -66,10 +67,12 @@ static void write_totals(FILE *out, const struct inspection *result)
             units_bytes(result->total.bytes).text);
     uint64_t others = result->other_files;
     if (others > 0)
-        fprintf(out, " (ignored %s of no known format)", units_plural(others, "file").text);
+        fprintf(out, " (ignored %s)", units_plural(others, "other file").text);
     fprintf(out, "\n" LABEL "%s", "Records", units_count(result->total.records).text);
     if (result->record_sizes.count > 0)
         fprintf(out, " of %s", size_range(result->record_sizes).text);
+    if (result->tokens > 0)
+        fprintf(out, ", with %s in all", units_plural(result->tokens, "token").text);
     if (result->opaque_records > 0)
         fprintf(out, " (%s not tf.Example)", units_count(result->opaque_records).text);
     if (result->split_records[SPLIT_NONE] < result->total.records) {
@@ -99,27 +102,26 @@ static void write_classes(FILE *out, const struct field_table *classes)
                 number_range(sizes).text, sizes.most == 1 ? "" : "s");
 }
 
+static void write_image_count(FILE *out, uint64_t count, const char *name, bool *is_first)
+{
+    if (count == 0)
+        return;
+    fprintf(out, *is_first ? LABEL : "%s", *is_first ? "Images" : ", ");
+    fprintf(out, "%s %s", units_count(count).text, name);
+    *is_first = false;
+}
+
 static void write_images(FILE *out, const struct image_tally *images)
 {
-    const struct {
-        uint64_t count;
-        const char *name;
-    } counts[] = {
-        {images->jpeg, "JPEG"},
-        {images->png, "PNG"},
-        {images->other, "broken or of another format"},
-        {images->greyscale, "greyscale"},
-        {images->cmyk, "CMYK"},
-        {images->progressive, "progressive"},
-    };
     bool is_first = true;
-    for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        if (counts[i].count == 0)
-            continue;
-        fprintf(out, is_first ? LABEL : "%s", is_first ? "Images" : ", ");
-        fprintf(out, "%s %s", units_count(counts[i].count).text, counts[i].name);
-        is_first = false;
+    for (size_t i = IMAGE_UNKNOWN + 1; i <= IMAGE_FORMAT_COUNT; i++) {
+        enum image_format format = i % IMAGE_FORMAT_COUNT; /* the unknown ones come last */
+        write_image_count(out, images->formats[format], image_format_names(format)->title,
+                          &is_first);
     }
+    write_image_count(out, images->greyscale, "greyscale", &is_first);
+    write_image_count(out, images->cmyk, "CMYK", &is_first);
+    write_image_count(out, images->progressive, "progressive", &is_first);
     if (images->widths.count > 0)
         fprintf(out, "; %s wide, %s high", number_range(images->widths).text,
                 number_range(images->heights).text);
@@ -159,6 +161,30 @@ static void write_parts(FILE *out, const struct field_table *parts)
     dataset_table_write(out, &table);
 }
 
+static void write_columns(FILE *out, const struct field_table *columns)
+{
+    struct dataset_table table = {.alignment = "llr"};
+    dataset_table_add_all(&table, (const char *[]){"Column", "Type", "Records", NULL});
+    for (size_t i = 0; i < columns->fields.count; i++) {
+        const struct field *column = &columns->fields.items[i];
+        dataset_table_add_all(&table, (const char *[]){*column->name ? column->name : "(no name)",
+                                                       column->type,
+                                                       units_count(column->records).text, NULL});
+    }
+    dataset_table_write(out, &table);
+}
+
+static void write_advice(FILE *out, const struct advice_list *list)
+{
+    for (const struct advice *advice = list->items; advice < list->items + list->count; advice++) {
+        fprintf(out, "\n%s%s", advice->id, advice->path ? ": " : "");
+        text_write(out, advice->path ? advice->path : "");
+        fputs("\n  ", out);
+        text_write(out, advice->evidence);
+        fprintf(out, "\n  %s\n", advice->fix);
+    }
+}
+
 static void write_arrays(FILE *out, const struct inspection *result)
 {
     struct dataset_table table = {.alignment = "llllll"};
@@ -196,5 +222,7 @@ void inspection_write_text(FILE *out, const struct inspection *result)
     write_images(out, &result->images);
     write_features(out, &result->features);
     write_parts(out, &result->parts);
+    write_columns(out, &result->columns);
     write_arrays(out, result);
+    write_advice(out, &result->advice);
 }

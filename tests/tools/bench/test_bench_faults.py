@@ -65,7 +65,7 @@ def with_size(jpeg, side):
 
 
 DAMAGE = {
-    "not a JPEG or PNG": lambda jpeg: b"<html>404</html>",
+    "is not an image": lambda jpeg: b"<html>404</html>",
     "truncated": lambda jpeg: jpeg[:-10],
     "cannot be decoded": lambda jpeg: jpeg[: jpeg.index(b"\xff\xda") + 20] + b"\xff\xd9",
     "limit": lambda jpeg: with_size(jpeg, 60000),

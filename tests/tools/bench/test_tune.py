@@ -54,4 +54,4 @@ def test_bad_input_ends_it(records, tmp_path):
     assert "--data_dir" in feedscope("tune", status=2).stderr
     assert "no training data" in feedscope("tune", f"--data_dir={tmp_path}", status=1).stderr
     message = feedscope("tune", f"--data_dir={records}", f"{THREADS}=2", status=1).stderr
-    assert "not a JPEG or PNG" in message
+    assert "not a JPEG, PNG" in message

@@ -1,23 +1,12 @@
 """verify and duplicates --check pass only what they looked at."""
 
 import gzip
-import io
 import struct
-import zipfile
 
 import pytest
 
-from dataset_files import example, flipped, jpeg, masked_crc, npy, png, tar, tfrecord, write
+from dataset_files import example, flipped, jpeg, masked_crc, npy, png, tar, tfrecord, write, zip_of
 from harness import feedscope, feedscope_json
-
-
-def zip_of(files):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return out.getvalue()
-
 
 CONTAINERS = {
     "folder": lambda files: {"d/" + name: data for name, data in files.items()},
@@ -93,21 +82,31 @@ def test_a_list_named_like_the_images_does_not_make_them_one_sample(tmp_path):
 PHOTOS = {f"images/{i}.jpg": jpeg(str(i)) for i in range(3)}
 LOGO = {"logo.png": png()}
 UNREAD = {
-    "parquet": LOGO | {"train-00000-of-00001.parquet": b"PAR1"},
-    "parquet beside photos": PHOTOS | {"more.parquet": b"PAR1"},
+    "orc": LOGO | {"train-00000-of-00001.orc": b"ORC"},
+    "orc beside photos": PHOTOS | {"more.orc": b"ORC"},
     "tokens": PHOTOS | {"val.bin": bytes(8)},
     "batches": PHOTOS | {"data_batch_1.bin": bytes(8)},
+    "a small text": LOGO | {"train.txt": b"a,b\n"},
+    "a large text": PHOTOS | {"train.txt": b"some more words\n" * 200},
+    "another compression": PHOTOS | {"more.tar.lz4": b"\x04\x22\x4d\x18"},
+}
+UNREAD_IN_ARCHIVES = {
+    "parquet": LOGO | {"train-00000-of-00001.parquet": b"PAR1"},
+    "parquet beside photos": PHOTOS | {"more.parquet": b"PAR1"},
     "a small table": LOGO | {"rows.csv": b"a,b\n"},
     "a large table": PHOTOS | {"rows.jsonl": b'{"text": "some words"}\n' * 100},
-    "another compression": PHOTOS | {"more.tar.xz": b"\xfd7zXZ\0"},
 }
 
 
-@pytest.mark.parametrize("container", ["folder", "tar"])
-@pytest.mark.parametrize("case", UNREAD)
+@pytest.mark.parametrize(
+    ("case", "container"),
+    [(case, container) for case in UNREAD for container in ("folder", "tar")]
+    + [(case, "tar") for case in UNREAD_IN_ARCHIVES],
+)
 def test_a_check_that_could_not_look_fails_and_says_at_what(tmp_path, case, container):
-    write(tmp_path, CONTAINERS[container](UNREAD[case]))
-    *_, name = UNREAD[case]
+    files = (UNREAD | UNREAD_IN_ARCHIVES)[case]
+    write(tmp_path, CONTAINERS[container](files))
+    *_, name = files
     for key, command in CHECKS.items():
         result = survey(tmp_path, *command, status=1)
         [message] = failures(result[key])
@@ -117,10 +116,10 @@ def test_a_check_that_could_not_look_fails_and_says_at_what(tmp_path, case, cont
 
 
 def test_the_text_says_that_the_check_is_incomplete(tmp_path):
-    write(tmp_path, UNREAD["parquet"] | {"README.md": b"hello"})
+    write(tmp_path, UNREAD["orc"] | {"README.md": b"hello"})
     text = feedscope("dataset", "verify", ".", cwd=tmp_path, status=1).stdout
     assert "ignored: ./README.md" in text
-    assert "not checked: ./train-00000-of-00001.parquet" in text
+    assert "not checked: ./train-00000-of-00001.orc" in text
     assert "Could not check 1 item" in text
     assert "Could not compare 1 item" in feedscope("dataset", "duplicates", tmp_path).stdout
 
@@ -137,19 +136,20 @@ def test_notes_and_labels_beside_images_fail_no_check(tmp_path, container):
 
 
 def test_each_path_is_judged_by_itself(tmp_path):
-    write(tmp_path, PHOTOS | CONTAINERS["folder"](UNREAD["a small table"]))
+    write(tmp_path, PHOTOS | CONTAINERS["folder"](UNREAD["a small text"]))
     assert not survey(tmp_path, "verify", "images", status=1)["ok"]
 
 
-CUT_WEBP = b"RIFF\x00\x10\x00\x00WEBPVP8 "
+AVIF = b"\0\0\0\x1cftypavif"
+PPM_IN_TEXT = b"P3 1 1 255 1 2 3"
 
 
 @pytest.mark.parametrize(
     ("files", "flags"),
     [
-        ({"a.webp": CUT_WEBP}, []),
-        ({"a.tar": tar({"0.cls": b"1", "0.webp": CUT_WEBP})}, []),
-        ({"a.tfrecord": tfrecord([example({"image": CUT_WEBP})])}, ["--decode"]),
+        ({"a.avif": AVIF}, []),
+        ({"a.tar": tar({"0.cls": b"1", "0.avif": AVIF})}, []),
+        ({"a.tfrecord": tfrecord([example({"image": PPM_IN_TEXT})])}, ["--decode"]),
         ({"a.tfrecord": tfrecord([example({"image/encoded": b"<html>"})])}, ["--decode"]),
         ({"a.npy": npy((1,), b"pickle", "|O")}, []),
     ],

@@ -162,17 +162,17 @@ def test_damage_stops_the_other_commands(tmp_path, command):
 
 def test_verify_passes_whole_files_and_says_what_it_could_not_check(tmp_path):
     files = {"a": SHARD, "b": tar(WEB_SHARD), "c": ROWS, "d": npz({"x": ROWS}), "e.png": png()}
-    files |= {"f.gif": b"GIF89a", "g.txt": b"notes", "h.tfrecord": b""}
+    files |= {"f.heic": b"\0\0\0\x18ftypheic", "g.txt": b"notes", "h.tfrecord": b""}
     result = survey(
         "verify", tmp_path, {"d/" + name: data for name, data in files.items()}, status=1
     )
     assert (result["ok"], result["damage"], result["files"]) == (False, [], 7)
     assert [(item["path"], item["fails_check"]) for item in result["unchecked"]] == [
-        ("d/f.gif", True),
+        ("d/f.heic", True),
         ("d/g.txt", False),
         ("d/h.tfrecord", False),
     ]
-    assert feedscope_json("dataset", "verify", tmp_path / "d", "--exclude", "*.gif")["ok"]
+    assert feedscope_json("dataset", "verify", tmp_path / "d", "--exclude", "*.heic")["ok"]
 
 
 def test_verify_goes_on_past_damage(tmp_path):
@@ -290,13 +290,18 @@ def test_duplicates_ignores_the_order_of_features(tmp_path):
     assert [sample["index"] for sample in group["samples"]] == [0, 1]
 
 
-def test_without_the_hdf5_plug_in_the_rest_works(tmp_path):
+def test_without_the_plug_ins_the_rest_works(tmp_path):
     write(tmp_path, {"bin/placeholder": b"", "a.h5": b"\x89HDF\r\n\x1a\n", "shard": SHARD})
     command = [shutil.copy(FEEDSCOPE, tmp_path / "bin"), "dataset", "inspect"]
     subprocess.run([*command, "shard"], cwd=tmp_path, check=True, capture_output=True)
     result = subprocess.run([*command, "a.h5"], cwd=tmp_path, check=False, capture_output=True)
     assert result.returncode == 1
     assert b"install libhdf5-dev" in result.stderr
+    write(tmp_path, {"a.gif": b"GIF89a"})
+    command[-1] = "verify"
+    result = subprocess.run([*command, "a.gif"], cwd=tmp_path, check=False, capture_output=True)
+    assert result.returncode == 1
+    assert b"not checked: a.gif: the image plug-in was not built; install libwebp" in result.stdout
 
 
 @needs_shared

@@ -17,8 +17,8 @@ struct pixel_view {
 };
 
 /* `info` is the image's, from image_probe. The view is valid until the next image. JPEGs get the
- * fast DCT and smooth upsampling, which are TensorFlow's defaults. PNG and CMYK images are decoded
- * whole. */
+ * fast DCT and smooth upsampling, which are TensorFlow's defaults. CMYK images and other formats
+ * are decoded whole. */
 bool decode_window(struct span encoded, const struct image_info *info, struct window window,
                    struct image_decoder *scratch, struct pixel_view *view, struct error *error);
 

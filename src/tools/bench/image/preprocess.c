@@ -179,11 +179,18 @@ bool preprocess_sample(struct preprocess *preprocess, const struct plan *plan,
     preprocess->lap_ns = clock_monotonic_ns();
     if (format == FORMAT_NPZ)
         return unpack_npz(preprocess, path, raw, error);
+    if (format == FORMAT_HDF5)
+        return true; /* libhdf5 unpacked the row as it read it */
     if (format == FORMAT_NPY ? check_array(raw, error)
                              : make_image(preprocess, plan, sample, position, image, error))
         return true;
     if (format_has_one_sample_a_file(format))
         return error_wrap(error, "%s", path);
+    if (format_row(format)->is_table)
+        return error_wrap(error,
+                          "%s: row %" PRIu64
+                          " (--input_preprocessor=none reads rows without decoding them)",
+                          path, sample->offset);
     return error_wrap(error, "%s: the sample at offset %" PRIu64, path, sample->offset);
 }
 

@@ -33,22 +33,31 @@ static bool count_sample(void *count, uint64_t offset, uint64_t size_bytes)
     return true;
 }
 
-/* False for a file that is compressed, damaged or unreadable: reading it in full tells which. */
-static bool count_by_headers(const struct fileset *fileset, uint32_t file, uint64_t *count)
+static bool count_by_index(const struct file_format *format, const char *path, uint64_t *records)
 {
-    const struct file_format *format = format_row(fileset->format);
-    const char *path = fileset_path(fileset, file);
     int descriptor = format->index ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (descriptor < 0)
         return false;
     posix_fadvise(descriptor, 0, 0, POSIX_FADV_RANDOM);
-    uint64_t file_bytes = (uint64_t)lseek(descriptor, 0, SEEK_END), records = 0;
+    uint64_t file_bytes = (uint64_t)lseek(descriptor, 0, SEEK_END);
     bool ok =
-        format->index(&(struct indexing){path, descriptor, file_bytes, count_sample, &records});
+        format->index(&(struct indexing){path, descriptor, file_bytes, count_sample, records});
     close(descriptor);
-    records -= MIN(records, fileset_first_kept_record(fileset, file));
-    *count += ok ? howmany(records, fileset->record_shares) : 0;
     return ok;
+}
+
+/* False for a file that is compressed, damaged or unreadable: reading it in full tells which. */
+static bool count_by_headers(const struct fileset *fileset, uint32_t file, uint64_t *count)
+{
+    const struct file_format *format = format_row(fileset->format);
+    struct library_reading found = {fileset_path(fileset, file), fileset->split};
+    struct error ignored;
+    if (!(format->read_by_library ? format->read_by_library(&found, &ignored)
+                                  : count_by_index(format, found.path, &found.samples)))
+        return false;
+    uint64_t records = found.samples - MIN(found.samples, fileset_first_kept_record(fileset, file));
+    *count += howmany(records, fileset->record_shares);
+    return true;
 }
 
 static bool take_tally(const struct fileset *fileset, bool sizes_matter, struct tally *tally,

@@ -1,8 +1,11 @@
 #include "tools/bench/pipeline/fileset.h"
 
 #include "base/file.h"
+#include "formats/python_reader.h"
+#include "formats/survey/inputs.h"
 #include "formats/walk.h"
 #include "system/storage.h"
+#include "tools/bench/pipeline/zip_images.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,6 +24,13 @@ struct listing {
     bool whole_dataset; /* so its top level may hold other splits */
 };
 
+static enum split split_of_shard(const char *relative)
+{
+    const char *name = path_name(relative), *rest;
+    enum split split = split_in_name(name, strlen(name));
+    return split != SPLIT_NONE ? split : split_in_folders(relative, &rest);
+}
+
 static bool add_file(void *context, const char *path, const char *relative, struct error *error)
 {
     const struct listing *listing = context;
@@ -30,9 +40,11 @@ static bool add_file(void *context, const char *path, const char *relative, stru
         return false;
     size_t top_length = strcspn(relative, "/");
     bool in_folder = relative[top_length] != '\0';
-    enum split split = in_folder                     ? split_of_folder(relative, top_length)
-                       : kind.format == FORMAT_IMAGE ? SPLIT_NONE
-                                                     : split_in_name(relative, top_length);
+    enum split split = in_folder ? split_of_folder(relative, top_length) : SPLIT_NONE;
+    /* Hugging Face keeps data/train-*.parquet beside data/test-*.parquet. */
+    if (split == SPLIT_NONE && kind.format != FORMAT_IMAGE &&
+        !(in_folder && format_has_one_sample_a_file(kind.format)))
+        split = split_of_shard(relative);
     if (!format_is_readable(kind.format) ||
         (listing->whole_dataset && split != SPLIT_NONE && split != listing->split))
         return true;
@@ -140,7 +152,7 @@ static bool measure(struct fileset *fileset, struct error *error)
 
 bool fileset_list(const char *root, enum split split, struct fileset *fileset, struct error *error)
 {
-    *fileset = (struct fileset){.record_shares = 1};
+    *fileset = (struct fileset){.split = split, .record_shares = 1};
     struct listing listing = {.fileset = fileset, .split = split};
     struct stat status;
     if (stat(root, &status) != 0)
@@ -158,7 +170,8 @@ bool fileset_list(const char *root, enum split split, struct fileset *fileset, s
                          split == SPLIT_TRAIN ? "training" : "validation", root, split_name(split),
                          format_titles(true).text);
     keep_most_common_format(fileset);
-    return measure(fileset, error);
+    return (fileset->format != FORMAT_ZIP || zip_images_list(fileset, error)) &&
+           measure(fileset, error);
 }
 
 bool fileset_keep_share(struct fileset *fileset, uint32_t share, uint32_t shares,
@@ -173,6 +186,7 @@ bool fileset_keep_share(struct fileset *fileset, uint32_t share, uint32_t shares
 
 void fileset_free(struct fileset *fileset)
 {
+    python_readers_stop();
     ARRAY_FREE(&fileset->files);
     names_free(&fileset->paths);
     names_free(&fileset->classes);

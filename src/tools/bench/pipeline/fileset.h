@@ -14,7 +14,9 @@ struct fileset_entry {
 
 struct fileset {
     ARRAY(struct fileset_entry) files; /* in byte order of their paths' parts */
-    enum dataset_format format;        /* TFRecord, tar, npz, npy or image */
+    enum dataset_format format;        /* one that format_is_readable accepts */
+    enum split split;
+    bool zips_hold_images;
     uint64_t bytes;
     bool bytes_estimated;   /* from some of the files, where there are thousands */
     uint64_t passed_over;   /* files in other formats */

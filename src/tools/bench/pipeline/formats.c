@@ -1,10 +1,12 @@
 #include "tools/bench/pipeline/formats.h"
 
 #include "base/units.h"
+#include "tools/bench/pipeline/zip_images.h"
 
 #include <string.h>
 
 struct reading {
+    const struct fileset *fileset;
     const struct fileset_entry *entry;
     uint32_t file;
     struct input *input;
@@ -52,10 +54,12 @@ static ssize_t lend_bytes(void *context, const uint8_t **bytes, struct error *er
     return size;
 }
 
-static bool accept_sample(void *context, const struct streamed_sample *sample, struct error *error)
+static bool accept_sample(void *context, const struct streamed_sample *given, struct error *error)
 {
     const struct reading *reading = context;
-    if (is_for_another_worker(reading))
+    struct streamed_sample copy = *given, *sample = &copy;
+    if ((reading->fileset->format == FORMAT_ZIP && !zip_images_keep(reading->fileset, sample)) ||
+        is_for_another_worker(reading))
         return true;
     struct record *record = new_record(reading, sample->data.size, sample->offset, error);
     if (!record)
@@ -87,19 +91,41 @@ static bool read_whole(const struct reading *reading, struct error *error)
     return deliver(reading, record, error) || fail_in(reading, error);
 }
 
+/* The library chooses its own requests, so they are taken from the kernel's counts. */
+static bool read_by_library(struct reading *reading, struct error *error)
+{
+    const struct file_format *format = format_row(reading->fileset->format);
+    struct input *input = reading->input;
+    if (input->direct)
+        return error_set(error, "%s's library reads through the page cache; leave out --direct_io",
+                         format->title);
+    struct library_reading file = {reading->entry->path, reading->fileset->split, accept_sample,
+                                   reading};
+    bool ok = format->read_by_library(&file, error);
+    input->requests = file.reads.calls;
+    input->bytes_read = file.reads.bytes;
+    input->fetched_elsewhere = file.reads.storage_bytes;
+    return ok &&
+           (file.reads.are_known ||
+            error_set(error,
+                      "this kernel does not count a thread's reads, which bench needs for %s files",
+                      format->title));
+}
+
 bool format_read_file(const struct fileset *fileset, uint32_t file, struct input *input,
                       const struct record_sink *sink, struct error *error)
 {
     uint32_t others_ahead = fileset_first_kept_record(fileset, file);
-    struct reading reading = {&fileset->files.items[file], file,         input, sink,
-                              fileset->record_shares,      &others_ahead};
+    struct reading reading = {fileset, &fileset->files.items[file], file,         input,
+                              sink,    fileset->record_shares,      &others_ahead};
     if (!input_open(input, reading.entry->path, error))
         return fail_in(&reading, error);
     const struct streaming stream = {
         reading.entry->path, {lend_bytes, &reading}, accept_sample, &reading};
-    bool ok = format_has_one_sample_a_file(fileset->format)
-                  ? read_whole(&reading, error)
-                  : format_row(fileset->format)->read_samples(&stream, error);
+    const struct file_format *format = format_row(fileset->format);
+    bool ok = format_has_one_sample_a_file(fileset->format) ? read_whole(&reading, error)
+              : format->read_by_library                     ? read_by_library(&reading, error)
+                                                            : format->read_samples(&stream, error);
     input_close(input);
     return ok;
 }

@@ -19,7 +19,7 @@ static bool fail_call(const struct input *input, const char *verb, struct error 
 
 bool input_open(struct input *input, const char *path, struct error *error)
 {
-    input->bytes_read = input->requests = input->next = input->end = 0;
+    input->bytes_read = input->requests = input->fetched_elsewhere = input->next = input->end = 0;
     /* O_NONBLOCK, which regular files ignore, keeps a pipe from stopping the open for ever. */
     input->descriptor =
         open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | (input->direct ? O_DIRECT : 0));

@@ -24,6 +24,7 @@ struct input {
     uint64_t file_bytes;
     uint64_t bytes_read;
     uint64_t requests;
+    uint64_t fetched_elsewhere; /* from storage, by a library's own process */
 
     uint8_t *chunk;
     size_t next, end; /* the part of the chunk that has not been handed out */

@@ -173,6 +173,7 @@ static void read_files(void *argument)
         bool ok = format_read_file(owner->plan->fileset, file, &lane->input, &sink, &lane->error);
         uint64_t fetched = bytes_fetched_by_thread() - fetched_before;
         fetched_before += fetched;
+        fetched += lane->input.fetched_elsewhere;
         struct epoch counts = {
             .reads = lane->input.requests,
             .bytes_read = lane->input.bytes_read,

@@ -19,7 +19,7 @@ bool trainer_init(struct trainer *trainer, const struct plan *plan, struct error
     if (!model || !place_is_worker(&plan->place))
         return true;
     if (plan->image_floats == 0)
-        return error_set(error, "--model=%s needs images, and %s holds NumPy arrays", model->name,
+        return error_set(error, "--model=%s needs images, and %s holds arrays", model->name,
                          plan->settings.data_dir);
     if (model->classifies && !(trainer->blas = blas_load(error)))
         return error_wrap(error, "--model=%s cannot run", model->name);

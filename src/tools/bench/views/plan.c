@@ -122,9 +122,16 @@ static void explain_reading(FILE *out, const struct plan *plan)
         say(out, "", "They give a sample each in turn%s.",
             plan->sloppy ? "; one that is not ready is skipped, so the order varies"
                          : ", so a slow file holds up the rest");
-    say(out, "", "Up to %s of %s in flight, one for each open file.",
-        units_plural(plan->readers, "chunk").text, units_bytes(settings->read_bytes).text);
-    if (file_bytes <= settings->read_bytes)
+    const struct file_format *format = format_row(plan->fileset->format);
+    if (format->read_by_library)
+        say(out, "", "%s's library chooses the size of its reads.", format->title);
+    else
+        say(out, "", "Up to %s of %s in flight, one for each open file.",
+            units_plural(plan->readers, "chunk").text, units_bytes(settings->read_bytes).text);
+    if (plan->fileset->format == FORMAT_PARQUET)
+        say(out, "",
+            "Each thread has a Python process, whose CPU time and memory are not counted.");
+    if (file_bytes <= settings->read_bytes && !format->read_by_library)
         say(out, "", "A file takes %s on average, so most need one shorter read.",
             units_bytes(file_bytes).text);
     else
@@ -176,6 +183,8 @@ static void explain_preprocessing(FILE *out, const struct plan *plan)
     if (plan->threads == 0) {
         say(out, "Decoding", "None: batches hold the raw samples%s.",
             plan->fileset->format == FORMAT_TFRECORD ? ", with their CRCs checked" : "");
+    } else if (plan->fileset->format == FORMAT_HDF5) {
+        say(out, "Decoding", "None: batches hold the rows as libhdf5 gives them.");
     } else if (format_holds_arrays(plan->fileset->format)) {
         say(out, "Decoding", "Arrays are unpacked and checked on %s.", threads.text);
     } else {

@@ -5,6 +5,8 @@
 static const struct option OPTIONS[] = {
     {"check", OPTION_FLAG, SURVEY_FIELD(check), NULL,
      "exit with status 1 if there are duplicates, or data that could not be compared"},
+    {"columns", OPTION_LIST, SURVEY_FIELD(columns), "A,B",
+     "compare these columns, features or parts (default: the image, or all but labels and ids)"},
     {"whole-arrays", OPTION_FLAG, SURVEY_FIELD(survey.whole_arrays), NULL,
      "treat each array as one sample, instead of each of its rows"},
     {0},
@@ -33,6 +35,7 @@ const struct command DATASET_DUPLICATES_COMMAND = {
     .usage = "PATH... [OPTIONS]",
     .purpose = "Find identical samples within and between splits, across formats",
     .examples = "  feedscope dataset duplicates records\n"
-                "  feedscope dataset duplicates records/train-* photos/val --check\n",
+                "  feedscope dataset duplicates records/train-* photos/val --check\n"
+                "  feedscope dataset duplicates train.parquet test.jsonl --columns question\n",
     .run = run,
 };

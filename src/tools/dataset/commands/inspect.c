@@ -5,6 +5,9 @@
 static const struct option OPTIONS[] = {
     {"whole-arrays", OPTION_FLAG, SURVEY_FIELD(survey.whole_arrays), NULL,
      "count each array as one record, and not each of its rows"},
+    {"workers", OPTION_INTEGER, SURVEY_FIELD(survey.workers), "N",
+     "loader workers in all ranks together, to tell whether the shards are enough", .minimum = 1,
+     .maximum = 1000000},
     {0},
 };
 
@@ -27,8 +30,10 @@ static int run(const struct command *command, char **arguments)
 const struct command DATASET_INSPECT_COMMAND = {
     .name = "dataset inspect",
     .usage = "PATH... [OPTIONS]",
-    .purpose = "Describe TFRecord, HDF5, npy, npz and tar files, and image folders",
+    .purpose = "Describe a dataset, and say what in its layout will slow training",
     .examples = "  feedscope dataset inspect records\n"
-                "  feedscope dataset inspect train.h5 --json\n",
+                "  feedscope dataset inspect train.h5 --json\n"
+                "  feedscope dataset inspect data/*.parquet --workers 32\n"
+                "  feedscope dataset inspect train.bin --token-type uint16\n",
     .run = run,
 };

@@ -8,6 +8,7 @@
 struct survey_settings {
     struct survey_options survey;
     word_list excluded;
+    word_list columns; /* each may name several, with commas */
     bool json;
     bool quiet;
     bool check;

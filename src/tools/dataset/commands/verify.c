@@ -4,7 +4,7 @@
 
 static const struct option OPTIONS[] = {
     {"decode", OPTION_FLAG, SURVEY_FIELD(survey.decode), NULL,
-     "also decode every image, those in TFRecords too"},
+     "also decode every image, those in records, tables and LMDB too"},
     {0},
 };
 

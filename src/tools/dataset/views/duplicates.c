@@ -4,8 +4,9 @@
 #include "tools/dataset/views/survey.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { GROUPS_SHOWN = 20, COPIES_SHOWN = 6 };
+enum { GROUPS_SHOWN = 20, COPIES_SHOWN = 6, COLUMNS_SHOWN = 8 };
 
 static const char *name_of(const struct duplicates *result, const struct occurrence *sample)
 {
@@ -76,12 +77,45 @@ static void write_tables(FILE *out, const struct duplicates *result)
     dataset_table_write(out, &table);
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* The order in which threads met them means nothing. The caller frees the list. */
+static const char **sorted_columns(const struct duplicates *result, size_t *count)
+{
+    const struct names *columns = &result->columns.columns;
+    const char **names = calloc(names_count(columns) + 1, sizeof *names);
+    for (*count = 0; names && *count < names_count(columns); ++*count)
+        names[*count] = names_text(columns, (uint32_t)*count);
+    if (names)
+        qsort((void *)names, *count, sizeof *names, compare_names);
+    return names;
+}
+
+static void write_columns(FILE *out, const struct duplicates *result)
+{
+    size_t count;
+    const char **names = sorted_columns(result, &count);
+    for (size_t i = 0; i < MIN(count, COLUMNS_SHOWN); i++) {
+        fputs(i > 0 ? ", " : "Rows were compared by ", out);
+        text_write(out, names[i]);
+    }
+    if (count > COLUMNS_SHOWN)
+        fprintf(out, " and %s", units_plural(count - COLUMNS_SHOWN, "more column").text);
+    if (count > 0)
+        fputs(" (--columns chooses).\n", out);
+    free((void *)names);
+}
+
 void duplicates_write_text(FILE *out, const struct duplicates *result)
 {
-    uint64_t extra = result->samples.count - result->distinct;
+    uint64_t extra = result->samples - result->distinct;
     fprintf(out, "Found %s among %s.\n",
             extra ? units_plural(extra, "duplicate").text : "no duplicates",
-            units_plural(result->samples.count, "sample").text);
+            units_plural(result->samples, "sample").text);
+    write_columns(out, result);
     omissions_write_text(out, &result->uncompared, "not compared");
     if (result->uncompared.failures > 0)
         fprintf(out,
@@ -121,9 +155,16 @@ void duplicates_write_json(FILE *out, const struct duplicates *result)
 {
     struct json json = {.out = out};
     json_begin_object(&json, NULL);
-    json_uint(&json, "samples", result->samples.count);
+    json_uint(&json, "samples", result->samples);
     json_uint(&json, "distinct", result->distinct);
-    json_uint(&json, "duplicates", result->samples.count - result->distinct);
+    json_uint(&json, "duplicates", result->samples - result->distinct);
+    size_t column_count;
+    const char **columns = sorted_columns(result, &column_count);
+    json_begin_array(&json, "columns");
+    for (size_t i = 0; i < column_count; i++)
+        json_string(&json, NULL, columns[i]);
+    json_end_array(&json);
+    free((void *)columns);
     json_begin_array(&json, "splits");
     for (size_t i = 0; i < result->splits.count; i++) {
         const struct split_tally *split = &result->splits.items[i];

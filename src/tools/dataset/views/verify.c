@@ -20,10 +20,15 @@ void verification_write_text(FILE *out, const struct verification *result, bool 
             result->damage.count ? faults.text : "no damage",
             units_plural(result->files, "file").text, units_plural(result->records, "record").text,
             units_bytes(result->bytes).text);
-    if (result->files_without_checksums > 0)
+    if (result->parquet_files > 0)
+        fputs("A changed value in a Parquet file shows only if its writer added page checksums.\n",
+              out);
+    uint64_t unsummed = result->files_without_checksums - result->parquet_files;
+    if (unsummed > 0)
         fprintf(out, "In %s the data has no checksum, so only %s checked.\n",
-                units_plural(result->files_without_checksums, "file").text,
-                decoded ? "the structure and the decoding of images were" : "the structure was");
+                units_plural(unsummed, "file").text,
+                decoded ? "the structure and the decoding of any images were"
+                        : "the structure was");
 }
 
 void verification_write_json(FILE *out, const struct verification *result)

@@ -140,7 +140,7 @@ def test_hdf5_chunks_compression_and_groups(tmp_path):
         file.create_dataset(
             "g/x", data=noise(40, 6, 6), chunks=(8, 3, 6), compression="gzip", shuffle=True
         )
-        file.create_dataset("fast", data=noise(9, 9), compression="lzf")
+        file.create_dataset("fast", data=noise(9, 9), compression=32004, allow_unknown_filter=True)
         file.create_dataset("unwritten", (2**40, 8), "f4", chunks=(1, 8))
         file.create_dataset("sparse", (2**40, 8), "f4", chunks=(1, 8))[5] = 1
         file["scalar"] = 1.5
