@@ -1,8 +1,10 @@
 """A first corpus for each fuzz target, made by the tests' own writers and by recording jobs."""
 
+import bz2
 import gzip
 import io
 import json
+import lzma
 import random
 import struct
 import subprocess
@@ -13,7 +15,21 @@ from pathlib import Path
 
 from cat_traces import CREATE, END, JOIN, START, World, connect
 from darshan_logs import COMPRESSIONS, EDITIONS, log_with_everything
-from dataset_files import example, field, jpeg, npy, png, tar, tfrecord, varint
+from dataset_files import (
+    bmp,
+    example,
+    field,
+    gif,
+    jpeg,
+    npy,
+    png,
+    ppm,
+    tar,
+    tfrecord,
+    tiff,
+    varint,
+    webp,
+)
 from harness import ROOT
 from tracing import WORKLOADS, Job
 
@@ -110,6 +126,7 @@ def arrays():
     yield npy((2, 2), bytes(16), "<f4", fortran=True)
     yield npy((2,), bytes(16), [("a", "<i4"), ("b", "<f2", (2,))])
     yield tar({"0.jpg": jpeg(), "0.cls": b"1", "1.png": png()})
+    yield from (tar({"0.jpg": jpeg()}, mode) for mode in ("w:bz2", "w:xz"))
     for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         archive = io.BytesIO()
         with zipfile.ZipFile(archive, "w", method) as npz:
@@ -176,6 +193,39 @@ def lists():
     yield from (text.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16"))
 
 
+def tables():
+    rows = b'sep=;\r\nid;text;label;split\r\n1;"a ""b""\r\nc";1,5;train\r\n2;5" disk;cat;test\r\n'
+    lines = (
+        b'{"a": [1, 2.5, {"b": null}], "label": 1, "c": NaN}\n{"a": [1, 2], "c": -Infinity}\n[3]'
+    )
+    for text in (rows, rows.replace(b";", b"\t"), lines, b'[{"a": 1}, {"a": "1"}]'):
+        yield from (text, text.decode().encode("utf-16"), lzma.compress(text), bz2.compress(text))
+
+
+def images():
+    yield from (make() for make in (jpeg, png, bmp, ppm, tiff, gif, webp))
+
+
+def arrow_batches():
+    def node(kind, width, length, buffers=(), children=()):
+        texts = [b"name", *buffers, b"", b"", b""][:4]
+        header = struct.pack("<5Q", kind, width, length, 0, len(children))
+        return header + b"".join([*(struct.pack("<Q", len(t)) + t for t in texts), *children])
+
+    offsets = struct.pack("<3i", 0, 1, 2)
+    text = node(4, 4, 2, [b"\x01", offsets, b"7b"])
+    numbers = [node(kind, width, 2, [b"", bytes(16)]) for kind, width in ((1, 4), (2, 2), (3, 8))]
+    lists = [node(5, 4, 2, [b"", offsets], [items]) for items in (*numbers, text)]
+    for column in (text, *lists, node(6, 0, 2, [], lists), node(7, 0, 2, [], [text, text])):
+        yield struct.pack("<Q", 2) + column
+
+
+def label_lists():
+    yield b",ImageId,PredictionString\n0,train/a,n01 1 2\n1,7,n02 3 4\n"
+    yield b"train\\a.jpg 0\nval/a.jpg 1\n7.png 1.0\n"
+    yield b"7.png\tn01\t0\t32\na.jpg\tn02\t1\t2\n"
+
+
 SEEDS = {
     "trace": traces,
     "darshan": darshan_logs,
@@ -185,6 +235,10 @@ SEEDS = {
     "profile": profiles,
     "checkpoint": checkpoints,
     "list": lists,
+    "table": tables,
+    "image": images,
+    "arrow": arrow_batches,
+    "labels": label_lists,
 }
 
 

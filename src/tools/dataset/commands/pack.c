@@ -8,6 +8,7 @@
 
 struct settings {
     struct pack_options pack;
+    word_list labels;
     bool json;
     bool quiet;
 };
@@ -16,8 +17,13 @@ struct settings {
 
 static const struct option OPTIONS[] = {
     {"output", OPTION_TEXT, FIELD(pack.output), "DIR", "where the shards go", 'o'},
-    {"labels", OPTION_TEXT, FIELD(pack.labels), "FILE",
-     "the classes of images in no class folder: one a line, in name order"},
+    {"format", OPTION_CHOICE, FIELD(pack.format), NULL, "the kind of shards", .initial = "tfrecord",
+     .choices = (const char *const[]){"tfrecord", "webdataset", NULL}},
+    {"labels", OPTION_LIST, FIELD(labels), "FILE",
+     "the classes of images in no class folder: beside their names, or one a line in name order; "
+     "may be repeated"},
+    {"label-column", OPTION_TEXT, FIELD(pack.label_column), "NAME",
+     "the name or number of the list's column that holds the classes"},
     {"train-shards", OPTION_INTEGER, FIELD(pack.shards[SPLIT_TRAIN]), "N", "training shards",
      .initial = "1024", .minimum = 1, .maximum = PACK_SHARDS_LIMIT},
     {"validation-shards", OPTION_INTEGER, FIELD(pack.shards[SPLIT_VALIDATION]), "N",
@@ -28,8 +34,7 @@ static const struct option OPTIONS[] = {
      "decode every image, which finds more damage than checking its structure"},
     {"skip-bad", OPTION_FLAG, FIELD(pack.skip_bad), NULL,
      "name broken images and go on without them"},
-    {"overwrite", OPTION_FLAG, FIELD(pack.overwrite), NULL,
-     "replace TFRecord shards that are in DIR already"},
+    {"overwrite", OPTION_FLAG, FIELD(pack.overwrite), NULL, "replace shards that pack left in DIR"},
     {"threads", OPTION_INTEGER, FIELD(pack.threads), "N", "threads (default: one per core)",
      .minimum = 1, .maximum = WORKERS_LIMIT},
     {"json", OPTION_FLAG, FIELD(json), NULL, "write the result as JSON"},
@@ -42,6 +47,8 @@ static int pack(struct settings *settings, const word_list *sources)
     struct pack_options *options = &settings->pack;
     options->sources = sources->items;
     options->source_count = sources->count;
+    options->label_lists = settings->labels.items;
+    options->label_list_count = settings->labels.count;
     options->progress = progress_line_start(settings->quiet);
     options->note = command_note;
     options->warn = command_warn;
@@ -79,10 +86,12 @@ static int run(const struct command *command, char **arguments)
 const struct command DATASET_PACK_COMMAND = {
     .name = "dataset pack",
     .usage = "SOURCE... -o DIR [OPTIONS]",
-    .purpose = "Turn folders or archives of images into shuffled TFRecord shards",
-    .examples = "  feedscope dataset pack imagenette2.tgz -o records\n"
-                "  feedscope dataset pack photos -o records --train-shards 64 --skip-bad\n"
-                "  feedscope dataset pack ILSVRC2012_img_train.tar ILSVRC2012_img_val.tar \\\n"
-                "      --labels validation_synsets.txt -o records\n",
+    .purpose = "Turn folders or archives of images into shuffled TFRecord or WebDataset shards",
+    .examples =
+        "  feedscope dataset pack imagenette2.tgz -o records\n"
+        "  feedscope dataset pack photos -o records --train-shards 64 --skip-bad\n"
+        "  feedscope dataset pack photos --labels labels.csv --format webdataset -o shards\n"
+        "  feedscope dataset pack ILSVRC2012_img_train.tar ILSVRC2012_img_val.tar \\\n"
+        "      --labels validation_synsets.txt -o records\n",
     .run = run,
 };

@@ -242,11 +242,10 @@ static bool list_container(void *context, size_t worker, size_t task, struct err
 
 static bool add_label_list(struct image_list *image_list, const char *path, struct error *error)
 {
-    if (image_list->label_list)
-        return error_set(error, "%s is not a folder, tar or zip, and %s is the label list already",
-                         path, image_list->label_list);
-    image_list->label_list = path;
-    return true;
+    const char **list = ARRAY_PUSH(&image_list->label_lists);
+    if (list)
+        *list = path;
+    return list || error_no_memory(error);
 }
 
 static bool add_source(struct image_list *image_list, const char *path, struct error *error)
@@ -257,11 +256,16 @@ static bool add_source(struct image_list *image_list, const char *path, struct e
         return error_system(error, errno, "cannot open %s", path);
     if (!S_ISDIR(status.st_mode) && !format_detect(path, &kind, error))
         return false;
-    if (kind.format == FORMAT_UNKNOWN && kind.compression == COMPRESSION_NONE &&
-        kind.bytes <= LINES_LIMIT_BYTES && !strcasestr(path_name(path), ".tar."))
+    bool may_be_list = (kind.format == FORMAT_UNKNOWN || kind.format == FORMAT_CSV_TABLE) &&
+                       kind.compression == COMPRESSION_NONE && kind.bytes <= LINES_LIMIT_BYTES &&
+                       !strcasestr(path_name(path), ".tar.");
+    if (may_be_list && image_list->label_lists.count > 0 && kind.format == FORMAT_UNKNOWN)
+        return error_set(error, "%s is not a folder, tar or zip, and %s is the label list already",
+                         path, image_list->label_lists.items[0]);
+    if (may_be_list)
         return add_label_list(image_list, path, error);
     if (kind.format != FORMAT_TAR && kind.format != FORMAT_ZIP)
-        return error_set(error, "%s is not a folder, a tar, a gzipped tar or a zip", path);
+        return error_set(error, "%s is not a folder, a tar or a zip", path);
     for (size_t i = 0; i < image_list->containers.count; i++) {
         struct stat other;
         if (stat(image_list->containers.items[i].file, &other) == 0 &&
@@ -285,14 +289,15 @@ static bool add_source(struct image_list *image_list, const char *path, struct e
 bool image_list_read(const struct pack_options *options, struct image_list *image_list,
                      struct error *error)
 {
-    *image_list =
-        (struct image_list){.label_list = options->labels, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *image_list = (struct image_list){.lock = PTHREAD_MUTEX_INITIALIZER};
+    for (size_t i = 0; i < options->label_list_count; i++)
+        if (!add_label_list(image_list, options->label_lists[i], error))
+            return false;
     for (size_t i = 0; i < options->source_count; i++)
         if (!add_source(image_list, options->sources[i], error))
             return false;
     if (image_list->source_count == 0)
-        return error_set(error, "%s is not a folder, a tar, a gzipped tar or a zip",
-                         image_list->label_list);
+        return error_set(error, "%s is not a folder, a tar or a zip", options->sources[0]);
     struct listing listing = {.image_list = image_list, .progress = options->progress};
     progress_begin(options->progress, "listing", 0, "image");
     bool ok = true;
@@ -318,6 +323,7 @@ void image_list_path(const struct image_list *image_list, const struct image *im
 
 void image_list_release(struct image_list *image_list)
 {
+    ARRAY_FREE(&image_list->label_lists);
     ARRAY_FREE(&image_list->containers);
     ARRAY_FREE(&image_list->folders);
     ARRAY_FREE(&image_list->images);

@@ -40,6 +40,7 @@ struct folder {
     /* The layout sets the rest. */
     const char *layout_path; /* `path` without the names of shards */
     enum split split;        /* SPLIT_NONE if its images are left out */
+    bool is_split_assumed;   /* no name tells it */
     bool uses_class_files;
     /* `layout_path` from the class on, or NULL where .cls files or the label list decide */
     const char *in_class;
@@ -64,7 +65,7 @@ struct left_out {
 
 struct image_list {
     size_t source_count;
-    const char *label_list; /* or NULL */
+    ARRAY(const char *) label_lists;
     ARRAY(struct container) containers;
     ARRAY(struct folder) folders;
     ARRAY(struct image) images;
@@ -76,7 +77,7 @@ struct image_list {
     pthread_mutex_t lock;
 };
 
-/* Lists the sources, which become the first containers, and finds the label list among them. The
+/* Lists the sources, which become the first containers, and finds label lists among them. The
  * order of the images depends on timing, except within one container. The caller frees `image_list`
  * whether or not this succeeds. */
 bool image_list_read(const struct pack_options *options, struct image_list *image_list,

@@ -7,7 +7,7 @@
 
 struct classes {
     struct names names; /* an image's `class_id` is an id here */
-    bool are_numbers;   /* from .cls files */
+    bool are_numbers;   /* from .cls files, or from a list with names */
     uint32_t *labels;   /* by id: the number plus 1, or else from 1 in byte order of the names */
 };
 

@@ -134,9 +134,11 @@ static void assign_classes(struct group group)
     bool is_flat = group.has_class_files || !holds_classes(group);
     if (group.split == SPLIT_NONE && is_flat && level_of(group).has_plain[SPLIT_TRAIN])
         group.split = SPLIT_TRAIN;
-    if (group.split == SPLIT_NONE)
+    bool is_assumed = group.split == SPLIT_NONE;
+    if (is_assumed)
         group.split = is_flat && !group.has_class_files ? SPLIT_VALIDATION : SPLIT_TRAIN;
     for (size_t i = 0; i < group.count; i++) {
+        group.folders[i]->is_split_assumed = is_assumed;
         group.folders[i]->uses_class_files = group.has_class_files;
         group.folders[i]->in_class = is_flat ? NULL : rest_of(group, i);
         group.folders[i]->split = is_flat || *rest_of(group, i) ? group.split : SPLIT_NONE;
@@ -231,7 +233,7 @@ static bool resolve_source(struct image_list *image_list, size_t source, struct 
     struct name_words words = words_of_source(&containers[source]);
     struct group group = {.folders = folders,
                           .split = words.split == SPLIT_TEST ? SPLIT_NONE : words.split,
-                          .has_label_list = image_list->label_list != NULL};
+                          .has_label_list = image_list->label_lists.count > 0};
     for (size_t i = 0; i < image_list->folders.count; i++) {
         struct folder *folder = &image_list->folders.items[i];
         if (containers[folder->container].source != source)
@@ -241,7 +243,8 @@ static bool resolve_source(struct image_list *image_list, size_t source, struct 
         group.has_class_files |= containers[folder->container].has_class_files;
     }
     if (group.count == 0)
-        return error_set(error, "%s holds no images (files named .jpg, .jpeg or .png)", path);
+        return error_set(error, "%s holds no images (files named .jpg, .png, .webp or the like)",
+                         path);
     /* A test set that is named among other sources, as by a glob, is not training data. */
     if (words.split == SPLIT_TEST && has_twin_source(image_list, words))
         return true;

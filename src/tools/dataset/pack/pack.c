@@ -6,6 +6,7 @@
 #include "formats/shard_name.h"
 #include "formats/workers.h"
 #include "tools/dataset/pack/scatter.h"
+#include "tools/dataset/pack/webdataset.h"
 #include "tools/dataset/pack/writer.h"
 
 #include <dirent.h>
@@ -25,6 +26,8 @@ static bool has_split(const struct plan *plan, enum split split)
 
 static bool is_replaced(const struct plan *plan, const char *name)
 {
+    if (plan->format == PACK_WEBDATASET)
+        return has_split(plan, webdataset_split_of_name(name));
     struct shard_name shard;
     if (!shard_name_parse(name, &shard))
         return false;
@@ -33,11 +36,13 @@ static bool is_replaced(const struct plan *plan, const char *name)
            strncmp(name, split_name(split), shard.prefix_length) == 0;
 }
 
-/* Pack writes TFRecord files whose names have no suffix. */
+/* Pack writes tars that have its mark, and TFRecord files whose names have no suffix. */
 static bool is_like_our_shards(const char *output, const char *name)
 {
     char path[PATH_JOINED_MAX];
     snprintf(path, sizeof path, "%s/%s", output, name);
+    if (webdataset_split_of_name(name) != SPLIT_NONE)
+        return webdataset_is_own_shard(path);
     struct file_kind kind;
     struct error ignored;
     return !strchr(name, '.') && format_detect(path, &kind, &ignored) &&
@@ -91,6 +96,8 @@ static bool write_shards(const struct pack_options *options, struct plan *plan,
     for (size_t i = 0; i < threads; i++) {
         result->converted_png += builders[i].converted_png;
         result->converted_cmyk += builders[i].converted_cmyk;
+        result->converted_other += builders[i].converted_other;
+        result->image_formats |= builders[i].image_formats;
         result->skipped += builders[i].skipped;
         record_builder_free(&builders[i]);
     }
@@ -106,7 +113,7 @@ static bool count_shards(const struct pack_options *options, const struct plan *
         const struct shard *shard = &plan->shards.items[i];
         result->splits[shard->split].images += shard->records;
         result->splits[shard->split].shards += shard->records > 0;
-        result->splits[shard->split].bytes += shard->bytes;
+        result->splits[shard->split].bytes += shard->records > 0 ? shard->bytes : 0;
     }
     for (enum split split = SPLIT_TRAIN; split <= SPLIT_VALIDATION; split++) {
         uint64_t shards = result->splits[split].shards;
@@ -133,8 +140,12 @@ static bool publish(const struct plan *plan, const struct staging *staging,
         char staged[32];
         char name[64];
         snprintf(staged, sizeof staged, STAGED_NAME_FORMAT, i);
-        snprintf(name, sizeof name, SHARD_NAME_FORMAT, split_name(shard->split),
-                 published[shard->split]++, (size_t)result->splits[shard->split].shards);
+        size_t index = published[shard->split]++;
+        if (plan->format == PACK_WEBDATASET)
+            snprintf(name, sizeof name, WEBDATASET_NAME_FORMAT, split_name(shard->split), index);
+        else
+            snprintf(name, sizeof name, SHARD_NAME_FORMAT, split_name(shard->split), index,
+                     (size_t)result->splits[shard->split].shards);
         if (!staging_publish(staging, staged, name, error))
             return false;
     }
@@ -145,7 +156,7 @@ static bool publish(const struct plan *plan, const struct staging *staging,
 
 bool pack_run(const struct pack_options *options, struct pack_result *result, struct error *error)
 {
-    *result = (struct pack_result){0};
+    *result = (struct pack_result){.format = options->format};
     /* An output that cannot be written shows now, and not after minutes of listing. */
     struct staging staging;
     if (!staging_begin(&staging, options->output, error))

@@ -1,4 +1,4 @@
-/* Packing images into shuffled TFRecord shards.
+/* Packing images into shuffled TFRecord or WebDataset shards.
  *
  * The sources are listed (image_list.h), their folders are read as splits and classes (layout.h and
  * labels.h), the images are shuffled (plan.h) and written (writer.h), and the shards get their
@@ -11,10 +11,15 @@
 
 enum { PACK_SPLITS = SPLIT_VALIDATION + 1, PACK_SHARDS_LIMIT = 99999 };
 
+enum pack_format { PACK_TFRECORD, PACK_WEBDATASET };
+
 struct pack_options {
     const char *const *sources; /* folders and archives. One may be the label list */
     size_t source_count;
-    const char *labels;
+    const char *const *label_lists;
+    size_t label_list_count;
+    const char *label_column; /* or NULL */
+    enum pack_format format;
     const char *output;
     int64_t shards[PACK_SPLITS];
     int64_t seed;
@@ -37,6 +42,9 @@ struct pack_result {
     uint64_t classes;
     uint64_t converted_png;
     uint64_t converted_cmyk;
+    uint64_t converted_other;
+    enum pack_format format;
+    unsigned image_formats; /* in WebDataset shards: a bit for each enum image_format */
     uint64_t skipped;
 };
 

@@ -96,14 +96,24 @@ static void tell_what_is_left_out(const struct pack_options *options, const stru
     }
 }
 
+static bool find_places(struct plan *plan, struct error *error)
+{
+    if (!(plan->places = calloc(plan->image_list.images.count + 1, sizeof *plan->places)))
+        return error_no_memory(error);
+    for (size_t place = 0; place < plan->order.count; place++)
+        plan->places[(uint32_t)plan->order.items[place]] = (uint32_t)place;
+    return true;
+}
+
 bool plan_make(const struct pack_options *options, struct plan *plan, struct error *error)
 {
-    *plan = (struct plan){0};
+    *plan = (struct plan){options->format};
     if (!image_list_read(options, &plan->image_list, error) ||
         !layout_resolve(&plan->image_list, error) ||
         !labels_assign(options, &plan->image_list, &plan->classes, error) ||
         !plan_split(options, SPLIT_TRAIN, plan, error) ||
-        !plan_split(options, SPLIT_VALIDATION, plan, error))
+        !plan_split(options, SPLIT_VALIDATION, plan, error) ||
+        (options->format == PACK_WEBDATASET && !find_places(plan, error)))
         return false;
     tell_what_is_left_out(options, plan);
     return plan->order.count > 0 ||
@@ -116,4 +126,5 @@ void plan_free(struct plan *plan)
     classes_free(&plan->classes);
     ARRAY_FREE(&plan->order);
     ARRAY_FREE(&plan->shards);
+    free(plan->places);
 }

@@ -14,10 +14,12 @@ struct shard {
 };
 
 struct plan {
+    enum pack_format format;
     struct image_list image_list;
     struct classes classes;
     ARRAY(uint64_t) order; /* a shuffling key above, and the image's index below, 32 bits each */
     ARRAY(struct shard) shards;
+    uint32_t *places; /* in the order, by image. Only for WebDataset, whose keys they are */
 };
 
 /* Lists, labels and shuffles. The order depends only on the seed and on the images' names and

@@ -4,6 +4,7 @@
 #include "formats/example.h"
 #include "formats/image_codec.h"
 #include "formats/tfrecord.h"
+#include "tools/dataset/pack/webdataset.h"
 
 bool image_is_refused(const struct image *image, struct error *why)
 {
@@ -34,16 +35,19 @@ bool record_builder_reject(struct record_builder *builder, const struct image *i
     return true;
 }
 
-/* Gives the JPEG to store. */
+/* Gives the image to store, which in a TFRecord is a JPEG. */
 static const struct buffer *prepare(struct record_builder *builder, struct image_info *info,
                                     struct error *error)
 {
     static const struct jpeg_settings LEAST_LOSS = {.quality = 100, .full_chroma = true};
     const struct buffer *input = &builder->input;
-    if (!image_check(input->bytes, input->size, info, error))
+    /* Such an image is checked by decoding it. */
+    bool is_rare = image_needs_plugin(image_format_of(input->bytes, input->size));
+    if (!(is_rare ? image_probe : image_check)(input->bytes, input->size, info, error))
         return NULL;
-    bool converts = info->format != IMAGE_JPEG || info->channels > RGB_BYTES;
-    if ((converts || builder->options->decode) &&
+    bool converts = builder->options->format == PACK_TFRECORD &&
+                    (info->format != IMAGE_JPEG || info->channels > RGB_BYTES);
+    if ((converts || is_rare || builder->options->decode) &&
         !image_decode(input->bytes, input->size, info, &builder->pixels, error))
         return NULL;
     if (!converts)
@@ -51,8 +55,33 @@ static const struct buffer *prepare(struct record_builder *builder, struct image
     if (!image_encode_jpeg(builder->pixels.bytes, info->width, info->height, LEAST_LOSS,
                            &builder->converted, error))
         return NULL;
-    ++*(info->format == IMAGE_PNG ? &builder->converted_png : &builder->converted_cmyk);
+    ++*(info->format == IMAGE_PNG    ? &builder->converted_png
+        : info->format == IMAGE_JPEG ? &builder->converted_cmyk
+                                     : &builder->converted_other);
     return &builder->converted;
+}
+
+static bool add_to_tar(struct record_builder *builder, const struct image *image,
+                       enum image_format format, struct error *error)
+{
+    const struct plan *plan = builder->plan;
+    const struct webdataset_sample sample = {
+        .key = plan->places[image - plan->image_list.images.items],
+        .suffix = image_format_names(format)->suffix,
+        .image = {builder->input.bytes, builder->input.size},
+        .class_number = plan->classes.labels[image->class_id] - 1,
+        .class_name = names_text(&plan->classes.names, image->class_id),
+        .filename = image_list_name(&plan->image_list, image),
+    };
+    builder->image_formats |= 1U << format;
+    return webdataset_put_sample(&builder->tar_writer, &builder->records, &sample, error);
+}
+
+bool record_builder_end_shard(struct record_builder *builder, struct error *error)
+{
+    if (builder->options->format == PACK_WEBDATASET)
+        webdataset_put_end(&builder->records);
+    return !builder->records.failed || error_no_memory(error);
 }
 
 bool record_builder_add(struct record_builder *builder, const struct image *image,
@@ -64,6 +93,8 @@ bool record_builder_add(struct record_builder *builder, const struct image *imag
         return error_no_memory(error);
     if (!jpeg)
         return record_builder_reject(builder, image, error);
+    if (builder->options->format == PACK_WEBDATASET)
+        return add_to_tar(builder, image, info.format, error);
     const struct classes *classes = &builder->plan->classes;
     /* Readers decode every record to three channels, a greyscale one too. */
     const struct feature_value features[] = {
@@ -85,6 +116,7 @@ bool record_builder_add(struct record_builder *builder, const struct image *imag
 
 void record_builder_free(struct record_builder *builder)
 {
+    webdataset_writer_free(builder->tar_writer);
     buffer_free(&builder->input);
     buffer_free(&builder->records);
     buffer_free(&builder->blocks);

@@ -15,6 +15,9 @@ struct record_builder {
     struct buffer converted;
     uint64_t converted_png;
     uint64_t converted_cmyk;
+    uint64_t converted_other;
+    unsigned image_formats;
+    struct archive *tar_writer;
     uint64_t skipped;
 };
 
@@ -24,6 +27,9 @@ bool image_is_refused(const struct image *image, struct error *why);
 /* Appends the record of the image in `input` to `records`, unless it is broken and skipped. */
 bool record_builder_add(struct record_builder *builder, const struct image *image,
                         struct error *error);
+
+/* Appends what follows the last record of a shard. */
+bool record_builder_end_shard(struct record_builder *builder, struct error *error);
 
 /* `error` says why the image is broken. Warns and succeeds if such images are skipped. */
 bool record_builder_reject(struct record_builder *builder, const struct image *image,

@@ -169,7 +169,10 @@ static bool write_images(struct run *run, size_t start, size_t end, struct error
             ok = is_in_pile(plan, image) ? add_from_pile(run, image, error)
                                          : add_from_file(run, image, descriptor, error);
             run->records += run->builder->records.size > size;
-            ok = ok && flush(run, place + 1 == end, error) &&
+            ok = ok &&
+                 (place + 1 < end || !run->ends_shard ||
+                  record_builder_end_shard(run->builder, error)) &&
+                 flush(run, place + 1 == end, error) &&
                  progress_advance(run->builder->options->progress, 1, error);
         }
         if (descriptor >= 0)
