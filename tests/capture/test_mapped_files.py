@@ -63,8 +63,10 @@ def run(job, source, script):
 def test_a_mapped_file_is_a_dataset_with_the_kernels_bytes(job, source):
     script = """
 data = mapped("a.bin")
-await_recorder()
-for _ in marks.Loader().epoch(map(touch, [data], [await_recorder])):
+def batches():
+    await_recorder()
+    yield touch(data, await_recorder)
+for _ in marks.Loader().epoch(batches()):
     await_recorder()
 """
     (truth,) = run(job, source, script)
