@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct variables variables;
     struct error error;
     uint64_t step;
-    if (variables_init(&variables, plan.variable_count, true, &error))
+    if (variables_init(&variables, plan.variable_count, size % 4, &error))
         checkpoint_read(fuzz_file("model-1.ckpt", bytes, size), &plan, &variables, &step, &error);
     variables_free(&variables);
     return 0;

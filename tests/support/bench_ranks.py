@@ -116,17 +116,19 @@ def losses(ranks, *flags):
 def read_checkpoint(path):
     """Follows docs/distributed-bench.md."""
     data = path.read_bytes()
-    magic, version, flags, model, image_size, classes, step, count = HEADER.unpack_from(data)
-    assert (magic, version) == (b"FEEDCKPT", 1)
+    magic, version, optimizer, model, image_size, classes, step, count = HEADER.unpack_from(data)
+    assert (magic, version) == (b"FEEDCKPT", 1 if optimizer < 2 else 2)
     assert data[-8:] == struct.pack("<Q", xxhash.xxh3_64_intdigest(data[:-8]))
     floats = array.array("f", data[HEADER.size : -8])
-    assert len(floats) == count * (1 + flags)
+    assert len(floats) == count * min(1 + optimizer, 3) + (version - 1)
     return {
         "model": model.rstrip(b"\0").decode(),
         "shape": (image_size, classes),
         "step": step,
         "variables": floats[:count],
-        "velocity": floats[count:],
+        "velocity": floats[count : 2 * count],
+        "squares": floats[2 * count : 3 * count],
+        "updates": floats[3 * count :],
     }
 
 

@@ -1,8 +1,8 @@
 # At -O2 GCC leaves these loops scalar.
 set_source_files_properties(image/colour.c image/resize.c TARGET_DIRECTORY feedscope_core
   PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
-set_source_files_properties(cluster/shared_sum.c train/variables.c TARGET_DIRECTORY feedscope_core
-  PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(cluster/shared_sum.c train/optimizer.c train/variables.c
+  TARGET_DIRECTORY feedscope_core PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")
 
 function(bench_plugin name library)
   add_library(${name}_plugin MODULE plugins/${name}.c)

@@ -242,9 +242,9 @@ def test_upstream_flags_that_mean_nothing_here_are_named_and_ignored():
     [
         ("--variable_update=ring", "horovod|replicated|independent, not 'ring'"),
         ("--fake_input=twos", "--fake_input takes none|zeros_and_ones, not 'twos'"),
-        ("--train_dir=out", "needs a model that trains"),
+        ("--train_dir=out", "--train_dir needs a --model"),
         ("--num_ps=2", "mpirun -n 3"),
-        ("--model=vgg16", "--step_time emulates"),
+        ("--model=nasnet", "--step_time emulates"),
         ("--batch_sise=3", "did you mean --batch_size"),
         ("--preset=unet3d", "dataset mlperf unet3d"),
         ("folder", "--data_dir"),

@@ -56,7 +56,7 @@ def resealed(data):
         (lambda data: data[:-3], "its checksum is wrong"),
         (lambda data: data[:60] + b"\1" + data[61:], "its checksum is wrong"),
         (lambda data: b"PK" + data[2:], "is not a feedscope checkpoint"),
-        (lambda data: data[:8] + b"\2" + data[9:], "version 2"),
+        (lambda data: data[:8] + b"\3" + data[9:], "version 3"),
         (lambda data: resealed(data[:30]), "its header is not valid"),
         (lambda data: resealed(data[:-4]), "wrong number of variables"),
         (lambda data: resealed(data[:40] + b"\7" + data[41:]), "holds step 7"),

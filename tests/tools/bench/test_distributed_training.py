@@ -98,6 +98,18 @@ def test_momentum_survives_a_checkpoint(tmp_path, mode, servers):
     assert [list(saved[part]) for part in model] == close_to(model.values())
 
 
+def test_adam_is_the_same_with_servers_and_across_a_checkpoint(tmp_path):
+    flags = (*TEST_MODEL, "--optimizer=adam")
+    bench(2, *flags, f"--train_dir={tmp_path}/whole")
+    for _ in range(2):
+        bench(4, *flags, f"--train_dir={tmp_path}/halves", "--num_ps=2", "--num_batches=2")
+    whole, halves = (
+        read_checkpoint(tmp_path / way / "model-4.ckpt") for way in ("whole", "halves")
+    )
+    assert list(whole["updates"]) == [2 * 4]
+    assert halves == whole
+
+
 def test_racing_workers_lose_no_gradient(tmp_path):
     """At a low rate the gradients hardly depend on their order, so their sum is known."""
     flags = ("--num_ps=2", "--nocross_replica_sync", "--init_learning_rate=1e-5")

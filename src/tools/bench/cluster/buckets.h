@@ -8,7 +8,8 @@
 /* Of the messages between workers and servers. */
 enum server_tag {
     TAG_DISMISS, /* from rank 0, once every worker has finished */
-    TAG_FETCH,   /* from rank 0; the answer is each bucket's variables, then its velocity if any */
+    TAG_FETCH,   /* from rank 0; the answer is each bucket's variables and slots, and bucket 0's
+                    updates */
     TAG_BUCKET,  /* plus its number: a gradient, empty for none; the answer is the variables */
 };
 

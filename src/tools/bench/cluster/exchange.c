@@ -1,6 +1,7 @@
 #include "tools/bench/cluster/exchange.h"
 
 #include "tools/bench/cluster/buckets.h"
+#include "tools/bench/train/optimizer.h"
 
 #include <string.h>
 
@@ -82,7 +83,8 @@ static void apply_in_turn(const struct exchange *exchange, struct variables *var
         float *gradient = worker == plan->place.rank ? exchange->gradient : exchange->received;
         cluster_broadcast(exchange->cluster, RANKS_WORKERS, worker, gradient,
                           variables->count * sizeof(float));
-        variables_descend(variables, 0, variables->count, gradient, &plan->settings.training);
+        optimizer_descend(variables, 0, variables->count, gradient, &variables->updates,
+                          &plan->settings.training);
     }
 }
 
@@ -97,7 +99,7 @@ void exchange_update(const struct exchange *exchange, struct variables *variable
     else if (plan->route == ROUTE_IN_TURN)
         apply_in_turn(exchange, variables);
     else
-        variables_descend(variables, 0, variables->count, exchange->received,
+        optimizer_descend(variables, 0, variables->count, exchange->received, &variables->updates,
                           &plan->settings.training);
 }
 
@@ -117,9 +119,11 @@ void exchange_fetch(const struct exchange *exchange, struct variables *variables
     for (size_t number = 0; number < exchange->plan->buckets; number++) {
         struct bucket bucket = bucket_numbered(exchange->plan, number);
         int server = (int)bucket.server;
-        mpi->receive(server, TAG_FETCH, variables->values + bucket.first, bucket.count);
-        if (variables->velocity)
-            mpi->receive(server, TAG_FETCH, variables->velocity + bucket.first, bucket.count);
+        for (size_t i = 0; i < optimizer_arrays(variables->optimizer); i++)
+            mpi->receive(server, TAG_FETCH, variables->values + i * variables->count + bucket.first,
+                         bucket.count);
+        if (number == 0)
+            mpi->receive(server, TAG_FETCH, &variables->updates, 1);
     }
     cluster_wait(exchange->cluster, NULL);
 }

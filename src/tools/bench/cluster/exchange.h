@@ -34,7 +34,7 @@ void exchange_end_step(const struct exchange *exchange);
 /* Finishes a step whose gradient is exchanged, and updates the variables. */
 void exchange_update(const struct exchange *exchange, struct variables *variables);
 
-/* For rank 0, between steps: fills in the variables and the velocity that servers keep, if any. */
+/* For rank 0, between steps: fills in the variables and the slots that servers keep, if any. */
 void exchange_fetch(const struct exchange *exchange, struct variables *variables);
 /* For rank 0, once no worker has more to send. */
 void exchange_dismiss_servers(const struct exchange *exchange);

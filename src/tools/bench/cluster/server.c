@@ -1,12 +1,14 @@
 #include "tools/bench/cluster/server.h"
 
 #include "tools/bench/cluster/buckets.h"
+#include "tools/bench/train/optimizer.h"
 
 struct server {
     const struct plan *plan;
     const struct cluster *cluster;
     struct variables *variables;
     float *gradient;
+    float *updates; /* of each bucket */
     size_t largest_bucket;
 };
 
@@ -26,23 +28,26 @@ static void answer_fetch(const struct server *server)
         struct bucket bucket = bucket_numbered(server->plan, number);
         if (bucket.server != server->plan->place.rank)
             continue;
-        mpi->send(0, TAG_FETCH, variables->values + bucket.first, bucket.count);
-        if (variables->velocity)
-            mpi->send(0, TAG_FETCH, variables->velocity + bucket.first, bucket.count);
+        for (size_t i = 0; i < optimizer_arrays(variables->optimizer); i++)
+            mpi->send(0, TAG_FETCH, variables->values + i * variables->count + bucket.first,
+                      bucket.count);
+        if (number == 0)
+            mpi->send(0, TAG_FETCH, server->updates, 1);
     }
 }
 
 static void answer_gradient(const struct server *server, struct message_envelope message)
 {
     const struct plan *plan = server->plan;
-    struct bucket bucket = bucket_numbered(plan, (size_t)(message.tag - TAG_BUCKET));
+    size_t number = (size_t)(message.tag - TAG_BUCKET);
+    struct bucket bucket = bucket_numbered(plan, number);
     uint32_t first = (uint32_t)message.source;
     uint32_t end = plan->lockstep ? plan->place.workers : first + 1;
     for (uint32_t worker = first; worker < end; worker++) {
         if (worker > first)
             message = take_message(server, (int)worker, bucket.tag);
-        variables_descend(server->variables, bucket.first, message.floats, server->gradient,
-                          &plan->settings.training);
+        optimizer_descend(server->variables, bucket.first, message.floats, server->gradient,
+                          &server->updates[number], &plan->settings.training);
     }
     for (uint32_t worker = first; worker < end; worker++)
         server->cluster->mpi->send(worker, bucket.tag, server->variables->values + bucket.first,
@@ -54,8 +59,11 @@ bool server_run(const struct plan *plan, const struct cluster *cluster, struct v
 {
     struct server server = {plan, cluster, variables};
     server.largest_bucket = plan->buckets ? howmany(plan->variable_count, plan->buckets) : 0;
-    if (!variables_allocate(&server.gradient, server.largest_bucket, error))
+    if (!variables_allocate(&server.gradient, server.largest_bucket + plan->buckets, error))
         return false;
+    server.updates = server.gradient + server.largest_bucket;
+    for (size_t number = 0; number < plan->buckets; number++)
+        server.updates[number] = variables->updates;
     /* Receiving a message also waits for the earlier answers to be sent, so no variable changes
      * while it is being sent. */
     for (;;) {

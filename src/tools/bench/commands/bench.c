@@ -1,4 +1,5 @@
 #include "command/command.h"
+#include "tools/bench/commands/flagfile.h"
 #include "tools/bench/commands/hosts.h"
 #include "tools/bench/commands/training.h"
 #include "tools/bench/commands/upstream.h"
@@ -64,8 +65,9 @@ static void report(const struct bench *bench)
     else
         bench_write_report(bench->explain ? stdout : stderr, &job->plan, &job->results);
     if (consumer->dir.is_staged)
-        command_note("saved step %" PRIu64 " in %s", consumer->step,
-                     job->plan.settings.training.train_dir);
+        command_note("saved step %" PRIu64 " in %s%s", consumer->step,
+                     job->plan.settings.training.train_dir,
+                     job->plan.trains ? "" : "; the model is emulated, so its weights are noise");
     if (job->plan.trains && !isfinite(job->results.total.last_score.loss))
         command_warn("the loss is not finite; lower --init_learning_rate");
 }
@@ -82,7 +84,7 @@ static bool run_job(struct bench *bench, struct error *error)
         return false;
     if (job->consumer.is_restored)
         command_note("%s step %" PRIu64 " from %s",
-                     job->plan.trains ? "resuming"
+                     job->plan.saves  ? "resuming"
                      : settings->eval ? "evaluating"
                                       : "running",
                      job->consumer.step, settings->training.train_dir);
@@ -146,7 +148,9 @@ static unsigned outputs_of(const struct bench *bench)
 {
     const struct bench_settings *settings = &bench->flags.settings;
     unsigned outputs = settings->eval ? OUTPUT_EVAL_EVENTS : 0;
-    if (settings->training.train_dir && settings_make_gradients(settings))
+    /* No flag changes the noise that is saved for an emulated model. */
+    if (settings->training.model && settings->training.train_dir &&
+        settings_make_gradients(settings))
         outputs |= OUTPUT_CHECKPOINTS;
     if (bench->files.list_path || bench->files.images_path)
         outputs |= OUTPUT_SAMPLES | (settings->eval ? OUTPUT_EVAL_SAMPLES : 0);
@@ -155,7 +159,7 @@ static unsigned outputs_of(const struct bench *bench)
     return outputs;
 }
 
-static int run(const struct command *command, char **arguments)
+static int run_expanded(const struct command *command, char **arguments)
 {
     if (bench_hosts_refuse(arguments))
         return STATUS_USAGE;
@@ -180,6 +184,11 @@ static int run(const struct command *command, char **arguments)
         status = command_misuse(command, "%s", error.message);
     options_free(groups, &parsed);
     return status;
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    return flagfile_run(command, arguments, run_expanded);
 }
 
 const struct command BENCH_COMMAND = {

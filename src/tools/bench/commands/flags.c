@@ -26,8 +26,8 @@ const struct option BENCH_OPTIONS[] = {
      "run only the forward pass: nothing is learnt, exchanged or saved"},
     {"batch_size", OPTION_INTEGER, SETTING(batch_size), "N",
      "samples for each device (default: 32, or the model's)", .maximum = 1 << 16},
-    {"num_gpus", OPTION_INTEGER, SETTING(devices), "N", "devices, each fed a batch at every step",
-     .initial = "1", .minimum = 1, .maximum = 256},
+    {"num_gpus", OPTION_INTEGER, SETTING(devices), "N",
+     "devices, each fed a batch at every step; 0 counts as 1", .initial = "1", .maximum = 256},
     {"num_batches", OPTION_INTEGER, SETTING(batches), "N", "timed steps", .initial = "100",
      .minimum = 1, .maximum = 1e11},
     {"num_epochs", OPTION_NUMBER, SETTING(epochs), "N", "timed epochs, in place of --num_batches",
@@ -39,10 +39,11 @@ const struct option BENCH_OPTIONS[] = {
     {"tf_random_seed", OPTION_INTEGER, SETTING(seed), "N", "seeds the order, crops and colours",
      .initial = "1234"},
 
-    {"model", OPTION_TEXT, FLAG(model), "none|" WORKLOAD_CHOICES "|" MODEL_CHOICES,
-     "emulate an accelerator at a model's step time, or train one of the last two (default: none)"},
-    {"accelerator", OPTION_CHOICE, FLAG(accelerator), NULL, "whose step time the model takes",
-     .initial = "h100", .choices = ACCELERATOR_NAMES},
+    {"model", OPTION_TEXT, FLAG(model), "NAME",
+     "none, the default; " MODEL_CHOICES " to train; or one to emulate, such as resnet50 or vgg16"},
+    {"accelerator", OPTION_CHOICE, FLAG(accelerator), NULL,
+     "whose published step time the model takes (default: the fastest)",
+     .choices = ACCELERATOR_NAMES},
     {"step_time", OPTION_NUMBER, SETTING(step_seconds), "SECONDS",
      "emulate an accelerator at this step time", .minimum = 1e-6, .maximum = 3600},
     {"preset", OPTION_TEXT, FLAG(preset), WORKLOAD_CHOICES,
@@ -82,11 +83,13 @@ const struct option BENCH_OPTIONS[] = {
     {"datasets_num_private_threads", OPTION_INTEGER, SETTING(threads), "N",
      "threads that decode (default: one per core)", .maximum = 1024},
     {"image_size", OPTION_INTEGER, SETTING(image_size), "PIXELS",
-     "the side of the images made (default: by --data_name)", .minimum = 1, .maximum = 8192},
+     "the side of the images made (default: by --model and --data_name)", .minimum = 1,
+     .maximum = 8192},
     {"resize_method", OPTION_CHOICE, SETTING(resize_method), NULL, "how images are resized",
      .initial = "bilinear", .choices = RESIZE_METHOD_NAMES},
     {"distortions", OPTION_FLAG, SETTING(distortions), NULL,
      "vary brightness, saturation, hue and contrast"},
+    {"flagfile", OPTION_TEXT, FLAG(flagfile), "FILE", "read more flags, one on each line"},
     {"json", OPTION_FLAG, FLAG(json), NULL, "write the result as JSON"},
     {0},
 };
@@ -118,37 +121,64 @@ static void apply_preset(struct bench_settings *settings, const struct parsed_ar
         settings->epochs = 1;
 }
 
+/* The published time of a step, in proportion to the batch. */
+static bool find_step_time(struct bench_flags *flags, const struct parsed_arguments *parsed,
+                           struct error *error)
+{
+    struct bench_settings *settings = &flags->settings;
+    const struct emulated_model *model = settings->emulated;
+    enum accelerator known = emulated_model_accelerator(model);
+    enum accelerator chosen = options_given(parsed, "accelerator") ? flags->accelerator : known;
+    if (known == ACCELERATOR_COUNT)
+        return error_set(error,
+                         "--model=%s needs --step_time=SECONDS, since feedscope has no published "
+                         "time for it: divide the batch size, %lld, by your images/sec on one GPU",
+                         model->name, (long long)settings->batch_size);
+    if (model->sample_seconds[chosen] == 0)
+        return error_set(error,
+                         "feedscope has no published time for %s on --accelerator=%s; give "
+                         "--step_time=SECONDS, or --accelerator=%s",
+                         model->name, ACCELERATOR_NAMES[chosen], ACCELERATOR_NAMES[known]);
+    if (settings->forward_only && !settings->eval)
+        return error_set(error,
+                         "--forward_only needs --step_time: the only time known for %s is that "
+                         "of a whole training step",
+                         model->name);
+    settings->accelerator = ACCELERATOR_NAMES[chosen];
+    settings->step_seconds = model->sample_seconds[chosen] * (double)settings->batch_size;
+    return true;
+}
+
 static bool apply_model(struct bench_flags *flags, const struct parsed_arguments *parsed,
                         struct error *error)
 {
     struct bench_settings *settings = &flags->settings;
     const char *name = flags->model ? flags->model : flags->preset;
-    const struct workload *model = name ? workload_named(name) : NULL;
+    const struct emulated_model *emulated =
+        name ? emulated_model_named(name, settings->data_name) : NULL;
     const struct model *trained = name ? model_named(name) : NULL;
+    settings->emulated = emulated;
     settings->training.model = trained;
-    if (name && !model && !trained && strcmp(name, "none") != 0)
+    if (name && !emulated && !trained && strcmp(name, "none") != 0)
         return error_set(error,
-                         "--model takes none|" WORKLOAD_CHOICES "|" MODEL_CHOICES
-                         ", not '%s'; --step_time emulates any other model",
+                         "--model takes none|" EMULATED_CHOICES "|" MODEL_CHOICES
+                         ", not '%s'; in its place, --step_time emulates any other model",
                          name);
-    if (model && settings->forward_only && !settings->eval && settings->step_seconds == 0)
-        return error_set(error,
-                         "--forward_only needs --step_time: the only time known for %s is that "
-                         "of a whole training step",
-                         name);
-    const struct workload *sized = model ? model : settings->preset;
-    if (model && !options_given(parsed, "gradient_size"))
-        settings->gradient_bytes = model->parameters * sizeof(float);
     if (settings->batch_size == 0)
-        settings->batch_size = trained ? trained->batch_size
-                               : sized ? sized->batch_size
-                                       : DEFAULT_BATCH_SIZE;
-    if (name && !model)
-        settings->step_seconds = 0;
-    else if (model && settings->step_seconds == 0)
-        settings->step_seconds = model->step_seconds[flags->accelerator] *
-                                 (double)settings->batch_size / model->batch_size;
-    return true;
+        settings->batch_size = trained            ? trained->batch_size
+                               : emulated         ? emulated->batch_size
+                               : settings->preset ? settings->preset->batch_size
+                                                  : DEFAULT_BATCH_SIZE;
+    if (!emulated) {
+        if (name)
+            settings->step_seconds = 0;
+        return true;
+    }
+    if (!options_given(parsed, "data_name"))
+        settings->data_name = emulated->data_name;
+    if (!options_given(parsed, "gradient_size"))
+        settings->gradient_bytes = emulated->parameters * sizeof(float);
+    return settings->step_seconds > 0 || find_step_time(flags, parsed, error);
 }
 
 static bool resolve(struct bench_flags *flags, const struct parsed_arguments *parsed,
@@ -170,6 +200,8 @@ static bool resolve(struct bench_flags *flags, const struct parsed_arguments *pa
                          "--preset needs --data_dir; 'feedscope dataset mlperf %s -o DIR' makes "
                          "its data",
                          flags->preset);
+    /* People write --num_gpus=0 for a run on the CPU, which is one device. */
+    settings->devices = MAX(settings->devices, 1);
     if (settings->preset)
         apply_preset(settings, parsed);
     return apply_model(flags, parsed, error);

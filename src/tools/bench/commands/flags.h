@@ -10,6 +10,7 @@ struct bench_flags {
     struct bench_settings settings;
     const char *model;
     const char *preset;
+    const char *flagfile; /* for help alone: flagfile_run has replaced it */
     enum accelerator accelerator;
     uint64_t unsupported; /* for upstream_flags_check */
     bool json;

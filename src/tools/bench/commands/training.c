@@ -4,7 +4,7 @@
 
 #define SETTING(name) offsetof(struct bench_flags, settings.name)
 
-static const char *const OPTIMIZERS[] = {"sgd", "momentum", NULL};
+static const char *const OPTIMIZERS[] = {"sgd", "momentum", "rmsprop", "adam", NULL};
 static const char *const FAKE_INPUTS[] = {"none", "zeros_and_ones", NULL};
 
 const struct option BENCH_TRAINING_OPTIONS[] = {
@@ -14,6 +14,18 @@ const struct option BENCH_TRAINING_OPTIONS[] = {
      "the learning rate (default: the model's)", .maximum = 1e6},
     {"momentum", OPTION_NUMBER, SETTING(training.momentum), "N", "of --optimizer=momentum",
      .initial = "0.9", .maximum = 1},
+    {"rmsprop_decay", OPTION_NUMBER, SETTING(training.rmsprop.decay), "N", "of --optimizer=rmsprop",
+     .initial = "0.9", .maximum = 1},
+    {"rmsprop_momentum", OPTION_NUMBER, SETTING(training.rmsprop.momentum), "N",
+     "of --optimizer=rmsprop", .initial = "0.9", .maximum = 1},
+    {"rmsprop_epsilon", OPTION_NUMBER, SETTING(training.rmsprop.epsilon), "N",
+     "of --optimizer=rmsprop", .initial = "1", .maximum = 1e6},
+    {"adam_beta1", OPTION_NUMBER, SETTING(training.adam.beta1), "N", "of --optimizer=adam",
+     .initial = "0.9", .maximum = 0.999999},
+    {"adam_beta2", OPTION_NUMBER, SETTING(training.adam.beta2), "N", "of --optimizer=adam",
+     .initial = "0.999", .maximum = 0.999999},
+    {"adam_epsilon", OPTION_NUMBER, SETTING(training.adam.epsilon), "N", "of --optimizer=adam",
+     .initial = "1e-8", .maximum = 1e6},
     {"weight_decay", OPTION_NUMBER, SETTING(training.weight_decay), "N",
      "the weight of the L2 loss", .initial = "0.00004", .maximum = 1e6},
     {"num_classes", OPTION_INTEGER, SETTING(classes), "N",
@@ -58,8 +70,8 @@ static bool resolve_model(struct bench_settings *settings, const struct parsed_a
     if (training->train_dir && !*training->train_dir)
         return error_set(error, "--train_dir is empty; leave it out for no checkpoints");
     if (!model)
-        return !training->train_dir ||
-               error_set(error, "--train_dir needs a model that trains: --model=" MODEL_CHOICES);
+        return !training->train_dir || settings->emulated ||
+               error_set(error, "--train_dir needs a --model, which gives a checkpoint its size");
     if (settings->eval && !training->train_dir)
         return error_set(error, "--eval with --model=%s needs the --train_dir of its checkpoints",
                          model->name);
@@ -92,7 +104,9 @@ bool bench_training_resolve(struct bench_flags *flags, const struct parsed_argum
     return resolve_model(settings, parsed, error);
 }
 
-#define LEARNING_FLAGS "optimizer init_learning_rate momentum weight_decay "
+#define RMSPROP_FLAGS "rmsprop_decay rmsprop_momentum rmsprop_epsilon "
+#define ADAM_FLAGS "adam_beta1 adam_beta2 adam_epsilon "
+#define LEARNING_FLAGS "init_learning_rate momentum weight_decay " RMSPROP_FLAGS ADAM_FLAGS
 #define SAVING_FLAGS "save_model_steps save_model_secs max_ckpts_to_keep "
 
 void bench_training_warn(const struct plan *plan, const struct parsed_arguments *parsed)
@@ -101,16 +115,23 @@ void bench_training_warn(const struct plan *plan, const struct parsed_arguments 
     const struct model *model = settings->training.model;
     bool is_alone = place_ranks(&plan->place) == 1;
     bool is_test = model && !model->classifies;
+    enum optimizer optimizer = settings->training.optimizer;
+    bool is_named = model || settings->emulated, learns = settings_make_gradients(settings);
+    const char *not_learning = settings->eval ? "with --eval" : "with --forward_only";
+    char with_optimizer[32];
+    snprintf(with_optimizer, sizeof with_optimizer, "with --optimizer=%s", OPTIMIZERS[optimizer]);
     const struct flag_rule rules[] = {
-        {!model, "without --model=" MODEL_CHOICES,
-         LEARNING_FLAGS SAVING_FLAGS "print_training_accuracy"},
-        {model && settings->eval, "with --eval", LEARNING_FLAGS SAVING_FLAGS},
-        {model && !settings->eval && settings->forward_only, "with --forward_only",
-         LEARNING_FLAGS SAVING_FLAGS},
+        {!model, "without --model=" MODEL_CHOICES, LEARNING_FLAGS "print_training_accuracy"},
+        {!is_named, "without a --model", "optimizer " SAVING_FLAGS},
+        {model && !learns, not_learning, LEARNING_FLAGS},
+        {is_named && !learns, not_learning, "optimizer " SAVING_FLAGS},
         {!model && !is_alone && settings->forward_only, "with --forward_only", "gradient_size"},
-        {plan->trains && !settings->training.train_dir, "without --train_dir", SAVING_FLAGS},
-        {plan->trains && settings->training.optimizer == OPTIMIZER_SGD, "with --optimizer=sgd",
-         "momentum"},
+        {is_named && learns && !plan->saves, "without --train_dir", SAVING_FLAGS},
+        {settings->emulated && learns && !plan->saves, "on an emulated model without --train_dir",
+         "optimizer"},
+        {plan->trains && optimizer != OPTIMIZER_MOMENTUM, with_optimizer, "momentum"},
+        {plan->trains && optimizer != OPTIMIZER_RMSPROP, with_optimizer, RMSPROP_FLAGS},
+        {plan->trains && optimizer != OPTIMIZER_ADAM, with_optimizer, ADAM_FLAGS},
         {model != NULL, "with a model that really runs", "step_time accelerator gradient_size"},
         {is_test, "with --model=test_model, which has inputs of its own and no labels",
          "data_dir data_name image_size num_classes print_training_accuracy"},

@@ -1,5 +1,6 @@
 #include "tools/bench/views/tune.h"
 #include "command/command.h"
+#include "tools/bench/commands/flagfile.h"
 #include "tools/bench/commands/flags.h"
 #include "tools/bench/commands/upstream.h"
 #include "tools/bench/pipeline/data_facts.h"
@@ -27,7 +28,7 @@ static bool search(const struct bench_flags *flags, const struct parsed_argument
     return true;
 }
 
-static int run(const struct command *command, char **arguments)
+static int run_expanded(const struct command *command, char **arguments)
 {
     struct bench_flags flags = {0};
     struct progress progress = {.out = stderr};
@@ -55,6 +56,11 @@ static int run(const struct command *command, char **arguments)
     fileset_free(&fileset);
     options_free(groups, &parsed);
     return status;
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    return flagfile_run(command, arguments, run_expanded);
 }
 
 const struct command TUNE_COMMAND = {

@@ -13,12 +13,13 @@ static const struct flag_family {
 } FAMILIES[] = {
     {"tune times the input pipeline of one process", "cross_replica_sync print_training_accuracy",
      "variable_update job_name ps_hosts worker_hosts task_index num_ps optimizer "
-     "init_learning_rate momentum weight_decay train_dir fake_input save_model_secs "
+     "init_learning_rate momentum rmsprop_decay rmsprop_momentum rmsprop_epsilon adam_beta1 "
+     "adam_beta2 adam_epsilon weight_decay train_dir fake_input save_model_secs "
      "save_model_steps max_ckpts_to_keep"},
     {"no GPU is used",
      "use_fp16 fp16_vars fp16_enable_auto_loss_scale hierarchical_copy use_unified_memory "
      "timestamped_allocator winograd_nonfused batchnorm_persistent sync_on_finish "
-     "force_gpu_compatible allow_growth compute_lr_on_cpu",
+     "force_gpu_compatible allow_growth compute_lr_on_cpu use_nccl",
      "device local_parameter_device gpu_indices gpu_thread_mode per_gpu_thread_count "
      "network_topology gpu_memory_frac_for_testing gpu_kt_max_interval gpu_kt_max_bytes "
      "gpu_kt_max_pending fp16_loss_scale fp16_inc_loss_scale_every_n autotune_threshold trt_mode "
@@ -38,10 +39,8 @@ static const struct flag_family {
      "fuse_decode_and_crop distort_color_in_yiq ml_perf", "data_format"},
     {"it tunes a kind of training that bench does not do", "",
      "piecewise_learning_rate_schedule num_epochs_per_decay learning_rate_decay_factor "
-     "num_learning_rate_warmup_epochs minimum_learning_rate resnet_base_lr rmsprop_decay "
-     "rmsprop_momentum rmsprop_epsilon adam_beta1 adam_beta2 adam_epsilon gradient_clip "
-     "loss_type_to_report backbone_model_path "
-     "stop_at_top_1_accuracy"},
+     "num_learning_rate_warmup_epochs minimum_learning_rate resnet_base_lr gradient_clip "
+     "loss_type_to_report backbone_model_path stop_at_top_1_accuracy"},
     {"evaluation is a run of its own, with --eval and the ordinary flags",
      "collect_eval_results_async",
      "eval_dir eval_interval_secs eval_batch_size num_eval_batches num_eval_epochs "

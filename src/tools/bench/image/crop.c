@@ -60,18 +60,26 @@ struct window crop_at_random(uint32_t width, uint32_t height, const struct box *
     return (struct window){0, 0, width, height};
 }
 
-static struct resize_span centre_span(uint32_t source_size, float ratio, uint32_t size)
+static struct resize_span centre_span(uint32_t source_size, double scaled, uint32_t size)
 {
-    /* In single precision and in this order, so that it rounds as TensorFlow's graph does. */
-    float scaled = (float)source_size * ratio * EVALUATION_MARGIN;
-    uint32_t scaled_size = MAX((uint32_t)MIN(scaled, 0x1p31F), size);
+    uint32_t scaled_size = MAX((uint32_t)MIN(scaled, 0x1p31), size);
     return (struct resize_span){source_size, scaled_size, (scaled_size - size) / 2, size, false};
+}
+
+bool crop_unscaled(uint32_t width, uint32_t height, uint32_t size, struct resize_span *across,
+                   struct resize_span *down)
+{
+    double ratio = MAX((double)size / MIN(width, height), 1);
+    *across = centre_span(width, width * ratio, size);
+    *down = centre_span(height, height * ratio, size);
+    return MIN(width, height) >= size;
 }
 
 void crop_centre(uint32_t width, uint32_t height, uint32_t size, struct resize_span *across,
                  struct resize_span *down)
 {
+    /* In single precision and in this order, so that it rounds as TensorFlow's graph does. */
     float ratio = (float)size / (float)MIN(width, height);
-    *across = centre_span(width, ratio, size);
-    *down = centre_span(height, ratio, size);
+    *across = centre_span(width, (float)width * ratio * EVALUATION_MARGIN, size);
+    *down = centre_span(height, (float)height * ratio * EVALUATION_MARGIN, size);
 }

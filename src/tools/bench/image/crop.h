@@ -20,6 +20,11 @@ struct box {
 struct window crop_at_random(uint32_t width, uint32_t height, const struct box *boxes,
                              size_t box_count, struct random *random);
 
+/* Keeps the middle `size` pixels of both sides as they are. An image that is too small for that is
+ * first enlarged, and then the result is false. */
+bool crop_unscaled(uint32_t width, uint32_t height, uint32_t size, struct resize_span *across,
+                   struct resize_span *down);
+
 /* Scales the shorter side to 1.145 times `size`, and keeps the middle `size` of both. */
 void crop_centre(uint32_t width, uint32_t height, uint32_t size, struct resize_span *across,
                  struct resize_span *down);

@@ -60,13 +60,21 @@ static bool parse_example(struct preprocess *preprocess, struct span *bytes, int
 
 /* Plans the resize, and gives the part of the image that it will read. */
 static bool choose_window(struct preprocess *preprocess, const struct plan *plan,
-                          const struct image_info *info, struct random *random,
+                          const struct image_info *info, uint64_t position, struct random *random,
                           struct window *needed)
 {
+    static const enum resize_method TURNS[] = {RESIZE_NEAREST, RESIZE_BILINEAR, RESIZE_BICUBIC,
+                                               RESIZE_AREA};
+    enum resize_method method = plan->settings.resize_method;
+    if (method == RESIZE_ROUND_ROBIN)
+        method = TURNS[position % plan->step_samples % COUNT_OF(TURNS)];
     uint32_t size = plan->image_size;
     struct window crop = {0};
     struct resize_span across, down;
-    if (plan->settings.eval) {
+    if (method == RESIZE_CROP) {
+        method = crop_unscaled(info->width, info->height, size, &across, &down) ? RESIZE_NEAREST
+                                                                                : RESIZE_BILINEAR;
+    } else if (plan->settings.eval) {
         crop_centre(info->width, info->height, size, &across, &down);
     } else {
         crop = crop_at_random(info->width, info->height, preprocess->boxes.items,
@@ -75,7 +83,7 @@ static bool choose_window(struct preprocess *preprocess, const struct plan *plan
         down = (struct resize_span){crop.height, size, 0, size, false};
     }
     struct resizer *resizer = &preprocess->resizer;
-    if (!resizer_plan(resizer, plan->settings.resize_method, across, down))
+    if (!resizer_plan(resizer, method, across, down))
         return false;
     *needed = (struct window){crop.left + resizer->across.low, crop.top + resizer->down.low,
                               resizer->across.length, resizer->down.length};
@@ -107,7 +115,7 @@ static bool make_image(struct preprocess *preprocess, const struct plan *plan,
 
     struct random random = seeded_for(plan->data_seed, SEED_AUGMENT, position);
     struct window window;
-    if (!choose_window(preprocess, plan, &info, &random, &window))
+    if (!choose_window(preprocess, plan, &info, position, &random, &window))
         return error_no_memory(error);
     end_part(preprocess, PART_RESIZE);
 

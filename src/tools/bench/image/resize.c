@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-const char *const RESIZE_METHOD_NAMES[] = {"bilinear", "nearest", "bicubic", "area", NULL};
+const char *const RESIZE_METHOD_NAMES[] = {"bilinear",    "nearest", "bicubic", "area",
+                                           "round_robin", "crop",    NULL};
 
 #define CHANNELS ((size_t)3)
 enum { BAND_ROWS = 4 };

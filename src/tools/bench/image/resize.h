@@ -9,7 +9,15 @@
 
 #include <stdint.h>
 
-enum resize_method { RESIZE_BILINEAR, RESIZE_NEAREST, RESIZE_BICUBIC, RESIZE_AREA };
+enum resize_method {
+    RESIZE_BILINEAR,
+    RESIZE_NEAREST,
+    RESIZE_BICUBIC,
+    RESIZE_AREA,
+    /* The resizer does not take these two. The caller turns them into one of those above. */
+    RESIZE_ROUND_ROBIN,
+    RESIZE_CROP,
+};
 extern const char *const RESIZE_METHOD_NAMES[];
 
 /* One direction: `source_size` pixels are scaled to `scaled_size`, and `count` of those are kept,

@@ -1,20 +1,43 @@
 #include "tools/bench/pipeline/consumer.h"
 
 #include "base/clock.h"
+#include "tools/bench/pipeline/seeds.h"
 
 /* The backward pass, in which gradients appear, costs about twice the forward pass. */
 static const double FORWARD_SHARE = 1.0 / 3;
 
+/* Those that a checkpoint holds. */
+static struct variables *saved_variables(struct consumer *consumer)
+{
+    return consumer->plan->settings.training.model ? consumer->trainer.replicas
+                                                   : &consumer->emulated_variables;
+}
+
+/* Noise, since a file system may compress zeros or leave them out. */
+static bool make_emulated_variables(struct consumer *consumer, struct error *error)
+{
+    const struct bench_settings *settings = &consumer->plan->settings;
+    struct variables *variables = &consumer->emulated_variables;
+    if (!variables_init(variables, settings->emulated->parameters, settings->training.optimizer,
+                        error))
+        return false;
+    struct random random = seeded_for(settings->seed, SEED_VARIABLES, 0);
+    for (size_t i = 0; i < variables_bytes(variables) / sizeof(float); i++)
+        variables->values[i] = (float)random_unit(&random);
+    return true;
+}
+
 static bool start_variables(struct consumer *consumer, struct error *error)
 {
-    if (consumer->plan->settings.training.train_dir &&
-        !train_dir_open(&consumer->dir, consumer->plan, error))
+    const struct training_settings *settings = &consumer->plan->settings.training;
+    if (settings->train_dir && (!train_dir_open(&consumer->dir, consumer->plan, error) ||
+                                (!settings->model && !make_emulated_variables(consumer, error))))
         return false;
     consumer->is_restored = consumer->dir.steps.count > 0;
     if (consumer->is_restored)
-        return train_dir_restore(&consumer->dir, consumer->trainer.replicas, &consumer->step,
-                                 error);
-    trainer_initialise(&consumer->trainer);
+        return train_dir_restore(&consumer->dir, saved_variables(consumer), &consumer->step, error);
+    if (settings->model)
+        trainer_initialise(&consumer->trainer);
     return true;
 }
 
@@ -27,28 +50,30 @@ bool consumer_init(struct consumer *consumer, const struct plan *plan,
         return false;
     if ((has_model || !is_worker) && !trainer_init(&consumer->trainer, plan, error))
         return false;
-    return !has_model || plan->place.rank > 0 || start_variables(consumer, error);
+    return plan->place.rank > 0 || start_variables(consumer, error);
 }
 
 void consumer_free(struct consumer *consumer)
 {
     exchange_free(&consumer->exchange);
     trainer_free(&consumer->trainer);
+    variables_free(&consumer->emulated_variables);
     train_dir_close(&consumer->dir);
 }
 
 void consumer_share_start(struct consumer *consumer)
 {
-    if (!consumer->plan->settings.training.model)
-        return;
     const struct cluster *cluster = consumer->cluster;
-    const struct variables *variables = consumer->trainer.replicas;
-    size_t bytes = variables->count * sizeof(float);
     cluster_broadcast(cluster, RANKS_ALL, 0, &consumer->step, sizeof consumer->step);
-    cluster_broadcast(cluster, RANKS_ALL, 0, variables->values, bytes);
-    if (variables->velocity)
-        cluster_broadcast(cluster, RANKS_ALL, 0, variables->velocity, bytes);
-    trainer_replicate(&consumer->trainer);
+    if (consumer->plan->settings.training.model) {
+        struct variables *variables = consumer->trainer.replicas;
+        size_t count = variables->count;
+        for (size_t i = 0; i < optimizer_arrays(variables->optimizer); i++)
+            cluster_broadcast(cluster, RANKS_ALL, 0, variables->values + i * count,
+                              count * sizeof(float));
+        cluster_broadcast(cluster, RANKS_ALL, 0, &variables->updates, sizeof variables->updates);
+        trainer_replicate(&consumer->trainer);
+    }
     consumer->saved_step = consumer->step;
     consumer->saved_ns = clock_monotonic_ns();
 }
@@ -88,8 +113,9 @@ static bool save(struct consumer *consumer, struct error *error)
 {
     if (!consumer->dir.is_staged || consumer->step == consumer->saved_step)
         return true;
-    exchange_fetch(&consumer->exchange, consumer->trainer.replicas);
-    if (!train_dir_save(&consumer->dir, consumer->trainer.replicas, consumer->step, error))
+    if (consumer->plan->trains)
+        exchange_fetch(&consumer->exchange, consumer->trainer.replicas);
+    if (!train_dir_save(&consumer->dir, saved_variables(consumer), consumer->step, error))
         return false;
     consumer->saved_step = consumer->step;
     consumer->saved_ns = clock_monotonic_ns();
@@ -128,15 +154,9 @@ static bool run_model(struct consumer *consumer, const struct batch *batch,
         exchange_update(&consumer->exchange, consumer->trainer.replicas);
     outcome->shown_score =
         plan_logs_as_one(plan) ? score_of_all(consumer->cluster, outcome->score) : outcome->score;
-    int64_t exchanged_ns = clock_monotonic_ns();
     if (plan->route != ROUTE_NONE || plan->lockstep)
-        outcome->exchange_ns = exchanged_ns - computed_ns;
-    consumer->step += plan->trains;
-    if (!checkpoint_is_due(consumer, exchanged_ns))
-        return true;
-    bool ok = save(consumer, error);
-    outcome->checkpoint_ns = clock_monotonic_ns() - exchanged_ns;
-    return ok;
+        outcome->exchange_ns = clock_monotonic_ns() - computed_ns;
+    return true;
 }
 
 bool consumer_step(struct consumer *consumer, const struct batch *batch,
@@ -144,10 +164,17 @@ bool consumer_step(struct consumer *consumer, const struct batch *batch,
 {
     const struct bench_settings *settings = &consumer->plan->settings;
     *outcome = (struct step_outcome){0};
-    if (settings->training.model)
-        return run_model(consumer, batch, outcome, error);
-    emulate(consumer, batch ? settings->step_seconds : 0, outcome);
-    return true;
+    if (!settings->training.model)
+        emulate(consumer, batch ? settings->step_seconds : 0, outcome);
+    else if (!run_model(consumer, batch, outcome, error))
+        return false;
+    consumer->step += settings_make_gradients(settings);
+    int64_t now_ns = clock_monotonic_ns();
+    if (!checkpoint_is_due(consumer, now_ns))
+        return true;
+    bool ok = save(consumer, error);
+    outcome->checkpoint_ns = clock_monotonic_ns() - now_ns;
+    return ok;
 }
 
 bool consumer_finish(struct consumer *consumer, struct error *error)
@@ -156,8 +183,8 @@ bool consumer_finish(struct consumer *consumer, struct error *error)
     if (consumer->plan->place.rank > 0)
         return true;
     /* Workers that race may have changed the servers' variables since this step was saved. */
-    if (consumer->plan->route == ROUTE_SERVERS && !consumer->plan->lockstep &&
-        consumer->plan->place.workers > 1)
+    if (consumer->plan->trains && consumer->plan->route == ROUTE_SERVERS &&
+        !consumer->plan->lockstep && consumer->plan->place.workers > 1)
         consumer->saved_step = 0;
     if (!save(consumer, error))
         return false;

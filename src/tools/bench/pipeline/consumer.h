@@ -10,9 +10,10 @@
 struct consumer {
     const struct plan *plan;
     const struct cluster *cluster;
-    struct exchange exchange; /* a worker's */
-    struct trainer trainer;   /* for a model, and on a server */
-    struct train_dir dir;     /* rank 0's, if there is one */
+    struct exchange exchange;            /* a worker's */
+    struct trainer trainer;              /* for a model, and on a server */
+    struct train_dir dir;                /* rank 0's, if there is one */
+    struct variables emulated_variables; /* what goes there for an emulated model */
     bool is_restored;
     uint64_t step;       /* how many the model has been trained for */
     uint64_t saved_step; /* of the newest checkpoint */

@@ -78,7 +78,7 @@ bool bench_job_prepare(struct bench_job *job, struct error *error)
         return false;
     cluster_form_workers(&job->cluster);
     consumer_share_start(&job->consumer);
-    if (job->plan.trains)
+    if (settings_make_gradients(&job->plan.settings))
         plan_resume(&job->plan, job->consumer.step);
     return true;
 }

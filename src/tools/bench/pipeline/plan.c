@@ -75,6 +75,16 @@ static void plan_reading(struct plan *plan)
         plan->batch_slots += (size_t)settings->prefetch_batches;
 }
 
+static uint32_t model_image_size(const struct bench_settings *settings)
+{
+    const struct emulated_model *emulated = settings->emulated;
+    if (emulated && emulated->image_size > 0 && emulated->data_name == settings->data_name)
+        return emulated->image_size;
+    if (settings->training.model && settings->data_name == DATA_IMAGENET)
+        return TRIVIAL_IMAGENET_SIZE;
+    return DATA_SETS[settings->data_name].image_size;
+}
+
 static void plan_images(struct plan *plan)
 {
     const struct bench_settings *settings = &plan->settings;
@@ -87,10 +97,8 @@ static void plan_images(struct plan *plan)
     if (fileset &&
         (settings->preprocessor == PREPROCESSOR_NONE || format_holds_arrays(fileset->format)))
         return;
-    plan->image_size = settings->image_size ? (uint32_t)settings->image_size
-                       : model && settings->data_name == DATA_IMAGENET
-                           ? TRIVIAL_IMAGENET_SIZE
-                           : DATA_SETS[settings->data_name].image_size;
+    plan->image_size =
+        settings->image_size ? (uint32_t)settings->image_size : model_image_size(settings);
     plan->image_floats = (size_t)plan->image_size * plan->image_size * 3;
 }
 
@@ -111,6 +119,7 @@ static void plan_exchange(struct plan *plan)
     const struct training_settings *training = &settings->training;
     enum variable_update mode = settings->variable_update;
     plan->trains = training->model && settings_make_gradients(settings);
+    plan->saves = training->train_dir && settings_make_gradients(settings);
     plan->variable_count = training->model ? training->model->variable_count(plan)
                                            : howmany(settings->gradient_bytes, sizeof(float));
     plan->replicas = plan->trains && mode == UPDATE_INDEPENDENT ? (size_t)settings->devices : 1;
@@ -119,7 +128,7 @@ static void plan_exchange(struct plan *plan)
         plan->route = ROUTE_NONE;
     else if (plan->place.servers > 0)
         plan->route = ROUTE_SERVERS;
-    else if (plan->trains && training->optimizer == OPTIMIZER_MOMENTUM &&
+    else if (plan->trains && training->optimizer != OPTIMIZER_SGD &&
              variable_update_is_in_turn(mode))
         plan->route = ROUTE_IN_TURN;
     else
@@ -136,11 +145,13 @@ static uint64_t estimate_model_bytes(const struct plan *plan)
 {
     const struct training_settings *training = &plan->settings.training;
     uint64_t copies = plan->route == ROUTE_NONE ? plan->trains : 2, scratch = 0;
+    uint64_t arrays = optimizer_arrays(training->optimizer);
+    /* A checkpoint passes through memory. */
     if (training->model) {
-        /* A checkpoint passes through memory. */
-        copies += (plan->replicas + (training->train_dir != NULL)) *
-                  (training->optimizer == OPTIMIZER_MOMENTUM ? 2 : 1);
+        copies += (plan->replicas + (training->train_dir != NULL)) * arrays;
         scratch = plan->step_samples * training->model->scratch_floats(plan);
+    } else if (training->train_dir && plan->place.rank == 0) {
+        scratch = 2 * arrays * plan->settings.emulated->parameters;
     }
     return (copies * plan->variable_count + scratch) * sizeof(float);
 }

@@ -24,7 +24,7 @@ struct data_facts {
 enum gradient_route {
     ROUTE_NONE,
     ROUTE_ALL_REDUCE,
-    ROUTE_IN_TURN, /* each worker's to all: with momentum, their sum would have another effect */
+    ROUTE_IN_TURN, /* each worker's to all: except with SGD, their sum would have another effect */
     ROUTE_SERVERS,
 };
 
@@ -58,6 +58,7 @@ struct plan {
     int64_t data_seed;        /* differs between workers, and when training resumes */
 
     bool trains;
+    bool saves;            /* checkpoints, of a real model or an emulated one */
     size_t variable_count; /* of the model, real or emulated */
     size_t replicas;       /* of the variables in a worker: devices that share them have one */
     enum gradient_route route;

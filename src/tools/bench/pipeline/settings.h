@@ -3,12 +3,13 @@
 #define FEEDSCOPE_TOOLS_BENCH_PIPELINE_SETTINGS_H
 
 #include "tools/bench/image/resize.h"
+#include "tools/bench/pipeline/emulated.h"
 #include "tools/bench/pipeline/workload.h"
 
-enum data_name { DATA_IMAGENET, DATA_CIFAR10 };
 enum preprocessor { PREPROCESSOR_DEFAULT, PREPROCESSOR_NONE };
 enum fake_input { FAKE_INPUT_NONE, FAKE_INPUT_ZEROS_AND_ONES };
-enum optimizer { OPTIMIZER_SGD, OPTIMIZER_MOMENTUM };
+/* Checkpoints store these numbers. */
+enum optimizer { OPTIMIZER_SGD, OPTIMIZER_MOMENTUM, OPTIMIZER_RMSPROP, OPTIMIZER_ADAM };
 enum sharding { SHARD_AUTO, SHARD_BY_FILE, SHARD_BY_RECORD, SHARD_NONE };
 
 /* Each row: the mode; whether servers may keep its variables, so that each worker gives the mean
@@ -30,6 +31,12 @@ struct training_settings {
     enum optimizer optimizer;
     double learning_rate;
     double momentum;
+    struct {
+        double decay, momentum, epsilon;
+    } rmsprop;
+    struct {
+        double beta1, beta2, epsilon;
+    } adam;
     double weight_decay;
     bool print_accuracy;
     const char *train_dir;    /* or NULL */
@@ -55,9 +62,11 @@ struct bench_settings {
     int64_t warmup_batches;
     int64_t display_every;
     int64_t seed;
-    double step_seconds;           /* of the emulated accelerator; 0 for no consumer */
-    const struct workload *preset; /* whose rules the run is judged by, or NULL */
-    uint64_t gradient_bytes;       /* that the emulated accelerator exchanges */
+    double step_seconds;                   /* of the emulated accelerator; 0 for no consumer */
+    const struct emulated_model *emulated; /* or NULL */
+    const char *accelerator;               /* whose published time `step_seconds` is, or NULL */
+    const struct workload *preset;         /* whose rules the run is judged by, or NULL */
+    uint64_t gradient_bytes;               /* that the emulated accelerator exchanges */
     struct training_settings training;
 
     /* Several ranks. */
@@ -91,6 +100,12 @@ struct bench_settings {
     enum resize_method resize_method;
     bool distortions;
 };
+
+/* How many floats there are for each variable: itself, and the optimizer's slots. */
+static inline size_t optimizer_arrays(enum optimizer optimizer)
+{
+    return optimizer == OPTIMIZER_SGD ? 1 : optimizer == OPTIMIZER_MOMENTUM ? 2 : 3;
+}
 
 static inline bool settings_make_gradients(const struct bench_settings *settings)
 {

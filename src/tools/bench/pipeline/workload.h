@@ -1,11 +1,8 @@
-/* The workloads of MLPerf Storage (June 2025). */
+/* The workloads of MLPerf Storage (June 2025). emulated.h has their models. */
 #ifndef FEEDSCOPE_TOOLS_BENCH_PIPELINE_WORKLOAD_H
 #define FEEDSCOPE_TOOLS_BENCH_PIPELINE_WORKLOAD_H
 
 #include "formats/format.h"
-
-enum accelerator { ACCELERATOR_H100, ACCELERATOR_A100, ACCELERATOR_COUNT };
-extern const char *const ACCELERATOR_NAMES[];
 
 /* What MLPerf asks of a valid run. */
 enum { MLPERF_DATA_OVER_MEMORY = 5, MLPERF_STEPS_AN_EPOCH = 500 };
@@ -19,9 +16,7 @@ struct workload {
     uint64_t sample_deviation_bytes;
     uint32_t batch_size;
     uint32_t read_threads;
-    double step_seconds[ACCELERATOR_COUNT]; /* for one batch of that size */
     double passing_utilisation;
-    uint64_t parameters; /* of the model that MLPerf trains on it */
 };
 
 #define WORKLOAD_CHOICES "resnet50|unet3d|cosmoflow"

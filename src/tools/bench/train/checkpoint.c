@@ -13,25 +13,37 @@
 
 #define MAGIC "FEEDCKPT"
 #define DAMAGED "%s is damaged: %s; move it away to use the checkpoint before it"
-/* Above the largest model that the flags allow, with its velocity. */
-#define LARGEST_FILE_BYTES (4 * GIB)
+/* Above the largest model that the flags allow, with its optimizer's slots. */
+#define LARGEST_FILE_BYTES (6 * GIB)
 
 enum { HEADER_BYTES = 56 };
-enum { VERSION = 1, MAGIC_BYTES = 8, NAME_BYTES = 16, CHECKSUM_BYTES = 8, HAS_VELOCITY = 1 };
+enum { NEWEST_VERSION = 2, MAGIC_BYTES = 8, NAME_BYTES = 16, CHECKSUM_BYTES = 8 };
 
 struct checkpoint_header {
-    uint32_t flags;
+    uint32_t version, optimizer;
     char model[NAME_BYTES + 1];
     uint32_t image_size, classes;
     uint64_t step, count;
 };
 
+/* Version 2 added the last two optimizers, and their count of updates after the slots. */
+static uint32_t version_for(uint32_t optimizer)
+{
+    return optimizer > OPTIMIZER_MOMENTUM ? 2 : 1;
+}
+
 static struct checkpoint_header header_for(const struct plan *plan)
 {
     const struct model *model = plan->settings.training.model;
-    struct checkpoint_header header = {.image_size = plan->image_size,
-                                       .classes = model->classifies ? plan->classes : 0,
-                                       .count = plan->variable_count};
+    struct checkpoint_header header = {0};
+    if (!model) {
+        header.count = plan->settings.emulated->parameters;
+        strncpy(header.model, plan->settings.emulated->name, NAME_BYTES);
+        return header;
+    }
+    header.image_size = plan->image_size;
+    header.classes = model->classifies ? plan->classes : 0;
+    header.count = plan->variable_count;
     strncpy(header.model, model->name, NAME_BYTES);
     return header;
 }
@@ -42,16 +54,16 @@ bool checkpoint_write(const char *path, const struct plan *plan, const struct va
     struct checkpoint_header header = header_for(plan);
     struct buffer file = {0};
     buffer_put(&file, MAGIC, MAGIC_BYTES);
-    buffer_put_u32(&file, VERSION);
-    buffer_put_u32(&file, variables->velocity ? HAS_VELOCITY : 0);
+    buffer_put_u32(&file, version_for(variables->optimizer));
+    buffer_put_u32(&file, variables->optimizer);
     buffer_put(&file, header.model, NAME_BYTES);
     buffer_put_u32(&file, header.image_size);
     buffer_put_u32(&file, header.classes);
     buffer_put_u64(&file, step);
     buffer_put_u64(&file, header.count);
-    buffer_put(&file, variables->values, variables->count * sizeof(float));
-    if (variables->velocity)
-        buffer_put(&file, variables->velocity, variables->count * sizeof(float));
+    buffer_put(&file, variables->values, variables_bytes(variables));
+    if (version_for(variables->optimizer) > 1)
+        buffer_put(&file, &variables->updates, sizeof variables->updates);
     buffer_put_u64(&file, XXH3_64bits(file.bytes, file.size));
     bool ok = file.failed ? error_system(error, ENOMEM, "cannot write %s", path)
                           : file_replace(path, file.bytes, file.size, error);
@@ -59,21 +71,23 @@ bool checkpoint_write(const char *path, const struct plan *plan, const struct va
     return ok;
 }
 
-/* Leaves `body` over what lies between the version and the checksum. */
+/* Leaves `body` over what lies between the magic and the checksum. */
 static bool check_frame(const char *path, const struct buffer *file, struct cursor *body,
                         struct error *error)
 {
     struct cursor whole = cursor_over(file->bytes, file->size);
     *body = cursor_split(&whole, file->size - MIN(file->size, CHECKSUM_BYTES));
     const uint8_t *magic = cursor_take(body, MAGIC_BYTES);
-    uint32_t version = cursor_u32(body);
-    if (body->failed)
+    struct cursor ahead = *body;
+    uint32_t version = cursor_u32(&ahead);
+    if (ahead.failed)
         return error_set(error, DAMAGED, path, "it is cut off");
     if (memcmp(magic, MAGIC, MAGIC_BYTES) != 0)
         return error_set(error, "%s is not a feedscope checkpoint", path);
-    if (version != VERSION)
-        return error_set(error, "%s is a checkpoint of version %u, and this feedscope reads %d",
-                         path, version, VERSION);
+    if (version == 0 || version > NEWEST_VERSION)
+        return error_set(error,
+                         "%s is a checkpoint of version %u, and this feedscope reads 1 to %d", path,
+                         version, NEWEST_VERSION);
     if (cursor_u64(&whole) != XXH3_64bits(file->bytes, file->size - CHECKSUM_BYTES))
         return error_set(error, DAMAGED, path, "its checksum is wrong, or it is cut off");
     return true;
@@ -81,13 +95,15 @@ static bool check_frame(const char *path, const struct buffer *file, struct curs
 
 static bool take_header(struct cursor *body, struct checkpoint_header *header)
 {
-    *header = (struct checkpoint_header){.flags = cursor_u32(body)};
+    *header = (struct checkpoint_header){.version = cursor_u32(body)};
+    header->optimizer = cursor_u32(body);
     const uint8_t *model = cursor_take(body, NAME_BYTES);
     header->image_size = cursor_u32(body);
     header->classes = cursor_u32(body);
     header->step = cursor_u64(body);
     header->count = cursor_u64(body);
-    if (body->failed || header->flags > HAS_VELOCITY || header->step > INT64_MAX / 2)
+    if (body->failed || header->optimizer > OPTIMIZER_ADAM ||
+        header->version != version_for(header->optimizer) || header->step > INT64_MAX / 2)
         return false;
     memcpy(header->model, model, NAME_BYTES);
     return true;
@@ -106,8 +122,10 @@ static bool read_header(const char *path, const struct plan *plan, struct cursor
         return error_set(error, "%s is for --image_size=%u and --num_classes=%u, not %u and %u",
                          path, header->image_size, header->classes, wanted.image_size,
                          wanted.classes);
-    if (header->count != wanted.count ||
-        body->left != wanted.count * sizeof(float) * (header->flags & HAS_VELOCITY ? 2 : 1))
+    if (!plan->settings.training.model && header->count != wanted.count)
+        return error_set(error, "%s holds the %s of another --data_name", path, header->model);
+    uint64_t floats = wanted.count * optimizer_arrays(header->optimizer) + (header->version > 1);
+    if (header->count != wanted.count || body->left != floats * sizeof(float))
         return error_set(error, DAMAGED, path, "it has the wrong number of variables");
     return true;
 }
@@ -126,10 +144,11 @@ bool checkpoint_read(const char *path, const struct plan *plan, struct variables
               check_frame(path, &file, &body, error) &&
               read_header(path, plan, &body, &header, error);
     if (ok) {
-        size_t bytes = variables->count * sizeof(float);
+        bool has_slots = header.optimizer == variables->optimizer;
+        size_t bytes = has_slots ? variables_bytes(variables) : variables->count * sizeof(float);
         memcpy(variables->values, body.next, bytes);
-        if (variables->velocity && header.flags & HAS_VELOCITY)
-            memcpy(variables->velocity, body.next + bytes, bytes);
+        if (has_slots && header.version > 1)
+            memcpy(&variables->updates, body.next + bytes, sizeof variables->updates);
         *step = header.step;
     }
     buffer_free(&file);
@@ -146,8 +165,7 @@ bool checkpoint_is_own(const char *path, const struct plan *plan, uint64_t step)
     close(descriptor);
     struct cursor body = cursor_over(bytes + MAGIC_BYTES, sizeof bytes - MAGIC_BYTES);
     struct checkpoint_header header, wanted = header_for(plan);
-    return is_read && memcmp(bytes, MAGIC, MAGIC_BYTES) == 0 && cursor_u32(&body) == VERSION &&
-           take_header(&body, &header) && header.step == step &&
-           strcmp(header.model, wanted.model) == 0 && header.image_size == wanted.image_size &&
-           header.classes == wanted.classes;
+    return is_read && memcmp(bytes, MAGIC, MAGIC_BYTES) == 0 && take_header(&body, &header) &&
+           header.step == step && strcmp(header.model, wanted.model) == 0 &&
+           header.image_size == wanted.image_size && header.classes == wanted.classes;
 }

@@ -9,7 +9,7 @@
 bool checkpoint_write(const char *path, const struct plan *plan, const struct variables *variables,
                       uint64_t step, struct error *error);
 
-/* Fills in variables that have the plan's shape. A velocity that only one side has is left alone.
+/* Fills in variables that have the plan's shape. The slots of another optimizer are left out.
  * Fails, naming the file, if it is damaged or of another model. */
 bool checkpoint_read(const char *path, const struct plan *plan, struct variables *variables,
                      uint64_t *step, struct error *error);

@@ -60,7 +60,7 @@ bool train_dir_open(struct train_dir *dir, const struct plan *plan, struct error
 {
     const char *path = plan->settings.training.train_dir;
     *dir = (struct train_dir){.plan = plan};
-    if (plan->trains && !(dir->is_staged = staging_begin(&dir->staging, path, error)))
+    if (plan->saves && !(dir->is_staged = staging_begin(&dir->staging, path, error)))
         return false;
     return list_steps(dir, path, error) &&
            (!plan->settings.eval || dir->steps.count > 0 ||
@@ -82,7 +82,7 @@ bool train_dir_restore(const struct train_dir *dir, struct variables *variables,
     struct checkpoint_path path = path_in(dir->plan->settings.training.train_dir, newest);
     /* A new checkpoint must be the newest by its name too. */
     return checkpoint_read(path.text, dir->plan, variables, step, error) &&
-           (*step == newest || !dir->plan->trains ||
+           (*step == newest || !dir->plan->saves ||
             error_set(error, "%s holds step %" PRIu64 "; give it that number in its name",
                       path.text, *step));
 }

@@ -1,6 +1,7 @@
 #include "tools/bench/train/trainer.h"
 
 #include "tools/bench/pipeline/seeds.h"
+#include "tools/bench/train/optimizer.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,7 +15,7 @@ bool trainer_init(struct trainer *trainer, const struct plan *plan, struct error
         return error_no_memory(error);
     for (size_t i = 0; i < plan->replicas; i++)
         if (!variables_init(&trainer->replicas[i], plan->variable_count,
-                            plan->trains && settings->optimizer == OPTIMIZER_MOMENTUM, error))
+                            plan->trains ? settings->optimizer : OPTIMIZER_SGD, error))
             return false;
     if (!model || !place_is_worker(&plan->place))
         return true;
@@ -46,9 +47,8 @@ void trainer_replicate(const struct trainer *trainer)
 {
     const struct variables *first = trainer->replicas;
     for (size_t i = 1; i < trainer->plan->replicas; i++) {
-        memcpy(trainer->replicas[i].values, first->values, first->count * sizeof(float));
-        if (first->velocity)
-            memcpy(trainer->replicas[i].velocity, first->velocity, first->count * sizeof(float));
+        memcpy(trainer->replicas[i].values, first->values, variables_bytes(first));
+        trainer->replicas[i].updates = first->updates;
     }
 }
 
@@ -106,7 +106,8 @@ bool trainer_step(const struct trainer *trainer, const struct batch *batch, floa
             variables_decay(variables, settings->weight_decay, gradient_scale(&plan->settings),
                             gradient);
         if (plan->trains && plan->route == ROUTE_NONE)
-            variables_descend(variables, 0, variables->count, gradient, settings);
+            optimizer_descend(variables, 0, variables->count, gradient, &variables->updates,
+                              settings);
         model_score_add(score, part);
     }
     return true;

@@ -21,18 +21,21 @@ bool variables_allocate(float **floats, size_t count, struct error *error)
     return true;
 }
 
-bool variables_init(struct variables *variables, size_t count, bool has_velocity,
+bool variables_init(struct variables *variables, size_t count, enum optimizer optimizer,
                     struct error *error)
 {
-    *variables = (struct variables){.count = count};
-    return variables_allocate(&variables->values, count, error) &&
-           (!has_velocity || variables_allocate(&variables->velocity, count, error));
+    *variables = (struct variables){.count = count, .optimizer = optimizer};
+    if (!variables_allocate(&variables->values, optimizer_arrays(optimizer) * count, error))
+        return false;
+    /* TensorFlow 1 starts RMSProp's mean squares, the second slot, at 1. */
+    for (size_t i = 0; optimizer == OPTIMIZER_RMSPROP && i < count; i++)
+        variables->values[2 * count + i] = 1;
+    return true;
 }
 
 void variables_free(struct variables *variables)
 {
     free(variables->values);
-    free(variables->velocity);
 }
 
 double variables_l2_loss(const struct variables *variables)
@@ -49,22 +52,4 @@ void variables_decay(const struct variables *variables, double weight_decay, dou
     float decay = (float)weight_decay, factor = (float)scale;
     for (size_t i = 0; i < variables->count; i++)
         gradient[i] = factor * (gradient[i] + decay * variables->values[i]);
-}
-
-void variables_descend(struct variables *variables, size_t first, size_t count,
-                       const float *gradient, const struct training_settings *settings)
-{
-    float *values = variables->values + first;
-    float rate = (float)settings->learning_rate, momentum = (float)settings->momentum;
-    if (!variables->velocity) {
-        for (size_t i = 0; i < count; i++)
-            values[i] -= rate * gradient[i];
-        return;
-    }
-    /* Nesterov's form, which is the one that tf_cnn_benchmarks asks TensorFlow for. */
-    float *velocity = variables->velocity + first;
-    for (size_t i = 0; i < count; i++) {
-        velocity[i] = momentum * velocity[i] + gradient[i];
-        values[i] -= rate * (gradient[i] + momentum * velocity[i]);
-    }
 }

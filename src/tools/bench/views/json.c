@@ -24,6 +24,7 @@ static void write_plan(struct json *json, const struct plan *plan)
     json_uint(json, "prefetch_steps", plan->batch_slots - 1);
     json_double(json, "step_seconds",
                 plan->settings.step_seconds > 0 ? plan->settings.step_seconds : NAN);
+    json_string(json, "accelerator", plan->settings.accelerator);
     json_uint(json, "workers", plan->place.workers);
     json_uint(json, "parameter_servers", plan->place.servers);
     json_string(json, "shard_by", SHARDING_NAMES[plan->sharding]);
@@ -181,7 +182,8 @@ void bench_write_json(FILE *out, const struct bench_job *job, bool has_run)
         write_result(&json, plan, &job->results.total);
         json_bool(&json, "sums_in_shared_memory", job->consumer.exchange.is_shared);
         cell_write_json(&json, "global_step",
-                        CELL_IF(plan->settings.training.model, COUNT, job->consumer.step));
+                        CELL_IF(plan->settings.training.model || plan->settings.training.train_dir,
+                                COUNT, job->consumer.step));
         write_worker_results(&json, plan, &job->results);
     }
     json_end_object(&json);

@@ -6,9 +6,15 @@
 
 void bench_log_emulation(FILE *out, const struct plan *plan)
 {
-    if (plan->settings.step_seconds > 0)
+    const struct bench_settings *settings = &plan->settings;
+    if (settings->step_seconds > 0)
         fprintf(out, "The accelerator is emulated: no model runs, and each step sleeps for %s.\n",
-                units_seconds(plan->settings.step_seconds).text);
+                units_seconds(settings->step_seconds).text);
+    if (settings->accelerator)
+        fprintf(
+            out,
+            "That is the published pace of %s on --accelerator=%s; --step_time sets your own.\n",
+            settings->emulated->name, settings->accelerator);
 }
 
 void bench_log_begin(FILE *out, const struct plan *plan)

@@ -188,10 +188,15 @@ static void explain_preprocessing(FILE *out, const struct plan *plan)
     } else if (format_holds_arrays(plan->fileset->format)) {
         say(out, "Decoding", "Arrays are unpacked and checked on %s.", threads.text);
     } else {
-        say(out, "Decoding", "On %s: %s, %s resize to %ux%u floats%s.", threads.text,
-            settings->eval ? "centre crop" : "random crop, flip",
-            RESIZE_METHOD_NAMES[settings->resize_method], plan->image_size, plan->image_size,
-            settings->distortions && !settings->eval ? ", colour distortion" : "");
+        const char *colours = settings->distortions && !settings->eval ? ", colour distortion" : "";
+        if (settings->resize_method == RESIZE_CROP)
+            say(out, "Decoding", "On %s: the middle %ux%u pixels as floats%s.", threads.text,
+                plan->image_size, plan->image_size, colours);
+        else
+            say(out, "Decoding", "On %s: %s, %s resize to %ux%u floats%s.", threads.text,
+                settings->eval ? "centre crop" : "random crop, flip",
+                RESIZE_METHOD_NAMES[settings->resize_method], plan->image_size, plan->image_size,
+                colours);
     }
     if (plan->batch_slots > 1)
         say(out, "Prefetch", "%s prepared while the consumer has the last.",

@@ -85,6 +85,27 @@ def test_evaluation_images_match_tensorflows(photo, tmp_path, method):
     assert differences[-1] < CMYK_TOLERANCE
 
 
+def test_round_robin_goes_by_the_place_in_the_batch(photo, tmp_path):
+    image = encode(photo)
+    write_records(tmp_path / "validation-00000-of-00001", [image] * 7)
+    flags = ("--eval", "--resize_method=round_robin", "--batch_size=5")
+    turns = ["nearest", "bilinear", "bicubic", "area", "nearest", "nearest", "bilinear"]
+    theirs = np.stack([evaluation_image(image, method) for method in turns])
+    assert np.abs(saved_levels(tmp_path, tmp_path, *flags) - theirs).max() < TOLERANCE
+
+
+@pytest.mark.parametrize("size", [(500, 375), (224, 225), (112, 150)])
+def test_crop_keeps_the_middle_and_enlarges_only_what_is_too_small(photo, tmp_path, size):
+    encoded = encode(photo.resize(size))
+    write_records(tmp_path / "train-00000-of-00001", [encoded] * 4)
+    image = tf.io.decode_jpeg(encoded, channels=3, dct_method="INTEGER_FAST")
+    if size[0] < 224:
+        image = tf.compat.v1.image.resize_images(image, (300, 224))
+    theirs = tf.image.resize_with_crop_or_pad(image, 224, 224).numpy()
+    ours = saved_levels(tmp_path, tmp_path, "--resize_method=crop")
+    assert np.abs(ours - theirs).max() < TOLERANCE
+
+
 def test_the_validation_shards_of_tf_cnn_benchmarks_match_too(tmp_path):
     shard = ROOT.parent / "shared" / "data" / "tfrecord" / "validation-00000-of-00002"
     if not shard.exists():
