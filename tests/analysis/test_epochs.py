@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from harness import feedscope, feedscope_json
+from cat_traces import World
+from harness import ROOT, feedscope, feedscope_json
 
 FILES, FILE_BYTES = 60, 20_000
 PRELUDE = """
@@ -123,3 +124,46 @@ child and os.wait()
 """)
     assert sum(epoch["bytes_read"] for epoch in epochs) == 3 * FILES * FILE_BYTES
     assert "duplicate-reads" not in findings
+
+
+def in_bursts(tmp_path, bursts):
+    """The epochs and findings of a job that reads each list of shards at once, 20 s apart."""
+    world = World(tmp_path, "none")
+    host = world.host("a")
+    for burst in bursts:
+        for shard in burst:
+            host.read(f"/data/train-{shard:05}-of-00064", bytes(100_000), offset=0)
+        world.now_ns += 20 * 10**9
+    findings = feedscope_json("diagnose", world.save())["findings"]
+    return feedscope_json("epochs", world.save())["epochs"], [found["id"] for found in findings]
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_the_starts_of_shuffled_epochs_are_parts_of_epochs(tmp_path, count):
+    epochs, findings = in_bursts(tmp_path, [range(8 * i, 8 * i + 10) for i in range(count)])
+    assert [(e["bytes_read"], e["whole"], e["order_similarity"]) for e in epochs] == [
+        (1_000_000, False, None)
+    ] * count
+    assert findings == []
+
+
+@pytest.mark.parametrize(
+    "bursts",
+    [
+        [range(10), range(10, 20), range(20, 30)],
+        [range(2), range(64)],
+        [[*range(10), 3], range(8, 18)],
+    ],
+    ids=["nothing is read again", "a look comes first", "a burst repeats itself"],
+)
+def test_other_pauses_begin_no_epoch(tmp_path, bursts):
+    assert len(in_bursts(tmp_path, bursts)[0]) == 1
+
+
+def test_cats_shuffled_run_holds_the_start_of_two_epochs():
+    trace = ROOT.parent / "shared" / "data" / "cat" / "CAT-tf_shuffle_on_train.json"
+    if not trace.exists():
+        pytest.skip("../shared/data is absent")
+    epochs = feedscope_json("epochs", trace)["epochs"]
+    assert [(e["bytes_read"], e["whole"]) for e in epochs] == [(1_034_758, False), (751_628, False)]
+    assert "only a part of its epoch" in feedscope("epochs", trace).stdout

@@ -1,5 +1,6 @@
 /* Finding epochs in a job without marks. */
 #include "analysis/epochs/assign_marked.h"
+#include "analysis/epochs/bursts.h"
 #include "analysis/select/ordered.h"
 
 #include <math.h>
@@ -10,6 +11,8 @@
 #define APART 0.55
 /* A header that is read again and again makes rounds too, but small ones. */
 #define LEAST_SHARE 0.05
+/* Bursts that each read this much of all that the run read are whole epochs, which rounds find. */
+#define WHOLE_SHARE 0.9
 
 /* When the Nth reads of all sampled offsets happened: a running mean and sum of squared
  * deviations. */
@@ -23,6 +26,7 @@ struct inference {
     struct assignment *assignment;
     size_t run;
     struct round rounds[MOST_ROUNDS]; /* of that run */
+    struct bursts bursts;
 };
 
 /* As if its reads were spread evenly. */
@@ -84,10 +88,35 @@ static bool group_rounds(struct assignment_run *run, const struct round *rounds)
     return add_boundary(run, (int64_t)(last->mean_ns + half_length_ns(last)));
 }
 
+static bool holds_parts_of_epochs(const struct inference *inference)
+{
+    const struct bursts *bursts = &inference->bursts;
+    for (size_t i = 0; i < bursts->list.count; i++)
+        if ((double)bursts->list.items[i].visits >= WHOLE_SHARE * inference->rounds[0].visits)
+            return false;
+    return bursts_are_epochs(bursts);
+}
+
+/* Every round is left in the first epoch, so that a later burst's reads go by their time. */
+static bool take_bursts(struct assignment_run *run, const struct bursts *bursts)
+{
+    const struct burst *list = bursts->list.items;
+    run->is_excerpt = true;
+    bool ok = ARRAY_EXTEND(&run->round_epochs, MOST_ROUNDS) && add_boundary(run, list[0].start_ns);
+    for (size_t i = 1; ok && i < bursts->list.count; i++)
+        ok = add_boundary(run, list[i - 1].end_ns + (list[i].start_ns - list[i - 1].end_ns) / 2);
+    return ok && add_boundary(run, list[bursts->list.count - 1].end_ns);
+}
+
 static bool finish_run(struct inference *inference)
 {
     struct assignment *assignment = inference->assignment;
-    bool ok = group_rounds(&assignment->runs.items[inference->run++], inference->rounds);
+    struct assignment_run *run = &assignment->runs.items[inference->run++];
+    /* With a loader, what follows a pause may be its next batch. */
+    bool ok = !assignment->loop->lead && holds_parts_of_epochs(inference)
+                  ? take_bursts(run, &inference->bursts)
+                  : group_rounds(run, inference->rounds);
+    bursts_free(&inference->bursts);
     memset(inference->rounds, 0, sizeof inference->rounds);
     memset(assignment->rounds, 0, assignment->sampled_offsets->count * sizeof *assignment->rounds);
     return ok;
@@ -114,7 +143,7 @@ static bool visit(void *context, const struct operation *operation)
         round->mean_ns += deviation / ++round->visits;
         round->spread += deviation * ((double)operation->start_ns - round->mean_ns);
     }
-    return true;
+    return bursts_add(&inference->bursts, operation, visited, rank);
 }
 
 bool assignment_infer(struct assignment *assignment, int64_t deadline_ns, struct error *error)
@@ -127,6 +156,7 @@ bool assignment_infer(struct assignment *assignment, int64_t deadline_ns, struct
         ok =
             selection_visit_in_order(assignment->selection, visit, inference, deadline_ns, error) &&
             (finish_run(inference) || error_no_memory(error));
+        bursts_free(&inference->bursts);
     }
     free(inference);
     return ok;

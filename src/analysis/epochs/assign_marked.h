@@ -22,6 +22,7 @@ struct assignment_run {
     /* Only for inferred epochs, which both count from the run's first. */
     ARRAY(uint32_t) round_epochs;
     ARRAY(int64_t) boundaries_ns; /* one more than there are epochs */
+    bool is_excerpt;              /* each epoch is one of the bursts of analysis/epochs/bursts.h */
 };
 
 struct assignment {

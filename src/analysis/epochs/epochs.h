@@ -11,7 +11,8 @@ struct epoch {
     uint32_t run;        /* counted from 0; analysis/select/runs.h says what a run is */
     size_t index_in_run; /* counted from 0 */
     int64_t start_ns, end_ns;
-    bool is_whole; /* the job did not stop in it */
+    bool is_whole;   /* the job did not stop in it */
+    bool is_excerpt; /* it is inferred from a burst of reads that covers a part of the dataset */
     int64_t steps;
     int64_t wait_ns;
     unsigned holes;            /* enum hole_kind, for those that fall in it */

@@ -107,9 +107,10 @@ static void write_downloads(FILE *out, const struct epochs *epochs)
 
 static void write_notes(FILE *out, const struct epochs *epochs)
 {
-    bool lacks_calls = false, lacks_listing = false;
+    bool lacks_calls = false, lacks_listing = false, has_excerpts = false;
     for (size_t i = 0; i < epochs->list.count; i++) {
         const struct epoch *epoch = &epochs->list.items[i];
+        has_excerpts |= epoch->is_excerpt;
         lacks_calls |= !epoch_has_all_calls(epoch);
         lacks_listing |= isnan(epoch->coverage) && epoch->share_of_opened > 0;
     }
@@ -120,6 +121,10 @@ static void write_notes(FILE *out, const struct epochs *epochs)
         write_downloads(out, epochs);
     if (epochs->list.count > 0 && epochs->list.items[0].is_mapped)
         fputs("The data is mapped into memory, which hides how much of it was read.\n", out);
+    if (has_excerpts)
+        fputs("Each is a burst of reads after a long pause, and shows only a part of its epoch.\n"
+              "The bursts share too little data to compare their orders.\n",
+              out);
     if (lacks_calls)
         fputs(
             epochs->basis == EPOCHS_INFERRED

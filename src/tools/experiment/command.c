@@ -41,6 +41,8 @@ static const struct option OPTIONS[] = {
      "Generate a dataset, and keep it in the results folder"},
     {"synthetic-images", OPTION_INTEGER, FIELD(settings.synthetic_images), "N",
      "Its training images", .initial = "1280", .minimum = 1, .maximum = 1e7},
+    {"whitelist", OPTION_TEXT, FIELD(settings.whitelist), "FILE",
+     "Trace each path or prefix in FILE, in place of the dataset's folder"},
     {"results", OPTION_TEXT, FIELD(settings.results), "DIR", "Where each run gets a folder",
      .initial = "results"},
     {"quiet", OPTION_FLAG, FIELD(settings.quiet), NULL, "Do not show the job's output", 'q'},
@@ -137,6 +139,17 @@ static bool settle(struct typed_settings *typed, const struct parsed_arguments *
     return true;
 }
 
+/* Runs that trace different files are not one deployment, so this is among the tracer's options. */
+static bool spell_whitelist(struct experiment_settings *settings, struct names *texts,
+                            struct error *error)
+{
+    if (!settings->whitelist)
+        return true;
+    char word[PATH_MAX + 16];
+    snprintf(word, sizeof word, "--whitelist=%s", settings->whitelist);
+    return experiment_flags_add(word, texts, &settings->tracing_words, error);
+}
+
 static int conduct(const struct experiment_settings *settings)
 {
     struct experiment_result result;
@@ -184,7 +197,8 @@ static int run(const struct command *command, char **arguments)
         return status;
     if (!settle(&typed, &parsed, &error))
         status = command_misuse(command, "%s", error.message);
-    else if (!experiment_flags_spell(workload, &parsed, &texts, &settings->workload_words,
+    else if (!spell_whitelist(settings, &texts, &error) ||
+             !experiment_flags_spell(workload, &parsed, &texts, &settings->workload_words,
                                      &error) ||
              !experiment_flags_spell(tracing, &parsed, &texts, &settings->tracing_words, &error) ||
              !experiment_flags_spell(bytes, &parsed, &texts, &settings->tracing_words, &error))

@@ -34,12 +34,16 @@ static void train(struct experiment_plan *plan, int tracer, int log, struct run_
     const struct experiment_settings *settings = plan->settings;
     struct run_path trace = run_folder_file(info->folder, RUN_TRACE);
     struct run_path checkpoints = run_folder_file(info->folder, RUN_CHECKPOINTS);
-    const char *whitelist[] = {plan->data_directory, checkpoints.text};
+    const char *included[] = {plan->data_directory, checkpoints.text};
     bool has_data = *plan->data_directory;
     struct recorder_options recorder = settings->recorder;
     recorder.output = trace.text;
     recorder.tracer = tracer;
-    recorder.filter.include = (text_list){whitelist, has_data ? 1U + settings->checkpoints : 0};
+    const char *listing = settings->whitelist;
+    if (listing)
+        recorder.filter.whitelists = (text_list){&listing, 1};
+    else if (has_data)
+        recorder.filter.include = (text_list){included, 1U + settings->checkpoints};
     struct supervised_job job = {
         .command = info->command,
         .recorder = info->is_traced ? &recorder : NULL,

@@ -15,10 +15,11 @@ enum { NO_TRACER = -1 };
 struct experiment_settings {
     const char *model; /* NULL for a command whose folders are not named as the workload's are */
     int64_t batch_size, epochs;
-    int64_t gpus;         /* or NOT_KNOWN: one if there is one */
-    ARRAY(int) tracers;   /* the deployments: indices into TRACER_NAMES, or NO_TRACER */
-    int64_t runs;         /* of each deployment */
-    const char *data_dir; /* may be NULL */
+    int64_t gpus;          /* or NOT_KNOWN: one if there is one */
+    ARRAY(int) tracers;    /* the deployments: indices into TRACER_NAMES, or NO_TRACER */
+    int64_t runs;          /* of each deployment */
+    const char *data_dir;  /* may be NULL */
+    const char *whitelist; /* a file of what is traced; NULL for the dataset */
     bool imagenette;
     int64_t synthetic_images; /* 0 unless the dataset is to be generated */
     bool fake_input, checkpoints;

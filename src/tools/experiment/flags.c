@@ -57,6 +57,16 @@ static int spell(const struct option *option, const void *field, char *word, siz
     }
 }
 
+bool experiment_flags_add(const char *word, struct names *texts, text_list *words,
+                          struct error *error)
+{
+    uint32_t id = names_intern(texts, word, strlen(word));
+    if (id == NAME_NONE || !ARRAY_EXTEND(words, words->count + 1))
+        return error_no_memory(error);
+    words->items[words->count - 1] = names_text(texts, id);
+    return true;
+}
+
 bool experiment_flags_spell(struct option_group group, const struct parsed_arguments *parsed,
                             struct names *texts, text_list *words, struct error *error)
 {
@@ -65,10 +75,8 @@ bool experiment_flags_spell(struct option_group group, const struct parsed_argum
         if (!options_given(parsed, option->name) ||
             spell(option, (const char *)group.values + option->offset, word, sizeof word) == 0)
             continue;
-        uint32_t id = names_intern(texts, word, strlen(word));
-        if (id == NAME_NONE || !ARRAY_EXTEND(words, words->count + 1))
-            return error_no_memory(error);
-        words->items[words->count - 1] = names_text(texts, id);
+        if (!experiment_flags_add(word, texts, words, error))
+            return false;
     }
     return true;
 }

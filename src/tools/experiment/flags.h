@@ -22,4 +22,8 @@ const char *experiment_flags_first_given(const struct option *options,
 bool experiment_flags_spell(struct option_group group, const struct parsed_arguments *parsed,
                             struct names *texts, text_list *words, struct error *error);
 
+/* Appends a copy of the word, which `texts` owns. */
+bool experiment_flags_add(const char *word, struct names *texts, text_list *words,
+                          struct error *error);
+
 #endif

@@ -82,7 +82,9 @@ static void put_settings(FILE *out, const struct run_info *info)
     }
     if (*plan->data_directory)
         put(out, INFO_DATA, "%s", plan->data_directory);
-    if (info->is_traced)
+    if (info->is_traced && settings->whitelist)
+        put(out, "Whitelist", "the paths in %s", settings->whitelist);
+    else if (info->is_traced)
         put(out, "Whitelist", "%s%s", *plan->data_directory ? plan->data_directory : "every file",
             *plan->data_directory && settings->checkpoints ? " and the checkpoints" : "");
     put_job(out, plan);

@@ -29,6 +29,21 @@ static bool check_program(const struct experiment_settings *settings, struct err
                      settings->command ? "" : "; name a Python that has TensorFlow with --python");
 }
 
+static bool check_whitelist(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_set(error,
+                         "--whitelist takes a regular file with a path on each line, which each "
+                         "run reads; %s is not one",
+                         path);
+    struct filter filter = {0};
+    bool ok =
+        filter_build(&filter, &(struct filter_options){.whitelists = {&path, 1}}, NULL, error);
+    filter_free(&filter);
+    return ok;
+}
+
 /* Under sudo, all runs use the calling user if one tracer needs that, so that they can be
  * compared. */
 static bool prepare_tracers(const struct experiment_settings *settings, struct error *error)
@@ -112,7 +127,8 @@ bool experiment_preflight(struct experiment_plan *plan, struct error *error)
 {
     const struct experiment_settings *settings = plan->settings;
     plan->gpus = settings->gpus;
-    if (!prepare_tracers(settings, error))
+    if (!prepare_tracers(settings, error) ||
+        (settings->whitelist && !check_whitelist(settings->whitelist, error)))
         return false;
     bool is_new = access(settings->results, F_OK) != 0;
     bool ok = experiment_find_dataset(plan, error) && check_program(settings, error) &&
@@ -123,7 +139,7 @@ bool experiment_preflight(struct experiment_plan *plan, struct error *error)
     if (!ok && is_new)
         rmdir(settings->results);
     if (ok && settings->command && !*plan->data_directory)
-        settings->note("with no --data-dir, every file is traced and nothing is evicted from the "
-                       "page cache");
+        settings->note("with no --data-dir, %snothing is evicted from the page cache",
+                       settings->whitelist ? "" : "every file is traced and ");
     return ok;
 }

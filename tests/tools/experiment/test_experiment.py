@@ -225,3 +225,15 @@ def test_the_ptrace_tracers_own_process_counts_as_the_tracer(tmp_path):
     (folder,) = runs(tmp_path / "r")
     its_own_ns = int(only(folder, "log-*").read_text().splitlines()[-2].split()[0])
     assert float(info(folder)["Tracer CPU seconds"]) > its_own_ns / 1e9 > 0
+
+
+def test_a_whitelist_takes_the_place_of_the_dataset(tmp_path):
+    (tmp_path / "list.txt").write_text(f"{tmp_path}/oth\r\n", encoding="utf-8-sig")
+    options = ["--data-dir", make_data(tmp_path), "-d", "preload", "--whitelist", "list.txt"]
+    job = ["sh", "-c", "cat data/* other | wc -c"]
+    experiment(tmp_path / "results", *options, "--", *job, cwd=tmp_path)
+    (folder,) = runs(tmp_path / "results")
+    files = feedscope_json("files", only(folder, "*.trace"))["files"]
+    assert [file["path"] for file in files] == [str(tmp_path / "other")]
+    assert info(folder)["Whitelist"] == "the paths in list.txt"
+    assert info(folder)["Tracer options"] == "--whitelist=list.txt"

@@ -56,6 +56,15 @@ def test_a_dataset_that_is_not_there(tmp_path, folder, flags, cause):
     assert cause in refusal(tmp_path, *flags, "--data-dir", tmp_path / "data")
 
 
+def test_a_whitelist_is_checked_before_the_first_run(tmp_path):
+    listing = tmp_path / "list.txt"
+    command = ("-d", "vanilla,preload", "--", "true")
+    assert "No such file" in refusal(tmp_path, "--whitelist", listing, *command)
+    listing.write_text("\n")
+    assert "names no path" in refusal(tmp_path, "--whitelist", listing, *command)
+    assert "a regular file" in refusal(tmp_path, "--whitelist", tmp_path, *command)
+
+
 def test_a_python_without_tensorflow(tmp_path, shards):
     python = tmp_path / "python"
     python.write_text(f'#!/bin/sh\nexec {sys.executable} -S -E -B "$@"\n')
