@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+# By extra. They are named, since feedscope itself may have come from a .deb or from `make install`.
+PACKAGES = {"pandas": "pandas pyarrow", "plots": "pandas pyarrow matplotlib"}
+
 
 def require(module: str, extra: str) -> Any:
     """Import what an extra installs, or say how to get it."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        message = f"this needs {error.name}, which the extra feedscope[{extra}] installs"
+        message = (
+            f"this needs {error.name}, which the extra feedscope[{extra}] installs; "
+            f"to add it, run: python -m pip install {PACKAGES[extra]}"
+        )
         raise ModuleNotFoundError(message, name=error.name) from error
 
 

@@ -231,6 +231,11 @@ static bool explain(struct reader *reader, const char *path, yajl_status status)
                       MAX(reader->column, 1));
 }
 
+static bool is_bracketed_lines(const struct reader *reader)
+{
+    return reader->stream && reader->stream->is_bracketed_lines;
+}
+
 static bool finish(struct reader *reader, const char *path)
 {
     if (!reader->has_text && reader->stream && reader->stream->is_lines)
@@ -243,6 +248,9 @@ static bool finish(struct reader *reader, const char *path)
     if (reader->depth > 0)
         return error_set(reader->error, "%s is cut off: it ends inside a JSON value, at line %zu",
                          path, reader->line);
+    if (!reader->has_value && is_bracketed_lines(reader) && status == yajl_status_error &&
+        reader->bytes_without_token == 0)
+        return true;
     if (!reader->has_value && status != yajl_status_client_canceled)
         return error_set(reader->error, "%s holds no JSON value", path);
     return status == yajl_status_ok || explain(reader, path, status);
@@ -267,6 +275,36 @@ static bool next_piece(struct reader *reader, struct text_file *file, const char
     return !joined->failed || error_no_memory(reader->error);
 }
 
+/* How much of the piece the parser gets at once, after any that is passed over. Of bracketed
+ * lines, it gets a line up to its last brace, so that what follows the value starts a part. */
+static size_t next_part(struct reader *reader, const char **piece, size_t *size)
+{
+    if (!is_bracketed_lines(reader))
+        return *size;
+    while (reader->depth == 0 && *size > 0 && **piece && strchr("[], \t\r\n", **piece)) {
+        advance(reader, (*piece)++, 1);
+        --*size;
+    }
+    const char *line_end = memchr(*piece, '\n', *size);
+    size_t line = line_end ? (size_t)(line_end - *piece) + 1 : *size;
+    const char *brace = memrchr(*piece, '}', line);
+    return brace ? (size_t)(brace - *piece) + 1 : line;
+}
+
+static yajl_status parse_part(struct reader *reader, const char *part, size_t size)
+{
+    /* The parser keeps an unfinished token, however long it gets. */
+    reader->bytes_without_token += size;
+    yajl_status status = yajl_parse(reader->parser, (const unsigned char *)part, size);
+    if (status == yajl_status_ok && reader->bytes_without_token > JSON_MOST_ELEMENT_BYTES) {
+        too_large(reader);
+        status = yajl_status_client_canceled;
+    }
+    size_t consumed = MIN(size, yajl_get_bytes_consumed(reader->parser));
+    advance(reader, part, status == yajl_status_ok ? size : consumed);
+    return status;
+}
+
 static bool parse(struct reader *reader, struct text_file *file, const char *path)
 {
     const char *piece;
@@ -275,17 +313,12 @@ static bool parse(struct reader *reader, struct text_file *file, const char *pat
             return finish(reader, path);
         for (size_t i = 0; !reader->has_text && i < size; i++)
             reader->has_text = !isspace((unsigned char)piece[i]);
-        /* The parser keeps an unfinished token, however long it gets. */
-        reader->bytes_without_token += size;
-        yajl_status status = yajl_parse(reader->parser, (const unsigned char *)piece, size);
-        if (status == yajl_status_ok && reader->bytes_without_token > JSON_MOST_ELEMENT_BYTES) {
-            too_large(reader);
-            status = yajl_status_client_canceled;
+        for (size_t part; (part = next_part(reader, &piece, &size)) > 0;
+             piece += part, size -= part) {
+            yajl_status status = parse_part(reader, piece, part);
+            if (status != yajl_status_ok)
+                return explain(reader, path, status);
         }
-        size_t consumed = MIN(size, yajl_get_bytes_consumed(reader->parser));
-        advance(reader, piece, status == yajl_status_ok ? size : consumed);
-        if (status != yajl_status_ok)
-            return explain(reader, path, status);
     }
     return false;
 }

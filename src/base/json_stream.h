@@ -28,6 +28,9 @@ struct json_stream {
     bool may_be_unclosed; /* a top-level array may lack its bracket, as in Chrome's traces */
     bool is_lines;        /* a top-level array is one element, and the file may be empty */
     struct source source; /* if set, it gives the file's bytes */
+    /* One value a line, as DFTracer writes. A square bracket or a comma between them is passed
+     * over, and there may be no value at all. */
+    bool is_bracketed_lines;
 };
 
 /* A file with no value in it is an error. */

@@ -54,7 +54,8 @@ static void write_help(const struct command *command, const struct option_group 
     (void)context;
     printf("Usage: feedscope %s %s\n\n%s.\n", command->name, command->usage, command->purpose);
     if (strstr(command->usage, "INPUT"))
-        puts("INPUT is a trace, a Darshan log, a directory of Darshan logs or a CaT trace.");
+        puts("INPUT is a trace, a Darshan log, a DFTracer file, a directory of those, or a CaT "
+             "trace.");
     if (groups->options) {
         puts("\nOptions:");
         options_write_help(stdout, groups);

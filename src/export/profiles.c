@@ -1,11 +1,19 @@
 #include "export/profiles.h"
 
 #include "base/clock.h"
+#include "base/own_file.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "query/find_files.h"
 
 #include <unistd.h>
+
+/* PyTorch's export_chrome_trace takes any name. An earlier export that lies beside the profiles has
+ * their events already. */
+static bool is_profile_by_content(const char *path)
+{
+    return profile_has_likely_name(path) && profile_recognises(path) && !own_file_may_replace(path);
+}
 
 /* Some releases of TensorFlow save the same events twice, and the *.xplane.pb says more. */
 static bool is_profile(const char *path)
@@ -13,7 +21,8 @@ static bool is_profile(const char *path)
     static const char OLD[] = ".trace.json.gz";
     char twin[PATH_MAX + sizeof OLD];
     if (!text_ends_with(path, OLD))
-        return text_ends_with(path, ".xplane.pb") || text_ends_with(path, ".trace.json");
+        return text_ends_with(path, ".xplane.pb") || text_ends_with(path, ".trace.json") ||
+               is_profile_by_content(path);
     snprintf(twin, sizeof twin, "%.*s.xplane.pb", (int)(strlen(path) - strlen(OLD)), path);
     return access(twin, F_OK) != 0;
 }
@@ -112,8 +121,9 @@ bool profiles_place(struct profile_set *set, const word_list *paths,
                     const struct answer_sink *sink, struct error *error)
 {
     *set = (struct profile_set){0};
-    if (paths->count > 0 && !find_files(&set->inputs, paths, is_profile,
-                                        "*.xplane.pb, *.trace.json or *.trace.json.gz", error))
+    if (paths->count > 0 &&
+        !find_files(&set->inputs, paths, is_profile,
+                    "*.xplane.pb, and no profile in a *.json or *.json.gz", error))
         return false;
     if (!ARRAY_RESERVE(&set->placed, set->inputs.files.count))
         return error_no_memory(error);

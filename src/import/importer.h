@@ -17,6 +17,7 @@ struct importer {
 
 // clang-format off
 #define EVERY_IMPORTER(X) \
+    X(DFTRACER_IMPORTER) \
     X(CAT_IMPORTER) \
     X(DARSHAN_IMPORTER)
 

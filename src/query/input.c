@@ -1,17 +1,52 @@
 #include "query/input.h"
 
 #include "import/importer.h"
+#include "import/profiles/profile.h"
+#include "trace/directory.h"
 #include "trace/reader.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { GAPS_TOLD = 10 };
 
+static bool refuse_profile(const char *path, struct error *error)
+{
+    return error_set(
+        error,
+        "%s is from a profiler, and only 'feedscope export --profile PATH' takes that, "
+        "to merge it with a trace; to diagnose a job, record it with 'feedscope run "
+        "-- COMMAND'",
+        path);
+}
+
+/* A directory with a profile at its top, and no trace. */
+static bool holds_only_profiles(const char *directory)
+{
+    path_list traces = {0};
+    struct error ignored;
+    bool lacks_trace = trace_directory_list(directory, &traces, &ignored) && traces.count == 0;
+    path_list_free(&traces);
+    DIR *entries = lacks_trace ? opendir(directory) : NULL;
+    bool found = false;
+    for (const struct dirent *entry; entries && !found && (entry = readdir(entries));) {
+        char path[PATH_JOINED_MAX];
+        snprintf(path, sizeof path, "%s/%s", directory, entry->d_name);
+        found = profile_has_likely_name(path) && profile_recognises(path);
+    }
+    if (entries)
+        closedir(entries);
+    return found;
+}
+
 bool job_read(struct job_source *source, const char *const *paths, size_t count,
               struct error *error)
 {
+    for (size_t i = 0; i < count; i++)
+        if (profile_recognises(paths[i]) && !importer_for(paths[i]))
+            return refuse_profile(paths[i], error);
     const struct importer *importer = count > 0 ? importer_for(paths[0]) : NULL;
     for (size_t i = 1; i < count; i++) {
         const struct importer *other = importer_for(paths[i]);
@@ -21,8 +56,10 @@ bool job_read(struct job_source *source, const char *const *paths, size_t count,
             return error_set(error, "%s and %s are not one job: only %s is %s", paths[0], paths[i],
                              importer ? paths[0] : paths[i], (importer ? importer : other)->name);
     }
-    return importer ? importer->read(source, paths, count, error)
-                    : trace_read(source, paths, count, error);
+    if (importer)
+        return importer->read(source, paths, count, error);
+    return trace_read(source, paths, count, error) ||
+           (count == 1 && holds_only_profiles(paths[0]) && refuse_profile(paths[0], error));
 }
 
 bool job_input_open(struct job_input *input, const char *const *paths, size_t count,

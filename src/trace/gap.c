@@ -68,6 +68,7 @@ static const struct cause {
     [GAP_SHARED_COUNTERS] = {"shared-counters", "request",
                              "Darshan counted # for all ranks together, and this rank's share of "
                              "them is left out"},
+    [GAP_LEFT_OUT] = {"left-out", "call", "# had to be left out: @"},
     [GAP_UNFINISHED_LOG] = {"unfinished-log", "",
                             "@ is unfinished: its job was killed, or is still running"},
     [GAP_UNREADABLE] = {"unreadable-process", "process",

@@ -35,6 +35,7 @@ enum gap_cause {
     GAP_MISSING_RANKS = GAP_UNDECODED + 2, /* count: ranks; subject: "ranks 1, 4-7" */
     GAP_NEWER_COUNTERS, /* subject: a Darshan module that adds to the totals, and its version */
     GAP_NEWER_MODULE,   /* subject: another one */
+    GAP_LEFT_OUT,       /* count: calls that an importer cannot use; subject: why */
     GAP_CAUSE_COUNT
 };
 

@@ -188,6 +188,26 @@ def test_profiles_join_the_jobs_clock_and_processes(trace, tmp_path):
     )
 
 
+def test_a_folders_profiles_are_found_by_their_content(trace, tmp_path):
+    logs = tmp_path / "logs"
+    logs.mkdir()
+    (logs / "config.json").write_text('{"ph": 7, "layers": [1]}')
+    assert "holds no" in feedscope("export", "--profile", logs, "-o", "-", status=1).stderr
+    (logs / "trace.json").write_bytes(torch_profile(0))
+    (logs / "rank1.json.gz").write_bytes(gzip.compress(torch_profile(1)))
+    for _ in range(2):  # the second export finds the first in the folder
+        events, _ = export(logs, trace, "--profile", logs)
+        assert sorted(event["pid"] for event in named(events, "mm")) == [100, 101]
+
+
+@pytest.mark.parametrize("command", ["diagnose", "summary"])
+def test_a_profile_in_place_of_a_trace_is_sent_to_export(tmp_path, command):
+    (tmp_path / "trace.json").write_bytes(torch_profile(0))
+    (tmp_path / "host.xplane.pb").write_bytes(xplane(ORIGIN_NS, 101))
+    for path in (*tmp_path.iterdir(), tmp_path):
+        assert "feedscope export --profile" in feedscope(command, path, status=1).stderr
+
+
 def test_a_profile_on_another_clock_is_told(trace, tmp_path):
     old = {"traceEvents": [{"ph": "X", "name": "old", "pid": 100, "tid": 1, "ts": 7, "dur": 1}, {}]}
     (tmp_path / "h.trace.json.gz").write_bytes(gzip.compress(json.dumps(old).encode()))

@@ -87,8 +87,13 @@ static const struct {
 
 void fuzz_job(const uint8_t *bytes, size_t size)
 {
+    fuzz_named_job("job", bytes, size);
+}
+
+void fuzz_named_job(const char *name, const uint8_t *bytes, size_t size)
+{
     struct feedscope_job *job =
-        feedscope_job_open((const char *[]){fuzz_file("job", bytes, size), NULL}, NULL);
+        feedscope_job_open((const char *[]){fuzz_file(name, bytes, size), NULL}, NULL);
     for (size_t i = 0; job && i < COUNT_OF(ASKED); i++) {
         struct feedscope_question question = {sizeof question, ASKED[i].name, ASKED[i].options};
         if (is_asked(i, COUNT_OF(ASKED), bytes, size))

@@ -20,6 +20,8 @@ const char *fuzz_file(const char *name, const uint8_t *bytes, size_t size);
 
 /* Opens the bytes as a job, and runs analyses and writers on it. */
 void fuzz_job(const uint8_t *bytes, size_t size);
+/* The same, for a format that a file's name can choose. */
+void fuzz_named_job(const char *name, const uint8_t *bytes, size_t size);
 
 /* Runs inspect, verify or duplicates on the bytes as a dataset's file of this name. */
 void fuzz_dataset(const char *name, const uint8_t *bytes, size_t size);

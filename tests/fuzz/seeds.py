@@ -110,6 +110,11 @@ def cat_traces():
         yield json.dumps(world.events).encode("utf-16")
 
 
+def dftracer_traces():
+    for path in sorted((ROOT / "tests/traces/dftracer").glob("*/*.pfw*")):
+        yield gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
 def tfrecords():
     records = [
         example({"image/encoded": jpeg(), "image/class/label": 3, "image/filename": b"a.jpg"}),
@@ -230,6 +235,7 @@ SEEDS = {
     "trace": traces,
     "darshan": darshan_logs,
     "cat": cat_traces,
+    "dftracer": dftracer_traces,
     "tfrecord": tfrecords,
     "npy": arrays,
     "profile": profiles,

@@ -149,7 +149,7 @@ def test_how_long_calls_took_is_unknown_even_after_an_export(world, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("late", "epochs"), [([5, 6, 7, 8, 9, *range(10)], [10, 10]), ([5, 6, 0, 7, 1, 8, 9], [12])]
+    ("late", "epochs"), [([5, 6, 7, 8, 9, *range(10)], [10, 10]), ([5, 6, 0, 7, 1, 8, 9], [5, 7])]
 )
 def test_reads_in_two_bursts_make_no_empty_epoch(tmp_path, late, epochs):
     world = World(tmp_path)

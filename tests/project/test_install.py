@@ -31,6 +31,14 @@ def test_a_job_in_another_virtual_environment_is_traced(prefix):
     check_main_job(prefix / "bin/feedscope", prefix.parent / "other/bin/python")
 
 
+def test_vanidl_says_what_to_install_and_has_its_example(prefix):
+    package = prefix / "lib/feedscope/python"
+    assert (package / "feedscope/vanidl/tour.py").is_file()
+    program = "try: import feedscope.vanidl\nexcept ModuleNotFoundError as error: print(error)"
+    message = run(SYSTEM_PYTHON, "-S", "-c", program, env={"PYTHONPATH": str(package)})
+    assert "pip install pandas pyarrow" in message
+
+
 def test_c_programs_build_with_pkg_config(prefix, tmp_path):
     environment = {**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
     flags = run("pkg-config", "--cflags", "--libs", "feedscope", "feedscope-marks", env=environment)

@@ -23,7 +23,8 @@ static bool may_hide_dataset(const struct missing_calls *missing, const struct s
     for (size_t i = 0; i < summary->completeness.gaps.count; i++) {
         int64_t cause = summary->completeness.gaps.items[i].cause;
         if (cause == GAP_UNSEEN_READS || cause == GAP_ASYNC_IO || cause == GAP_UNDECODED ||
-            cause == GAP_THREADS_DROPPED || cause == GAP_TRACER_KILLED || cause == GAP_UNREADABLE)
+            cause == GAP_LEFT_OUT || cause == GAP_THREADS_DROPPED || cause == GAP_TRACER_KILLED ||
+            cause == GAP_UNREADABLE)
             return true;
     }
     return missing->hidden_ns > 0 || catalog_setting(catalog, "include") ||

@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { SEGMENT_OPERATIONS = 4096 };
-
 #define DAY_MICROSECONDS INT64_C(86400000000)
 #define MOST_SPAN_NS (INT64_C(1) << 60)
 /* The year 2001. A smaller stamp counts from the host's boot. */
@@ -55,21 +53,6 @@ static bool recognises(const char *path)
     return is_cat;
 }
 
-static bool read_segment(struct provider *provider, struct job_source *source, size_t first,
-                         operations_visitor *visit, void *context, struct error *error)
-{
-    (void)source;
-    const struct cat_job *job = (const struct cat_job *)provider;
-    size_t count = MIN(job->operations.count - first, SEGMENT_OPERATIONS);
-    struct operation *copy = malloc(count * sizeof *copy);
-    if (!copy)
-        return error_no_memory(error);
-    memcpy(copy, job->operations.items + first, count * sizeof *copy);
-    bool ok = visit(context, copy, count, error);
-    free(copy);
-    return ok;
-}
-
 static bool read_contents(struct provider *provider, struct job_source *source,
                           timed_record_visitor *visit, void *context, struct error *error)
 {
@@ -97,7 +80,7 @@ static void free_job(struct provider *provider)
 {
     struct cat_job *job = (struct cat_job *)provider;
     free_indexes(job);
-    ARRAY_FREE(&job->operations);
+    ARRAY_FREE(&job->held.operations);
     ARRAY_FREE(&job->contents);
     free(job);
 }
@@ -142,13 +125,7 @@ static bool set_clocks(struct catalog *catalog, struct error *error)
         recording->clock_lead_ns = zero_ns - catalog->origin_unix_ns;
         recording->start_ns -= zero_ns;
         recording->end_ns -= zero_ns;
-        recording->finished = true;
-        recording->end = (struct end_record){recording->end_ns - recording->start_ns,
-                                             NOT_KNOWN,
-                                             NOT_KNOWN,
-                                             NOT_KNOWN,
-                                             NOT_KNOWN,
-                                             NOT_KNOWN};
+        held_finish_recording(recording);
         ok = recording->end_ns <= MOST_SPAN_NS ||
              error_set(error, "the timestamps of host %s are over 36 years apart", recording->host);
     }
@@ -156,21 +133,13 @@ static bool set_clocks(struct catalog *catalog, struct error *error)
     return ok;
 }
 
-static int compare_operations(const void *left, const void *right)
-{
-    const struct operation *a = left, *b = right;
-    if (a->start_ns != b->start_ns)
-        return a->start_ns < b->start_ns ? -1 : 1;
-    return (a->storage_bytes > b->storage_bytes) - (a->storage_bytes < b->storage_bytes);
-}
-
 static bool arrange(struct cat_job *job, struct job_source *source, struct error *error)
 {
     struct catalog *catalog = job->catalog;
-    struct operation *operations = job->operations.items;
+    struct operation *operations = job->held.operations.items;
     for (size_t i = 0; i < catalog->recordings.count; i++)
         catalog->recordings.items[i].start_ns = INT64_MAX;
-    for (size_t i = 0; i < job->operations.count; i++) {
+    for (size_t i = 0; i < job->held.operations.count; i++) {
         uint32_t id = catalog_process_of(catalog, operations[i].thread)->recording;
         struct recording *recording = &catalog->recordings.items[id];
         operations[i].start_ns = stamp_ns(&job->hosts.items[id], operations[i].start_ns);
@@ -180,34 +149,13 @@ static bool arrange(struct cat_job *job, struct job_source *source, struct error
     }
     if (!set_clocks(catalog, error))
         return false;
-    for (size_t i = 0; i < job->operations.count; i++) {
+    for (size_t i = 0; i < job->held.operations.count; i++) {
         uint32_t id = catalog_process_of(catalog, operations[i].thread)->recording;
         int64_t zero_ns = catalog->origin_unix_ns + catalog->recordings.items[id].clock_lead_ns;
         operations[i].start_ns -= zero_ns;
         operations[i].end_ns -= zero_ns;
-        /* Borrowed as a sort key, so that equal timestamps keep their order. */
-        operations[i].storage_bytes = i;
     }
-    qsort(operations, job->operations.count, sizeof *operations, compare_operations);
-    for (size_t i = 0; i < job->operations.count; i++) {
-        operations[i].storage_bytes = 0;
-        if (i % SEGMENT_OPERATIONS != 0)
-            continue;
-        if (!ARRAY_EXTEND(&source->segments, source->segments.count + 1))
-            return error_no_memory(error);
-        source->segments.items[source->segments.count - 1] =
-            (struct segment){&job->provider, i, operations[i].start_ns};
-    }
-    return true;
-}
-
-static bool add_setting(struct catalog *catalog, const char *key, const char *value)
-{
-    if (!(value = catalog_keep(catalog, value)) ||
-        !ARRAY_EXTEND(&catalog->settings, catalog->settings.count + 1))
-        return false;
-    catalog->settings.items[catalog->settings.count - 1] = (struct catalog_setting){0, key, value};
-    return true;
+    return held_job_arrange(&job->held, source) || error_no_memory(error);
 }
 
 static bool describe(const struct cat_job *job)
@@ -217,25 +165,27 @@ static bool describe(const struct cat_job *job)
     for (size_t i = 0; i < job->contents.count; i++)
         has_text |= job->contents.items[i].text[0] != '\0';
     bool has_durations = false;
-    for (size_t i = 0; i < job->operations.count; i++)
-        has_durations |= !(job->operations.items[i].flags & OPERATION_UNTIMED);
+    for (size_t i = 0; i < job->held.operations.count; i++)
+        has_durations |= !(job->held.operations.items[i].flags & OPERATION_UNTIMED);
     const bool *has = job->has_scheme;
     int schemes = has[SKETCH_FEEDSCOPE] + has[SKETCH_CATBPF] + has[SKETCH_CATSTRACE];
     char skipped[160];
     snprintf(skipped, sizeof skipped, "left out %s of a type that CaT's tracers do not write",
              units_plural(job->unknown_events, "event").text);
-    return add_setting(catalog, "tracer", "cat") && add_setting(catalog, "losses", "unknown") &&
-           add_setting(catalog, "content",
-                       has_text                  ? "text"
-                       : schemes                 ? "similar"
-                       : job->fingerprints.count ? "hash"
-                                                 : "none") &&
-           (has_durations || add_setting(catalog, "durations", "unknown")) &&
-           (!job->unknown_events || add_setting(catalog, "warning", skipped)) &&
+    return held_add_setting(catalog, "tracer", "cat") &&
+           held_add_setting(catalog, "losses", "unknown") &&
+           held_add_setting(catalog, "content",
+                            has_text                  ? "text"
+                            : schemes                 ? "similar"
+                            : job->fingerprints.count ? "hash"
+                                                      : "none") &&
+           (has_durations || held_add_setting(catalog, "durations", "unknown")) &&
+           (!job->unknown_events || held_add_setting(catalog, "warning", skipped)) &&
            (schemes < 2 ||
-            add_setting(catalog, "warning",
-                        "CatBpf's signatures, CatStrace's and kept text cannot be compared with "
-                        "each other, so content is followed only within each kind"));
+            held_add_setting(
+                catalog, "warning",
+                "CatBpf's signatures, CatStrace's and kept text cannot be compared with "
+                "each other, so content is followed only within each kind"));
 }
 
 static bool is_repeated(const char *const *paths, size_t index, const struct stat *status)
@@ -251,13 +201,11 @@ static bool is_repeated(const char *const *paths, size_t index, const struct sta
 static bool read_job(struct job_source *source, const char *const *paths, size_t count,
                      struct error *error)
 {
-    struct cat_job *job = NULL;
-    if (!ARRAY_RESERVE(&source->providers, source->providers.count + 1) ||
-        !(job = calloc(1, sizeof *job)))
+    struct cat_job *job = held_job_add(source, sizeof *job, free_job);
+    if (!job)
         return error_no_memory(error);
-    job->provider = (struct provider){read_segment, read_contents, free_job};
+    job->held.provider.read_timed_records = read_contents;
     job->catalog = &source->catalog;
-    source->providers.items[source->providers.count++] = &job->provider;
     for (struct stat status; job->file_number < count; job->file_number++) {
         const char *path = paths[job->file_number];
         if (stat(path, &status) != 0)
@@ -268,7 +216,7 @@ static bool read_job(struct job_source *source, const char *const *paths, size_t
         if (!json_stream_read(path, &(struct json_stream){cat_add_event, job}, error))
             return false;
     }
-    if (job->operations.count == 0)
+    if (job->held.operations.count == 0)
         return error_set(error, "%s holds no event of a type that CaT's tracers write", paths[0]);
     bool ok = arrange(job, source, error) && (describe(job) || error_no_memory(error));
     free_indexes(job);

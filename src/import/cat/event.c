@@ -244,8 +244,8 @@ bool cat_add_event(void *context, const struct json_value *event, struct error *
               ? read_transfer(job, event, &operation, error)
               : cat_number(extras, "result", INT32_MIN, INT32_MAX, &operation.result, error)))
         return false;
-    if (!ARRAY_EXTEND(&job->operations, job->operations.count + 1))
+    if (!ARRAY_EXTEND(&job->held.operations, job->held.operations.count + 1))
         return error_no_memory(error);
-    job->operations.items[job->operations.count - 1] = operation;
+    job->held.operations.items[job->held.operations.count - 1] = operation;
     return true;
 }

@@ -1,10 +1,10 @@
-/* A job from CaT's traces. It is held in memory, since the tracers write events out of order. */
+/* A job from CaT's traces. */
 #ifndef FEEDSCOPE_IMPORT_CAT_JOB_H
 #define FEEDSCOPE_IMPORT_CAT_JOB_H
 
 #include "base/json_value.h"
 #include "import/cat/types.h"
-#include "trace/source.h"
+#include "import/held.h"
 
 struct cat_host {
     int64_t first_stamp, last_stamp;
@@ -12,9 +12,8 @@ struct cat_host {
 };
 
 struct cat_job {
-    struct provider provider;
+    struct held_job held; /* with the hosts' own stamps until all are read */
     struct catalog *catalog;
-    ARRAY(struct operation) operations; /* with the hosts' own stamps until all are read */
     ARRAY(struct content_record) contents;
     ARRAY(struct cat_host) hosts; /* by recording */
     struct map recordings, processes, threads, fingerprints;

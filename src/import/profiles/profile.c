@@ -1,7 +1,9 @@
 #include "import/profiles/profile.h"
 
 #include "base/array.h"
+#include "base/json_stream.h"
 #include "base/path.h"
+#include "base/text_file.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +17,44 @@ void profile_host_of(const char *path, const char *suffix, char host[256])
     const char *name = path_name(path);
     size_t length = text_ends_with(name, suffix) ? strlen(name) - strlen(suffix) : 0;
     snprintf(host, 256, "%.*s", (int)length, name);
+}
+
+static bool judge_element(void *context, const struct json_value *element, struct error *error)
+{
+    (void)error;
+    *(bool *)context = json_as_string(json_member(element, "ph")) != NULL;
+    return true;
+}
+
+bool profile_recognises(const char *path)
+{
+    static const char LIST[] = "\"traceEvents\"", PHASE[] = "\"ph\"";
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    if (text_ends_with(path, ".xplane.pb"))
+        return true;
+    /* A look at the start first, since another JSON file may be one huge element. */
+    struct error ignored;
+    struct text_file *file = text_file_open(path, &ignored);
+    const char *piece = NULL;
+    size_t size = 0;
+    bool is_likely =
+        file && text_file_next(file, &piece, &size, &ignored) && size > 0 &&
+        (memmem(piece, size, LIST, strlen(LIST)) || memmem(piece, size, PHASE, strlen(PHASE)));
+    text_file_close(file);
+    bool is_profile = false;
+    const struct json_stream stream = {judge_element, &is_profile, "traceEvents",
+                                       .most_elements = 1};
+    if (is_likely)
+        json_stream_read(path, &stream, &ignored);
+    return is_profile;
+}
+
+bool profile_has_likely_name(const char *path)
+{
+    return text_ends_with(path, ".json") || text_ends_with(path, ".json.gz") ||
+           text_ends_with(path, ".xplane.pb");
 }
 
 static bool read_any(struct profile *profile, profile_visitor *visit, void *context,

@@ -29,6 +29,12 @@ struct profile_event {
 
 typedef bool profile_visitor(void *context, const struct profile_event *event, struct error *error);
 
+/* Whether it is a regular file that starts as a JSON profile does, or is named as TensorFlow's. */
+bool profile_recognises(const char *path);
+
+/* Whether a file of that name in a folder is worth a look. */
+bool profile_has_likely_name(const char *path);
+
 /* Reads the file through once, to fill in `profile`. The path is borrowed. */
 bool profile_survey(struct profile *profile, const char *path, struct error *error);
 

@@ -338,8 +338,8 @@ def test_the_input_analyses_that_tensorflow_saved(job):
 def test_the_worked_example(job, source, expected, tmp_path, monkeypatch, capsys):
     log = job.trace if source == "trace" else public_log(source)
     monkeypatch.setenv("MPLBACKEND", "Agg")
-    monkeypatch.setattr(sys, "argv", ["vanidl_tour.py", str(log), str(tmp_path)])
-    runpy.run_path(str(ROOT / "examples" / "vanidl_tour.py"), run_name="__main__")
+    monkeypatch.setattr(sys, "argv", ["tour.py", str(log), str(tmp_path)])
+    runpy.run_module("feedscope.vanidl.tour", run_name="__main__")
     assert expected in capsys.readouterr().out
     assert (tmp_path / "io.png").read_bytes().startswith(b"\x89PNG")
     assert pd.read_csv(tmp_path / "counters.csv")["POSIX_READS"].sum() > 0

@@ -1,6 +1,6 @@
 """A tour of a job with VaniDL's interface. Only the import differs from a VaniDL notebook's.
 
-Usage: python vanidl_tour.py LOG_OR_TRACE FOLDER_FOR_RESULTS [PART_OF_THE_DATA'S_PATH]...
+Usage: python -m feedscope.vanidl.tour LOG_OR_TRACE FOLDER_FOR_RESULTS [PART_OF_THE_DATA'S_PATH]...
 """
 
 from __future__ import annotations
@@ -8,8 +8,10 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-import matplotlib.pyplot as plt
+from feedscope._frames import require
 from feedscope.vanidl import VaniDL
+
+plt = require("matplotlib.pyplot", "plots")
 
 MIB = 1 << 20
 
