@@ -12,8 +12,7 @@
 
 static const char *const OMISSIONS[OMISSION_COUNT] = {
     [OMITTED_BARE] = "DFTracer gives their files and sizes only with DFTRACER_INC_METADATA=1",
-    [OMITTED_AGGREGATED] = "DFTracer added them up without their files, which "
-                           "DFTRACER_ENABLE_AGGREGATION=0 turns off",
+    [OMITTED_AGGREGATED] = "DFTracer gives their files only with DFTRACER_ENABLE_AGGREGATION=0",
     [OMITTED_SIZELESS] = "DFTracer does not say how much a call such as fgets moved",
 };
 

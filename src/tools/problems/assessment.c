@@ -33,6 +33,10 @@ void outcomes_free(outcome_list *outcomes)
 static void add_to(struct assessment_total *total, const struct problem_outcome *outcome)
 {
     total->problems++;
+    for (enum answer_part part = 0; part < ANSWER_PART_COUNT; part++) {
+        total->labelled[part] += problem_is_labelled(outcome->problem, part);
+        total->right[part] += outcome->is_right[part];
+    }
     for (enum technique technique = 0; technique < TECHNIQUE_COUNT; technique++) {
         const struct score *score = &outcome->scores[technique];
         bool is_applied = score->is_known && score->status != SCORE_NOT_APPLIED;

@@ -27,15 +27,24 @@ struct score {
 
 void score_set(struct score *score, int status, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* What a diagnosis is asked for beside the root cause. */
+enum answer_part { ANSWER_LINE, ANSWER_FIX, ANSWER_PART_COUNT };
+
 struct problem_outcome {
     const struct problem *problem;
     struct trials trials; /* the untraced ones */
     struct contrast reproduction;
     enum agreement results;
     struct score scores[TECHNIQUE_COUNT];
-    size_t fixed_warnings; /* of diagnose, if feedscope's score is 0 or 1 */
-    char failure[1024];    /* the first thing that went wrong, or "" */
+    size_t fixed_warnings;            /* of diagnose, if feedscope's score is 0 or 1 */
+    bool is_right[ANSWER_PART_COUNT]; /* likewise, and where the problem has that label */
+    char failure[1024];               /* the first thing that went wrong, or "" */
 };
+
+static inline bool problem_is_labelled(const struct problem *problem, enum answer_part part)
+{
+    return part == ANSWER_LINE ? problem->faulty_lines : problem->fix_words;
+}
 
 typedef ARRAY(struct problem_outcome) outcome_list;
 
@@ -49,6 +58,7 @@ struct assessment_total {
     size_t problems;
     size_t assessed[TECHNIQUE_COUNT], applied[TECHNIQUE_COUNT], solved[TECHNIQUE_COUNT];
     size_t quiet; /* fixed programs with no warning, of those that feedscope was applied to */
+    size_t labelled[ANSWER_PART_COUNT], right[ANSWER_PART_COUNT];
 };
 
 /* There is a total for each cause, by its number, and then these. */

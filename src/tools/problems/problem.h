@@ -60,6 +60,7 @@ struct problem {
     const char *prepare;
     const char *requirements[ROLE_FIXED + 1]; /* one a line, each ended by a newline */
     const char *stated_difference;            /* of the two programs' results */
+    const char *faulty_lines, *fix_words;     /* lists like the requirements; see answer.h */
     int doc_status;
     const char *doc_url;
 };

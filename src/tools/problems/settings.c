@@ -72,31 +72,42 @@ static bool read_held_out(struct reading *reading, const struct json_value *valu
     return read_flag(value, &reading->problem->is_held_out);
 }
 
-/* One that starts with a dash would be an option of pip's. */
-static bool read_requirements(struct reading *reading, const struct json_value *list,
-                              const char **requirements)
+/* A list of texts, kept one a line. None may start with a character of `refused`. */
+static bool read_list(struct reading *reading, const struct json_value *list, const char *refused,
+                      const char **kept)
 {
     struct buffer lines = {0};
     bool ok = list->type == JSON_ARRAY;
     JSON_FOR_EACH(item, list)
     {
-        ok = ok && is_text(item) && *item->text != '-' && !strchr(item->text, '\n');
+        ok = ok && is_text(item) && !strchr(refused, *item->text) && !strchr(item->text, '\n');
         buffer_put(&lines, item->text, item->length);
         buffer_put_u8(&lines, '\n');
     }
     ok = ok && !lines.failed &&
-         (lines.size == 0 || keep(reading, (const char *)lines.bytes, lines.size, requirements));
+         (lines.size == 0 || keep(reading, (const char *)lines.bytes, lines.size, kept));
     buffer_free(&lines);
     return ok;
 }
 
+static bool read_faulty_lines(struct reading *reading, const struct json_value *value)
+{
+    return read_list(reading, value, "", &reading->problem->faulty_lines);
+}
+
+static bool read_fix_words(struct reading *reading, const struct json_value *value)
+{
+    return read_list(reading, value, "", &reading->problem->fix_words);
+}
+
+/* A requirement that starts with a dash would be an option of pip's. */
 static bool read_environments(struct reading *reading, const struct json_value *value)
 {
     JSON_FOR_EACH(member, value)
     {
         enum program_role role = strcmp(member->key, "buggy") == 0 ? ROLE_BUGGY : ROLE_FIXED;
         if (strcmp(member->key, ROLE_NAMES[role]) != 0 ||
-            !read_requirements(reading, member, &reading->problem->requirements[role]))
+            !read_list(reading, member, "-", &reading->problem->requirements[role]))
             return false;
     }
     return value->type == JSON_OBJECT;
@@ -151,6 +162,9 @@ static const struct setting {
     {"environments", read_environments, "lists of pip requirements under \"buggy\" and \"fixed\""},
     {"results", read_results, "\"same\", or a sentence that says what differs"},
     {"tolerance", read_tolerance, "a number from 0 to below 1"},
+    {"faulty_lines", read_faulty_lines,
+     "a list of texts, each a part of a line of the buggy program"},
+    {"fix_words", read_fix_words, "a list of texts, of which a right fix has one"},
     {"doc_status", read_doc_status, "-1, 0 or 1"},
     {"doc_url", read_doc_url, "an address that starts with https:// or http://"},
     {"prepare", read_prepare, "the name of a script in the problem's folder"},

@@ -6,6 +6,7 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "system/install.h"
+#include "tools/problems/answer.h"
 #include "tools/problems/pairs.h"
 #include "tools/problems/stages.h"
 #include "tools/problems/store.h"
@@ -22,6 +23,7 @@ struct warnings {
     size_t count;
     char all[256];      /* "ID (CAUSE), ..." */
     char fitting[1200]; /* the first with the problem's cause and its evidence, or "" */
+    bool is_right[ANSWER_PART_COUNT];
 };
 
 static bool neutralise(struct work_directory *work_directory, enum program_role role,
@@ -82,7 +84,8 @@ static bool record_and_diagnose(struct work_directory *work_directory, const cha
 }
 
 static bool read_warnings(const struct work_directory *work_directory, enum program_role role,
-                          struct warnings *warnings, struct error *error)
+                          const line_numbers *faulty, struct warnings *warnings,
+                          struct error *error)
 {
     struct joined_path path =
         joined_path(work_directory->kept.text, "%s.diagnosis.json", ROLE_NAMES[role]);
@@ -100,10 +103,16 @@ static bool read_warnings(const struct work_directory *work_directory, enum prog
         size_t length = strlen(warnings->all);
         snprintf(warnings->all + length, sizeof warnings->all - length, "%s%s (%s)",
                  warnings->count++ ? ", " : "", id, cause);
-        if (!*warnings->fitting &&
-            strcmp(cause, PROBLEM_CAUSE_NAMES[work_directory->problem->cause]) == 0)
-            snprintf(warnings->fitting, sizeof warnings->fitting, " %s: %s", id,
-                     json_as_string(json_member(finding, "evidence")) ?: "");
+        const struct problem *problem = work_directory->problem;
+        const char *evidence = json_as_string(json_member(finding, "evidence")) ?: "";
+        const char *fix = json_as_string(json_member(finding, "fix")) ?: "";
+        bool has_cause = strcmp(cause, PROBLEM_CAUSE_NAMES[problem->cause]) == 0;
+        bool has_line = answer_names_line(evidence, NEUTRAL_NAME, faulty) ||
+                        answer_names_line(fix, NEUTRAL_NAME, faulty);
+        warnings->is_right[ANSWER_LINE] |= has_line;
+        warnings->is_right[ANSWER_FIX] |= (has_line || has_cause) && answer_names_fix(fix, problem);
+        if (!*warnings->fitting && has_cause)
+            snprintf(warnings->fitting, sizeof warnings->fitting, " %s: %s", id, evidence);
     }
     json_document_free(&document);
     return ok;
@@ -113,9 +122,14 @@ static bool judge(const struct work_directory *work_directory, struct problem_ou
                   struct error *error)
 {
     struct warnings buggy, fixed;
-    if (!read_warnings(work_directory, ROLE_BUGGY, &buggy, error) ||
-        !read_warnings(work_directory, ROLE_FIXED, &fixed, error))
+    line_numbers faulty = {0};
+    bool ok = answer_find_lines(work_directory->problem, &faulty, error) &&
+              read_warnings(work_directory, ROLE_BUGGY, &faulty, &buggy, error) &&
+              read_warnings(work_directory, ROLE_FIXED, &faulty, &fixed, error);
+    ARRAY_FREE(&faulty);
+    if (!ok)
         return false;
+    memcpy(outcome->is_right, buggy.is_right, sizeof outcome->is_right);
     outcome->fixed_warnings = fixed.count;
     score_set(&outcome->scores[TECHNIQUE_FEEDSCOPE],
               *buggy.fitting && !*fixed.fitting ? SCORE_SOLVED : SCORE_UNSOLVED,

@@ -81,6 +81,34 @@ def test_feedscope_needs_the_right_cause_on_the_buggy_program_alone(tmp_path):
     assert "<td>1 of 4 (25%)</td><td>2 of 4 (50%)</td>" in page
 
 
+def test_the_line_and_the_fix_are_held_against_the_labels(tmp_path):
+    def assess(**labels):
+        folder = tmp_path / "Model_IMS_x"
+        write_problem(
+            folder, READS_TWICE, None, {"make.py": MAKE_DATA}, prepare="make.py", **labels
+        )
+        row = rows(tmp_path, "assess", folder, "--technique=feedscope", status=None)[folder.name]
+        return row["line_status"], row["fix_status"], row["failure"]
+
+    assert assess() == (None, None, None)
+    # The kept diagnosis is scored again whenever the labels change.
+    kept = tmp_path / "assessment/Model_IMS_x/buggy.diagnosis.json"
+    findings = [
+        {"severity": "warning", "evidence": "At my_job.py:2.", "fix": "At job.py:11: Use Vmap."},
+        {"severity": "info", "evidence": "At job.py:4.", "fix": "Use scan."},
+    ]
+    kept.write_text(json.dumps({"findings": findings}))
+    assert assess(faulty_lines=["glob, os", "marks.Loader("], fix_words=["jit", "vmap"])[:2] == (
+        1,
+        1,
+    )
+    assert assess(faulty_lines=["marks.Loader("], fix_words=["scan"])[:2] == (1, 0)
+    assert assess(faulty_lines=["glob, os", "def batches"], fix_words=["vmap"])[:2] == (0, 0)
+    totals = json.loads((tmp_path / "assessment/assessment.json").read_text())["all"]
+    assert totals["line"] == totals["fix"] == {"labelled": 1, "right": 0}
+    assert "'absent', which is on no line" in assess(faulty_lines=["absent"])[2]
+
+
 def test_a_traced_program_sees_nothing_of_its_problem_and_may_be_killed(tmp_path):
     looks = """
         import os, sys, time

@@ -16,6 +16,14 @@ def test_with_no_folder_the_shipped_problems_are_found(tmp_path):
     assert all(name.startswith(row["cause"]) for name, row in listed.items())
 
 
+def test_each_shipped_problem_has_its_lines_and_its_fix():
+    for path in ROOT.glob("problems/*/problem.json"):
+        labels, program = json.loads(path.read_text()), (path.parent / "buggy.py").read_text()
+        assert labels["fix_words"], path
+        assert labels["faulty_lines"], path
+        assert [part for part in labels["faulty_lines"] if part not in program] == [], path
+
+
 def test_pairs_are_told_by_their_names_in_folders_grouped_by_version(tmp_path):
     for folder, names in {
         "tf2.5/API_NUE_1": "buggy1 fixed1 buggy2 fixed2 tf_xla2 profile/buggy1_profile",

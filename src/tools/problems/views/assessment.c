@@ -6,13 +6,17 @@ const char *const TECHNIQUE_HEADINGS[] = {"Profiler", "XLA", "Docs", "feedscope"
 
 const char ASSESSMENT_LEGEND[] =
     "1 is solved or partly solved, 0 is not solved, and -1 is not applied. A total is the problems "
-    "solved, of those that the technique was applied to; feedscope's is of all problems. The "
-    "documentation's status is model-labelled, and the others are measured.";
+    "solved, of those that the technique was applied to; feedscope's is of all problems, and "
+    "goes by the root cause. Line and Fix say whether a warning of feedscope's names a faulty line "
+    "and a fix that works. The documentation's status and those lines and fixes are "
+    "model-labelled, and the rest is measured.";
 
 #define SCORE_OF(technique) outcome->scores[TECHNIQUE_##technique]
 #define STATUS_CELL(technique) CELL_IF(SCORE_OF(technique).is_known, ID, SCORE_OF(technique).status)
 #define WORDS_CELL(text) TEXT_CELL(*(text) ? (text) : NULL)
 #define IS_DIAGNOSED (SCORE_OF(FEEDSCOPE).is_known && SCORE_OF(FEEDSCOPE).status >= 0)
+#define ANSWER_CELL(part) \
+    CELL_IF(IS_DIAGNOSED &&problem_is_labelled(problem, part), ID, outcome->is_right[part])
 
 // clang-format off
 #define SCORE_COLUMNS(X) \
@@ -24,6 +28,8 @@ const char ASSESSMENT_LEGEND[] =
     X("xla_status",         "XLA",               3,  STATUS_CELL(XLA)) \
     X("doc_status",         "Docs",              4,  STATUS_CELL(DOC)) \
     X("feedscope_status",   "feedscope",         9,  STATUS_CELL(FEEDSCOPE)) \
+    X("line_status",        "Line",              4,  ANSWER_CELL(ANSWER_LINE)) \
+    X("fix_status",         "Fix",               3,  ANSWER_CELL(ANSWER_FIX)) \
     X("fixed_warnings",     "Warnings on fixed", 17, CELL_IF(IS_DIAGNOSED, COUNT, outcome->fixed_warnings)) \
     X("reproduction",       "Symptom",           0,  TEXT_CELL(CONTRAST_VERDICT_NAMES[outcome->reproduction.verdict])) \
     X("results",            NULL,                0,  TEXT_CELL(AGREEMENT_NAMES[outcome->results])) \
@@ -49,14 +55,15 @@ static struct units part_of(size_t part, size_t all, bool with_share)
 
 struct units assessment_total_cell(const struct assessment_total *total, int column)
 {
-    const int technique = column - 2;
+    static const char *const LAST_HEADINGS[] = {"Fixed, no warning", "Line", "Fix"};
+    const int technique = column - 2, last = technique - TECHNIQUE_COUNT;
     struct units shown;
     if (!total || column == 0) {
         snprintf(shown.text, sizeof shown.text, "%s",
-                 total                         ? total->name
-                 : column < 2                  ? (column ? "Problems" : "Cause")
-                 : technique < TECHNIQUE_COUNT ? TECHNIQUE_HEADINGS[technique]
-                                               : "Fixed, no warning");
+                 total        ? total->name
+                 : column < 2 ? (column ? "Problems" : "Cause")
+                 : last < 0   ? TECHNIQUE_HEADINGS[technique]
+                              : LAST_HEADINGS[last]);
         return shown;
     }
     if (column == 1)
@@ -64,9 +71,11 @@ struct units assessment_total_cell(const struct assessment_total *total, int col
     if (technique < TECHNIQUE_FEEDSCOPE)
         return part_of(total->solved[technique], total->applied[technique], false);
     /* A problem that could not be diagnosed counts against feedscope. */
-    size_t all = total->applied[TECHNIQUE_FEEDSCOPE] > 0 ? total->problems : 0;
-    return part_of(technique == TECHNIQUE_FEEDSCOPE ? total->solved[technique] : total->quiet, all,
-                   true);
+    bool is_applied = total->applied[TECHNIQUE_FEEDSCOPE] > 0;
+    if (last > 0)
+        return part_of(total->right[last - 1], is_applied ? total->labelled[last - 1] : 0, true);
+    return part_of(last < 0 ? total->solved[technique] : total->quiet,
+                   is_applied ? total->problems : 0, true);
 }
 
 bool assessment_shows_total(const struct assessment_total *totals, size_t index)
@@ -91,7 +100,7 @@ static void write_scores(struct table *table, const outcome_list *outcomes)
 
 static void write_total_line(FILE *out, const struct assessment_total *total)
 {
-    static const int WIDTHS[TOTAL_COLUMNS] = {-12, 10, 10, 10, 10, 17, 19};
+    static const int WIDTHS[TOTAL_COLUMNS] = {-12, 10, 10, 10, 10, 17, 19, 17, 17};
     struct column columns[TOTAL_COLUMNS];
     struct units texts[TOTAL_COLUMNS];
     struct cell cells[TOTAL_COLUMNS];
@@ -117,6 +126,13 @@ static void write_total_json(struct json *json, const char *key,
     }
     cell_write_json(json, "fixed_without_warning",
                     CELL_IF(total->applied[TECHNIQUE_FEEDSCOPE], COUNT, total->quiet));
+    for (enum answer_part part = 0; part < ANSWER_PART_COUNT; part++) {
+        json_begin_row(json, part == ANSWER_LINE ? "line" : "fix");
+        json_uint(json, "labelled", total->labelled[part]);
+        cell_write_json(json, "right",
+                        CELL_IF(total->applied[TECHNIQUE_FEEDSCOPE], COUNT, total->right[part]));
+        json_end_object(json);
+    }
     json_end_object(json);
 }
 

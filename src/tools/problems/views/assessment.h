@@ -14,8 +14,9 @@ void assessment_write_page(FILE *out, const outcome_list *outcomes);
 extern const char *const TECHNIQUE_HEADINGS[TECHNIQUE_COUNT];
 extern const char ASSESSMENT_LEGEND[];
 
-/* A name, a count, a column for each technique, and the fixed programs with no warning. */
-enum { TOTAL_COLUMNS = TECHNIQUE_COUNT + 3 };
+/* A name, a count, a column for each technique, the fixed programs with no warning, and the right
+ * lines and fixes. */
+enum { TOTAL_COLUMNS = TECHNIQUE_COUNT + 3 + ANSWER_PART_COUNT };
 
 /* With no total it gives the heading. */
 struct units assessment_total_cell(const struct assessment_total *total, int column);

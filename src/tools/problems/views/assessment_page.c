@@ -45,20 +45,26 @@ static void write_scores(FILE *out, const outcome_list *outcomes, bool of_held_o
         if (outcome->problem->is_held_out != of_held_out)
             continue;
         if (count++ == 0) {
-            fputs(of_held_out ? "<section><h2>Held out <small>written after the rules were frozen"
+            fputs(of_held_out ? "<section><h2>Held out <small>the rules were not made for these"
                                 "</small></h2>\n"
                               : "<section><h2>Problems</h2>\n",
                   out);
             fputs("<div class=\"scroll\"><table>\n<thead><tr><th>Problem</th>", out);
             for (enum technique technique = 0; technique < TECHNIQUE_COUNT; technique++)
                 fprintf(out, "<th>%s_status</th>", TECHNIQUE_NAMES[technique]);
-            fputs("</tr></thead>\n", out);
+            fputs("<th>line_status</th><th>fix_status</th></tr></thead>\n", out);
         }
         fprintf(out, "<tr><th><a href=\"#problem-%zu\">", i);
         html_write_text(out, outcome->problem->name);
         fputs("</a></th>", out);
         for (enum technique technique = 0; technique < TECHNIQUE_COUNT; technique++)
             write_status(out, "td", &outcome->scores[technique]);
+        const struct score *own = &outcome->scores[TECHNIQUE_FEEDSCOPE];
+        for (enum answer_part part = 0; part < ANSWER_PART_COUNT; part++)
+            write_status(out, "td",
+                         &(struct score){own->is_known && own->status != SCORE_NOT_APPLIED &&
+                                             problem_is_labelled(outcome->problem, part),
+                                         outcome->is_right[part]});
         fputs("</tr>\n", out);
     }
     if (count > 0)

@@ -1,0 +1,19 @@
+"""Keeps the photos of some classes."""
+
+import time
+
+import datasets
+
+
+def main() -> None:
+    datasets.disable_progress_bars()
+    photos = datasets.load_from_disk("photos", keep_in_memory=True)
+
+    start = time.perf_counter()
+    chosen = photos.filter(lambda label: label < 3, input_columns="label")
+    print(f"seconds: {time.perf_counter() - start:.4f}")
+    print("result:", len(chosen), sum(chosen["label"]))
+
+
+if __name__ == "__main__":
+    main()
