@@ -8,7 +8,7 @@ import numpy as np
 
 def main() -> None:
     keras.utils.set_random_seed(0)
-    rows = np.random.default_rng(0).standard_normal((9600, 16), dtype=np.float32)
+    rows = np.random.default_rng(0).standard_normal((4800, 16), dtype=np.float32)
     model = keras.Sequential(
         [keras.Input((16,)), keras.layers.Dense(64, activation="relu"), keras.layers.Dense(1)]
     )

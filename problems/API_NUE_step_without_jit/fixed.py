@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-STEPS = 500
+STEPS = 300
 
 
 def loss_of(weights: list[jax.Array], rows: jax.Array, wanted: jax.Array) -> jax.Array:

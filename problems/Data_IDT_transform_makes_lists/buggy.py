@@ -15,7 +15,7 @@ def scale(rows: dict[str, list[object]]) -> dict[str, object]:
 def main() -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    pixels = np.random.default_rng(0).integers(256, size=(512, 128, 128), dtype=np.uint8)
+    pixels = np.random.default_rng(0).integers(256, size=(2048, 128, 128), dtype=np.uint8)
     columns = {
         "spectrogram": datasets.Array2D((128, 128), "uint8"),
         "label": datasets.Value("int64"),
@@ -23,7 +23,7 @@ def main() -> None:
     rows = {"spectrogram": pixels, "label": pixels[:, 0, 0] % 2}
     dataset = datasets.Dataset.from_dict(rows, datasets.Features(columns)).with_transform(scale)
     network = torch.nn.Sequential(
-        torch.nn.Conv1d(128, 256, 9), torch.nn.ReLU(), torch.nn.Flatten(), torch.nn.Linear(30720, 2)
+        torch.nn.Conv1d(128, 16, 9), torch.nn.ReLU(), torch.nn.Flatten(), torch.nn.Linear(1920, 2)
     )
     optimizer = torch.optim.SGD(network.parameters(), lr=0.0001)
 

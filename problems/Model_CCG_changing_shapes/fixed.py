@@ -18,7 +18,7 @@ def score(weights: jax.Array, sequence: jax.Array, length: int) -> jax.Array:
 def main() -> None:
     random = np.random.default_rng(0)
     weights = jnp.asarray(random.normal(0, 0.2, (32, 32)), jnp.float32)
-    lengths = random.integers(8, LONGEST, size=60)
+    lengths = random.integers(8, LONGEST, size=40)
     sequences = [random.standard_normal((length, 32), dtype=np.float32) for length in lengths]
 
     start = time.perf_counter()

@@ -4,7 +4,7 @@ import time
 
 import torch
 
-EPOCHS = 12
+EPOCHS = 8
 
 
 def main() -> None:
