@@ -4,7 +4,7 @@ import time
 
 import torch
 
-STEPS = 150
+STEPS = 500
 
 
 def main() -> None:

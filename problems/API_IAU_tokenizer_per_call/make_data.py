@@ -13,6 +13,6 @@ tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
 PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[PAD]").save_pretrained("tokenizer")
 
 random.seed(0)
-texts = [" ".join(random.choices(words[2:], k=random.randint(20, 200))) for _ in range(100)]
+texts = [" ".join(random.choices(words[2:], k=random.randint(20, 200))) for _ in range(300)]
 with open("texts.json", "w") as file:
     json.dump(texts, file)

@@ -3,7 +3,7 @@
 import time
 
 import torch
-from torch.utils.data import BatchSampler, DataLoader, TensorDataset
+from torch.utils.data import BatchSampler, DataLoader, RandomSampler, TensorDataset
 
 EPOCHS = 3
 
@@ -15,7 +15,8 @@ def main() -> None:
     dataset = TensorDataset(rows, rows[:, :4].argmax(dim=1))
     network = torch.nn.Sequential(torch.nn.Linear(32, 64), torch.nn.ReLU(), torch.nn.Linear(64, 4))
     optimizer = torch.optim.SGD(network.parameters(), lr=0.1)
-    batches = BatchSampler(range(len(dataset)), batch_size=1000, drop_last=False)
+    order = RandomSampler(dataset, generator=torch.Generator().manual_seed(0))
+    batches = BatchSampler(order, batch_size=1000, drop_last=False)
     loader = DataLoader(dataset, sampler=batches, batch_size=None)
 
     start = time.perf_counter()

@@ -3,7 +3,7 @@
 import time
 
 import torch
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import DataLoader, RandomSampler, TensorDataset
 
 EPOCHS = 40
 
@@ -17,8 +17,10 @@ def main() -> None:
         torch.nn.Conv1d(1, 16, 9), torch.nn.ReLU(), torch.nn.Flatten(), torch.nn.Linear(8064, 2)
     )
     optimizer = torch.optim.SGD(network.parameters(), lr=0.001)
+    dataset = TensorDataset(signals, labels)
+    order = RandomSampler(dataset, generator=torch.Generator().manual_seed(0))
     loader = DataLoader(
-        TensorDataset(signals, labels), batch_size=32, num_workers=2, persistent_workers=True
+        dataset, batch_size=32, sampler=order, num_workers=2, persistent_workers=True
     )
 
     start = time.perf_counter()

@@ -23,7 +23,7 @@ def main() -> None:
     network = torch.nn.Sequential(
         torch.nn.Conv2d(3, 8, 5),
         torch.nn.ReLU(),
-        torch.nn.Conv2d(8, 8, 9),
+        torch.nn.Conv2d(8, 16, 3),
         torch.nn.ReLU(),
         torch.nn.AdaptiveAvgPool2d(1),
     )

@@ -18,7 +18,7 @@ def last_state(weights: jax.Array, sequence: jax.Array) -> jax.Array:
 def main() -> None:
     random = np.random.default_rng(0)
     weights = random.normal(0, 0.1, (32, 32)).astype(np.float32)
-    sequence = random.standard_normal((100, 8, 32), dtype=np.float32)
+    sequence = random.standard_normal((48, 8, 32), dtype=np.float32)
 
     start = time.perf_counter()
     state = last_state(weights, sequence).block_until_ready()

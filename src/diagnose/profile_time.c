@@ -1,5 +1,6 @@
 #include "diagnose/profile_time.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <signal.h>
 
@@ -30,7 +31,8 @@ void profile_time_add(struct profile_time *spent, const struct profile_stack *st
     spent->last_ns = MAX(spent->last_ns, stack->last_ns);
     spent->ns += stack->ns;
     spent->python_ns += stack->python_ns;
-    spent->framework_ns += stack->classes & (FRAME_TENSORFLOW | FRAME_TORCH) ? stack->ns : 0;
+    spent->framework_ns +=
+        stack->classes & (FRAME_TENSORFLOW | FRAME_TORCH | FRAME_JAX) ? stack->ns : 0;
     if (stack->ns > (spent->busiest ? spent->busiest->ns : 0))
         spent->busiest = stack;
 }
@@ -42,6 +44,19 @@ struct profile_time profile_time_of(const struct facts *facts, const struct stac
         if (is_chosen(&facts->profile->stacks.items[i], choice))
             profile_time_add(&spent, &facts->profile->stacks.items[i]);
     return spent;
+}
+
+void profile_site_calling(const struct profile_stack *stack, const char *patterns, char *site,
+                          size_t size)
+{
+    *site = '\0';
+    for (size_t i = stack->frames.count; i-- > 0;) {
+        const struct frame *frame = stack->frames.items[i];
+        if (frames_match((struct frame_list){stack->frames.items + i, 1}, patterns))
+            return;
+        if (frame->owner == OWNER_JOB)
+            snprintf(site, size, "%s:%" PRId64, frame->file, frame->line);
+    }
 }
 
 double profile_time_on_models(const struct facts *facts)

@@ -15,7 +15,7 @@ struct stack_choice {
 
 struct profile_time {
     double ns, python_ns;
-    double framework_ns; /* in TensorFlow or PyTorch */
+    double framework_ns; /* in TensorFlow, PyTorch or JAX */
     int64_t first_ns, last_ns;
     const struct profile_stack *busiest; /* NULL if `ns` is 0 */
 };
@@ -72,6 +72,10 @@ void finding_blame_memory(const struct facts *facts, struct finding *finding);
 struct profile_time
 profile_time_on_elements(const struct facts *facts);          /* in Python's loops over them */
 double profile_time_on_tiny_files(const struct facts *facts); /* in the readers' own overhead */
+double profile_time_in_slow_loop_calls(const struct facts *facts);
+/* The job's line that called the outermost frame that matches, or else its innermost line. */
+void profile_site_calling(const struct profile_stack *stack, const char *patterns, char *site,
+                          size_t size);
 bool library_is_slow_in(const struct facts *facts, const struct profile_stack *stack);
 bool model_is_heavy(const struct facts *facts); /* its arithmetic outweighs a step's fixed cost */
 bool model_is_tiny(const struct facts *facts);  /* its arithmetic is nothing beside that */

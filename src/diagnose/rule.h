@@ -53,6 +53,7 @@
     X("per-element-map",        rule_per_element_map,      CODE, "API_IAU",    "A cheap map runs on single elements") \
     X("python-in-pipeline",     rule_python_in_pipeline,   CODE, "API_NUE",    "TensorFlow waits for Python") \
     X("graph-loop",             rule_graph_loop,           CODE, "API_NUE",    "A graph takes one element at a time") \
+    X("slow-call",              rule_slow_call,            CODE, "API_IAU",    "A library is called in a slow way") \
     X("no-prefetch",            rule_no_prefetch,          WAIT, "Data_IDT",   "Loading and training take turns") \
     X("serial-reader",          rule_serial_reader,        WAIT, "API_IAU",    "One worker does all the loading") \
     X("oversized-images",       rule_oversized_images,     CODE, "Data_IDI",   "Images are far larger than they are used") \

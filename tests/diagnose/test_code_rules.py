@@ -131,3 +131,12 @@ def test_the_job_has_no_thread_of_feedscopes_and_its_samples_outlive_the_job(job
     assert result.stdout == "1\n"
     first = feedscope_json("diagnose", job.trace)["hot_lines"][0]
     assert (first["site"], first["calls"]) == (f"{job.directory}/train.py:3", "time: sleep")
+
+
+def test_compiling_for_each_shape_of_a_models_weights_is_no_retracing(job):
+    def compiling(name):
+        traces = [["trace", {"ns": 10**10, "name": name, "site": "a.py:1"}]] * 6
+        return diagnose(job, [*traces, stack("jax.compiler.compile_or_get_cached @")])
+
+    assert compiling("jit(_normal)") == {}
+    assert compiling("f") == {"retracing": "Model_CCG"}

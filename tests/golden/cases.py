@@ -145,7 +145,7 @@ def code_fault(library, job, causes, runs_out=False, setup="", status=0, record=
 
 
 def problem(name, id, setup=""):
-    """One of the quick problems that `feedscope problems assess` scores, and its fix."""
+    """One of the problems that `feedscope problems assess` scores, and its fix."""
     buggy, fixed = (
         setup + record(python(f"problems/{name}/{program}.py")) for program in ("buggy", "fixed")
     )
@@ -153,6 +153,19 @@ def problem(name, id, setup=""):
     return [
         Case(name, buggy, findings=(Finding(id, root_cause=cause),)),
         Case(f"{name}_fixed", fixed, is_healthy=True),
+    ]
+
+
+def hint(name, id, fix, prepares=False, absent=()):
+    """A problem whose fix must have these words, and whose fixed program lacks that warning."""
+    setup = python(f"problems/{name}/make_data.py") + " && " if prepares else ""
+    buggy, fixed = (
+        setup + record(python(f"problems/{name}/{program}.py")) for program in ("buggy", "fixed")
+    )
+    case = partial(Case, questions=("diagnose",))
+    return [
+        case(name, buggy, findings=(Finding(id, fix),), absent=absent),
+        case(f"{name}_fixed", fixed, no_warning_of=(id,)),
     ]
 
 
@@ -370,6 +383,20 @@ CODE_FAULTS = [
     ),
     *code_fault("numpy", "whole_dataset", {"all-at-once": "API_NUB"}, runs_out=True),
     *code_fault("numpy", "python_protobuf", {"slow-library": "Library_LB"}),
+    *hint(
+        "API_IAU_collect_each_step", "slow-call", "buggy.py:28: Remove gc", absent=("python-loop",)
+    ),
+    *hint("API_IAU_anomaly_detection", "slow-call", "Turn anomaly detection off"),
+    *hint("API_IAU_tokenizer_per_call", "slow-call", "load it once", prepares=True),
+    *hint("API_IAU_filter_decodes_images", "slow-call", "input_columns", prepares=True),
+    *hint("API_IAU_update_copies_buffer", "slow-call", "donate_argnums"),
+    *hint("API_NUB_map_per_row", "slow-call", "batched=True", prepares=True),
+    *hint("API_NUB_rows_by_index", "slow-call", "dataset.iter(", absent=("python-loop",)),
+    *hint("Data_IDP_iloc_per_sample", "slow-call", "to_numpy"),
+    *hint("Model_CCG_changing_shapes", "retracing", "buggy.py:27: Pad the inputs"),
+    *hint("Model_CCG_jit_in_loop", "retracing", "Apply jax.jit once"),
+    *hint("API_NUE_step_without_jit", "eager-training", "jax.jit", absent=("python-loop",)),
+    *hint("API_NUE_loop_in_loss", "unrolled-loop", "buggy.py:14:", absent=("growing-memory",)),
     *problem("API_NUE_confusion_loop", "python-loop"),
     *problem("Model_CCG_python_scalar_retrace", "retracing"),
     *problem(

@@ -86,12 +86,14 @@ ADAPTERS = {
 # What looks at the job's code: a library's module, and the probe's module and function for it.
 CODE_HOOKS = {
     **dict.fromkeys(
-        ("numpy", "pandas", "h5py", "PIL", "google.protobuf", "tensorflow", "keras"),
+        ("numpy", "pandas", "h5py", "PIL", "google.protobuf", "tensorflow", "keras", "jax"),
         ("hints.libraries", "note"),
     ),
     "torch": ("hints.torch_modules", "hook"),
     "torch._dynamo.eval_frame": ("hints.torch_modules", "hook_compiler"),
     "torch.cuda": ("device", "start"),
+    "jax._src.interpreters.pxla": ("hints.jax_compiling", "hook_lowering"),
+    "jax._src.compiler": ("hints.jax_compiling", "hook_compiler"),
     "PIL.Image": ("hints.layers", "hook_pillow"),
     "tensorflow.python.framework.func_graph": ("hints.tf_tracing", "hook_functions"),
     "tensorflow.python.framework.constant_op": ("hints.calls", "hook_conversions"),

@@ -72,6 +72,8 @@ static const struct {
      ""},
     {FRAME_TENSORFLOW, "tensorflow.* keras.*", "tensorflow.*"},
     {FRAME_TORCH, "torch.*", "torch.*"},
+    {FRAME_JAX, "jax.* jaxlib.*", ""},
+    {FRAME_COMPILING, "jax.compiler.* jax.mlir.* jax.pxla.* jaxlib.*_ops_gen.*", ""},
     {FRAME_PIXELS, "PIL.*.getpixel PIL.*.putpixel", ""},
     {FRAME_WHOLE_IMAGE,
      "PIL.Image.filter PIL.Image.rotate PIL.Image.transform PIL.Image.transpose PIL.Image.blend "

@@ -25,6 +25,8 @@ static bool is_landmark(const struct frame *frame)
         "_call_impl",
         "gradient",
         "backward",
+        "format_stack",
+        "decode_example",
     };
     for (size_t i = 0; i < COUNT_OF(LANDMARKS); i++)
         if (strcmp(frame_bare_name(frame), LANDMARKS[i]) == 0)

@@ -98,3 +98,18 @@ def test_the_line_that_ran_out_of_memory_is_captured(measures):
     (own,) = having(last["frames"], owner=JOB)
     assert f"{own['file']}:{own['line']}" == site("# too large")
     assert last["frames"][0]["function"] == "ones"
+
+
+def test_each_program_that_jax_compiles_is_captured(job):
+    (job.directory / "job.py").write_text(
+        "import jax, numpy\n"
+        "def double(rows): return rows + rows\n"
+        "for count in (2, 3, 2): jax.jit(double)(numpy.ones((count, 5), 'float32'))\n"
+    )
+    job.record(sys.executable, "job.py", timeout=600)
+    found = profile_records_of(job)
+    assert found["probe_error"] == []
+    assert [(row["name"], row["arguments"], row["nodes"]) for row in found["graph_trace"]] == [
+        ("jit(double)", f"Array[{count},5]", 1) for count in (2, 3)
+    ]
+    assert all(row["site"].endswith("job.py:3") for row in found["graph_trace"])

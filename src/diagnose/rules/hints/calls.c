@@ -1,9 +1,25 @@
 /* Findings on many small calls, where one large one would do. */
 #include "diagnose/profile_time.h"
 
-#define FRAMES_OF_SETUP (FRAME_TRACING | FRAME_MAKING_MODEL | FRAME_MAKING_NODES)
+#include <limits.h>
+
+#define FRAMES_OF_SETUP (FRAME_TRACING | FRAME_MAKING_MODEL | FRAME_MAKING_NODES | FRAME_COMPILING)
 
 enum { SMALL_BATCH = 8, LEAST_STEPS = 200, LEAST_PREDICTS = 10, QUICK_STEP_NS = 20 * NS_PER_MS };
+
+/* Whether JAX differentiates from Python: the outermost of its transformations is not one that
+ * compiles. */
+static bool is_eager_jax_gradient(const struct profile_stack *stack)
+{
+    for (size_t i = stack->frames.count; i-- > 0 && (stack->classes & FRAME_JAX);) {
+        struct frame_list frame = {stack->frames.items + i, 1};
+        if (frames_match(frame, "jax.api.*grad_f*"))
+            return true;
+        if (frames_match(frame, "jax.pjit.* jax.loops.* jax.pmap.*"))
+            return false;
+    }
+    return false;
+}
 
 /* A loop that writes files or sleeps is making data or waiting, which no op does faster. */
 static bool is_element_work(const struct facts *facts, const struct profile_stack *stack)
@@ -14,7 +30,7 @@ static bool is_element_work(const struct facts *facts, const struct profile_stac
     bool is_pixel = stack->classes & FRAME_PIXELS;
     /* Under a model, only what the job's own code does between the layers counts. */
     if (stack->is_side || (stack->classes & others) || library_is_slow_in(facts, stack) ||
-        (!is_pixel && (stack->classes & FRAMES_OF_READING)) ||
+        is_eager_jax_gradient(stack) || (!is_pixel && (stack->classes & FRAMES_OF_READING)) ||
         ((stack->classes & FRAMES_OF_MODEL) && (stack->called_classes & FRAMES_OF_MODEL)))
         return false;
     if (stack->classes & FRAME_MAPPING)
@@ -24,12 +40,21 @@ static bool is_element_work(const struct facts *facts, const struct profile_stac
 
 struct profile_time profile_time_on_elements(const struct facts *facts)
 {
-    struct profile_time profile_time = {0};
+    enum { LEAST_SAMPLES = 3 };
+    struct profile_time spent = {0};
+    int64_t samples = 0;
     /* A program with none of the libraries, such as a launcher, has no arrays to work on. */
-    for (size_t i = 0; i < facts->profile->stacks.count && facts->profile->libraries.count; i++)
-        if (is_element_work(facts, &facts->profile->stacks.items[i]))
-            profile_time_add(&profile_time, &facts->profile->stacks.items[i]);
-    return profile_time;
+    for (size_t i = 0; i < facts->profile->stacks.count && facts->profile->libraries.count; i++) {
+        if (is_element_work(facts, &facts->profile->stacks.items[i])) {
+            profile_time_add(&spent, &facts->profile->stacks.items[i]);
+            samples += facts->profile->stacks.items[i].samples;
+        }
+    }
+    /* The first sample after the imports may stand for a large part of a second. */
+    bool is_chance = samples < LEAST_SAMPLES && spent.ns < NS_PER_SECOND;
+    return is_chance || profile_time_in_slow_loop_calls(facts) >= spent.ns / 2
+               ? (struct profile_time){0}
+               : spent;
 }
 
 bool rule_python_loop(const struct facts *facts, struct finding *finding)
@@ -55,6 +80,9 @@ bool rule_python_loop(const struct facts *facts, struct finding *finding)
                        ? "Replace the loop with ops on whole tensors: a reduction with an axis, "
                          "broadcasting, tf.gather, tf.where or tf.one_hot. If it must stay, put it "
                          "in a tf.function."
+                   : stack->classes & FRAME_JAX
+                       ? "Replace the loop with operations on whole arrays, or with jax.vmap. If "
+                         "each turn needs the last, use jax.lax.scan under jax.jit."
                        : "Replace the loop with operations on whole arrays: a reduction with an "
                          "axis, broadcasting, or indexing with an array.");
     return finding_cost_of_code(facts, finding, profile_time_overhead_ns(dispatch));
@@ -108,13 +136,34 @@ bool rule_graph_loop(const struct facts *facts, struct finding *finding)
     return is_found;
 }
 
+static bool find_step_without_jit(const struct facts *facts, struct finding *finding)
+{
+    struct profile_time steps = {0};
+    for (size_t i = 0; i < facts->profile->stacks.count; i++) {
+        const struct profile_stack *stack = &facts->profile->stacks.items[i];
+        if (!stack->is_side && stack->loops > 0 && !(stack->classes & FRAME_COMPILING) &&
+            is_eager_jax_gradient(stack))
+            profile_time_add(&steps, stack);
+    }
+    if (!profile_time_is_overhead(steps) || !profile_time_recurs(facts, steps))
+        return false;
+    char site[PATH_MAX + 32];
+    profile_site_calling(steps.busiest, "jax.api.*grad_f*", site, sizeof site);
+    EVIDENCE(finding,
+             "Gradients were computed op by op for %s, %s of the work, and the interpreter was "
+             "busy for %s of that.",
+             TIME(steps.ns), WORK_SHARE(facts, steps.ns), SHARE(steps.python_ns, steps.ns));
+    finding_fix_at(finding, site, "Put the whole step in a function under jax.jit.");
+    return finding_cost_with_doubt(facts, finding, profile_time_overhead_ns(steps));
+}
+
 bool rule_eager_training(const struct facts *facts, struct finding *finding)
 {
     struct stack_choice eager = {.any = FRAME_GRADIENTS,
                                  .all = FRAME_TENSORFLOW,
                                  .none = FRAMES_OF_SETUP | FRAME_GRAPH_CALL | FRAME_TORCH};
     if (profile_time_of(facts, &eager).ns == 0)
-        return false;
+        return find_step_without_jit(facts, finding);
     eager.any |= FRAME_LAYER_CALL;
     struct profile_time steps = profile_time_of(facts, &eager);
     if (!profile_time_is_overhead(steps))

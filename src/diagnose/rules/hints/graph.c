@@ -1,14 +1,34 @@
 /* Findings on how graphs are built and kept. */
 #include "diagnose/profile_time.h"
 
+#include "base/path.h"
+
 enum { LEAST_TRACES = 5, LEAST_RISES = 5, LEAST_UNROLLED_NODES = 1000 };
 
 /* A new graph is also optimised and instantiated at its first call, outside the timed tracing. */
 #define FIRST_CALL_FACTOR 3
 #define LEAK_BYTES (64.0 * MIB)
 
+static bool is_jax_program(const struct profile_trace *trace)
+{
+    return text_starts_with(trace->name, "jit(");
+}
+
+/* Making a model's weights compiles an operation for each of their shapes, and that ends. */
+static bool keeps_compiling(const struct facts *facts, const struct profile_trace *trace)
+{
+    return profile_time_recurs(
+        facts, PROFILE_TIME(facts, .any = FRAME_COMPILING, .site = trace->site, .in_loop = true));
+}
+
 static const char *retracing_fix(const struct profile_trace *trace)
 {
+    if (is_jax_program(trace))
+        return *trace->other_arguments
+                   ? "Pad the inputs to a few fixed shapes, since each new shape is compiled anew."
+                   : "Apply jax.jit once, outside the loop, to a function that is defined once and "
+                     "holds any scan. Pass what changes as ordinary arguments, and not static "
+                     "ones.";
     if (*trace->other_arguments)
         return "Give the function an input_signature with None for the sizes that vary, or pad the "
                "inputs to a few shapes.";
@@ -33,7 +53,8 @@ bool rule_retracing(const struct facts *facts, struct finding *finding)
     double repeated_ns = 0;
     for (size_t i = 0; i < facts->profile->traces.count; i++) {
         const struct profile_trace *trace = &facts->profile->traces.items[i];
-        if (trace->count < LEAST_TRACES || trace->is_for_dataset)
+        if (trace->count < LEAST_TRACES || trace->is_for_dataset ||
+            (is_jax_program(trace) && !keeps_compiling(facts, trace)))
             continue;
         repeated_ns += trace->ns * (1 - 1 / (double)trace->count);
         worst = !worst || trace->ns > worst->ns ? trace : worst;
@@ -42,13 +63,13 @@ bool rule_retracing(const struct facts *facts, struct finding *finding)
         return false;
     double calls_ns = PROFILE_TIME(facts, .any = FRAMES_OF_MODEL | FRAME_TRACING).ns;
     double lost_ns = MAX(repeated_ns, MIN(repeated_ns * FIRST_CALL_FACTOR, calls_ns));
-    EVIDENCE(
-        finding,
-        "%.100s was traced %s, which took %s before any of those graphs ran.%s%.300s%s%.300s%s",
-        worst->name, COUNT(worst->count, "time"), TIME(worst->ns),
-        *worst->first_arguments ? " Its arguments were (" : "", worst->first_arguments,
-        *worst->other_arguments ? "), and later (" : "", worst->other_arguments,
-        *worst->first_arguments ? ")." : "");
+    EVIDENCE(finding,
+             "%.100s was %s %s, which took %s before any of those graphs ran.%s%.300s%s%.300s%s",
+             worst->name, is_jax_program(worst) ? "compiled" : "traced",
+             COUNT(worst->count, "time"), TIME(worst->ns),
+             *worst->first_arguments ? " Its arguments were (" : "", worst->first_arguments,
+             *worst->other_arguments ? "), and later (" : "", worst->other_arguments,
+             *worst->first_arguments ? ")." : "");
     finding_fix_at(finding, worst->site, retracing_fix(worst));
     return finding_cost_of_code(facts, finding, lost_ns) && excuse_search(facts, finding);
 }
@@ -79,30 +100,49 @@ bool rule_growing_graph(const struct facts *facts, struct finding *finding)
     return finding_cost_with_doubt(facts, finding, making.ns);
 }
 
+/* Keras calls a loss, a metric or a layer as it is written, so its loop is in the job's own frame.
+ * A loop that calls layers is the model's structure. */
+static bool loops_over_operations(const struct profile_stack *stack)
+{
+    if (stack->frames.called_count == stack->frames.count)
+        return false;
+    return stack->frames.items[stack->frames.called_count]->loops > 0 &&
+           !(stack->called_classes & (FRAME_TRACING | FRAMES_OF_MODEL));
+}
+
 bool rule_unrolled_loop(const struct facts *facts, struct finding *finding)
 {
     const struct profile_trace *largest = NULL;
     for (size_t i = 0; i < facts->profile->traces.count; i++)
-        if (!largest || facts->profile->traces.items[i].most_nodes > largest->most_nodes)
+        if (!is_jax_program(&facts->profile->traces.items[i]) &&
+            (!largest || facts->profile->traces.items[i].most_nodes > largest->most_nodes))
             largest = &facts->profile->traces.items[i];
     if (!largest || largest->most_nodes < LEAST_UNROLLED_NODES)
         return false;
-    struct profile_time unrolling = {0};
+    struct profile_time converted = {0}, plain = {0};
     for (size_t i = 0; i < facts->profile->stacks.count; i++) {
         const struct profile_stack *stack = &facts->profile->stacks.items[i];
+        if (!(stack->classes & FRAME_TRACING) || (stack->classes & FRAME_MAKING_MODEL))
+            continue;
         /* AutoGraph runs a loop over Python values in these. */
-        if ((stack->classes & FRAME_TRACING) && !(stack->classes & FRAME_MAKING_MODEL) &&
-            frames_match(stack->frames, "*._py_for_stmt *._py_while_stmt"))
-            profile_time_add(&unrolling, stack);
+        if (frames_match(stack->frames, "*._py_for_stmt *._py_while_stmt"))
+            profile_time_add(&converted, stack);
+        else if (loops_over_operations(stack))
+            profile_time_add(&plain, stack);
     }
-    if (!unrolling.busiest || unrolling.ns < largest->ns / 5)
+    /* The gradients of an unrolled loop take about twice as long to trace as the loop. */
+    bool is_plain = plain.ns > converted.ns;
+    if (MAX(converted.ns, plain.ns) <= largest->ns / (largest->updates_variables ? 10 : 5))
         return false;
     EVIDENCE(finding,
              "Tracing %.100s took %s and made a graph of %s, because a Python loop adds its body "
              "to the graph once per iteration.",
              largest->name, TIME(largest->ns), COUNT(largest->most_nodes, "node"));
-    finding_fix_at(finding, largest->site,
-                   "In the function that is called here, loop over tf.range or a dataset, so that "
+    finding_fix_at(
+        finding, is_plain ? plain.busiest->loop : largest->site,
+        is_plain ? "Replace this loop with ops on the whole batch: a reduction with an "
+                   "axis, broadcasting or tf.where."
+                 : "In the function that is called here, loop over tf.range or a dataset, so that "
                    "the body is traced once, or move the loop out of it.");
     return finding_cost_with_doubt(facts, finding, largest->ns);
 }

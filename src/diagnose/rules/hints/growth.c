@@ -73,10 +73,12 @@ static void judge_room_left(const struct facts *facts, struct finding *finding, 
 bool rule_growing_memory(const struct facts *facts, struct finding *finding)
 {
     double rise = memory_steady_rise(facts);
+    /* A graph takes memory as it is built, which the rules on graphs explain. */
+    bool is_building = PROFILE_TIME(facts, .any = FRAME_TRACING).ns >= facts->profile->work_ns / 3;
     bool repeats = PROFILE_TIME(facts, .in_loop = true).ns >= facts->profile->work_ns / 2 ||
                    facts->loop->steps >= (int64_t)LEAST_STEPS_IN_PART * GROWTH_PARTS;
     if (rise < MAX(LEAK_BYTES, facts->job->growth.memory.start_bytes / 10) ||
-        !is_computing(facts) || !repeats || find_buffer(facts))
+        !is_computing(facts) || is_building || !repeats || find_buffer(facts))
         return false;
     double rate =
         rise * (double)GROWTH_PARTS / (GROWTH_PARTS - 2) / (facts->profile->work_ns / 1e9);

@@ -189,6 +189,11 @@ bool rule_oversized_layer(const struct facts *facts, struct finding *finding)
                   : is(layer, "embedding")
                       ? "Size the table for the vocabulary that is used, or give it fewer columns."
                       : "Try fewer units or filters, and check that accuracy holds.");
+    if (layer && is(layer, "embedding") &&
+        PROFILE_TIME(facts, .all = FRAME_TORCH | FRAME_GRADIENTS).ns > 0)
+        finding_add_to_fix(finding,
+                           "If it needs all its rows, pass sparse=True to it, and train it "
+                           "with SGD or SparseAdam.");
     return layer != NULL;
 }
 
