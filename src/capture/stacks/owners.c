@@ -22,7 +22,7 @@ static const char LAUNCHERS[] =
     "jupyter_core papermill pip poetry pipenv ";
 static const char WRAPPERS[] = " error_handler op_dispatch_handler wrapper wrapped new_func "
                                "decorated converted_call _call_unconverted _wrapped_call_impl "
-                               "decorate_context ";
+                               "decorate_context reraise_with_filtered_traceback ";
 
 /* `list` has a space on each side of each word. */
 static bool is_among(const char *list, const char *word, size_t length)

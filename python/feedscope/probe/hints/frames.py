@@ -12,6 +12,7 @@ WRAPPERS = frozenset(
     {
         *("error_handler", "op_dispatch_handler", "wrapper", "wrapped", "new_func", "decorated"),
         *("converted_call", "_call_unconverted", "_wrapped_call_impl", "decorate_context"),
+        "reraise_with_filtered_traceback",
     }
 )
 
