@@ -1,4 +1,4 @@
-"""DFTracer's files. Those in tests/traces/dftracer are real, and job.py there says what happened."""
+"""DFTracer's files. Those in tests/traces/dftracer are real, and job.py there was their job."""
 
 import gzip
 import json

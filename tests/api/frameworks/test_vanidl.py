@@ -13,7 +13,6 @@ import pandas as pd
 import pytest
 
 from binding import made_up_trace, package, public_log
-from harness import ROOT
 
 VaniDL = importlib.import_module("feedscope.vanidl").VaniDL
 

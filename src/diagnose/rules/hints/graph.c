@@ -131,7 +131,7 @@ bool rule_unrolled_loop(const struct facts *facts, struct finding *finding)
             profile_time_add(&plain, stack);
     }
     /* The gradients of an unrolled loop take about twice as long to trace as the loop. */
-    bool is_plain = plain.ns > converted.ns;
+    bool is_plain = plain.busiest && plain.ns > converted.ns;
     if (MAX(converted.ns, plain.ns) <= largest->ns / (largest->updates_variables ? 10 : 5))
         return false;
     EVIDENCE(finding,
