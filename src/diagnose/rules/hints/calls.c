@@ -40,7 +40,7 @@ static bool is_element_work(const struct facts *facts, const struct profile_stac
 
 struct profile_time profile_time_on_elements(const struct facts *facts)
 {
-    enum { LEAST_SAMPLES = 3 };
+    enum { FEWEST_STACKS = 3 };
     struct profile_time spent = {0};
     int64_t samples = 0;
     /* A program with none of the libraries, such as a launcher, has no arrays to work on. */
@@ -51,7 +51,7 @@ struct profile_time profile_time_on_elements(const struct facts *facts)
         }
     }
     /* The first sample after the imports may stand for a large part of a second. */
-    bool is_chance = samples < LEAST_SAMPLES && spent.ns < NS_PER_SECOND;
+    bool is_chance = samples < FEWEST_STACKS && spent.ns < NS_PER_SECOND;
     return is_chance || profile_time_in_slow_loop_calls(facts) >= spent.ns / 2
                ? (struct profile_time){0}
                : spent;
