@@ -12,6 +12,7 @@ EVENTS = 100_000_000
 FILES = 1250 * RANKS
 MB = 1_000_000
 TARGET_MB = 512
+TARGET_SECONDS = 10
 
 if __name__ == "__main__":
     trace = SCRATCH / "ranks.trace"
@@ -29,5 +30,10 @@ if __name__ == "__main__":
         result.peak_bytes < TARGET_MB * MB,
     )
     result = run([FEEDSCOPE, "diagnose", trace])
-    report("`diagnose` of that trace", f"{result.peak_bytes / MB:.0f} MB, {result.seconds:.0f} s")
+    report(
+        "`diagnose` of that trace",
+        f"{result.peak_bytes / MB:.0f} MB, {result.seconds:.1f} s, {result.cpu_seconds:.1f} s CPU",
+        f"{TARGET_MB} MB, {TARGET_SECONDS} s",
+        result.peak_bytes < TARGET_MB * MB and result.seconds < TARGET_SECONDS,
+    )
     shutil.rmtree(trace)

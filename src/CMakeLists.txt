@@ -8,7 +8,7 @@ list(FILTER sources EXCLUDE REGEX "^(${built_apart})/")
 add_library(feedscope_core STATIC ${sources})
 target_link_libraries(feedscope_core PUBLIC feedscope_base feedscope_content ${CMAKE_DL_LIBS})
 
-foreach(folder base content render trace marks formats import capture/preload/injected
+foreach(folder base content render trace marks formats import status capture/preload/injected
                capture/ptrace capture/bpf report tools/bench tools/problems api cli)
   add_subdirectory(${folder})
 endforeach()

@@ -21,6 +21,9 @@ target_link_libraries(slow_fs PRIVATE PkgConfig::FUSE)
 add_executable(made_up_trace support/made_up_trace.c)
 target_link_libraries(made_up_trace PRIVATE feedscope_core)
 
+add_executable(made_up_job support/made_up_job.c)
+target_link_libraries(made_up_job PRIVATE feedscope_core)
+
 add_executable(damage_log support/damage_log.c)
 target_link_libraries(damage_log PRIVATE feedscope_api sanitizers)
 

@@ -3,6 +3,7 @@
  *
  * Eight ranks share a host. Each has four workers, which open, read and close files of 110 KB. In
  * each epoch the files are dealt to the ranks anew, and each rank makes a step for every 32. */
+#include "analysis/sums/job_sums.h"
 #include "base/clock.h"
 #include "base/map.h"
 #include "trace/columns.h"
@@ -21,7 +22,9 @@ static const uint64_t STRIDE = 2654435761;
 struct rank {
     struct trace_writer *writer;
     int64_t number, pid;
-    struct map ids; /* plus one, of the files that its trace has named */
+    struct map ids;        /* plus one, of the files that its trace has named */
+    ARRAY(uint64_t) files; /* by those ids */
+    char path[64];
 };
 
 #define ADD(constant, member, ...) \
@@ -30,17 +33,27 @@ struct rank {
 #define MARK(kind, start_ns, end_ns, ...) \
     ADD(MARK, mark, kind, start_ns, end_ns, rank->pid, rank->pid, rank->number, 1, __VA_ARGS__)
 
+static const char *find_path(void *context, uint32_t id)
+{
+    struct rank *rank = context;
+    uint64_t file = rank->files.items[id];
+    snprintf(rank->path, sizeof rank->path, "/data/train/n%04u/%08u.JPEG", (unsigned)(file % 1000),
+             (unsigned)file);
+    return rank->path;
+}
+
 static void read_file(struct rank *rank, uint64_t file, int64_t turn)
 {
     uint64_t *id = map_insert(&rank->ids, file);
     if (!id)
         abort();
     if (!*id) {
-        char path[64];
-        snprintf(path, sizeof path, "/data/train/n%04u/%08u.JPEG", (unsigned)(file % 1000),
-                 (unsigned)file);
         *id = rank->ids.count;
-        ADD(FILE, file, (int64_t)*id - 1, FILE_USED | FILE_READ, FILE_BYTES, path);
+        if (!ARRAY_EXTEND(&rank->files, *id))
+            abort();
+        rank->files.items[*id - 1] = file;
+        ADD(FILE, file, (int64_t)*id - 1, FILE_USED | FILE_READ, FILE_BYTES,
+            find_path(rank, (uint32_t)*id - 1));
     }
     static const uint8_t CALLS[CALLS_PER_FILE] = {CALL_OPEN, CALL_READ, CALL_CLOSE};
     for (int64_t i = 0; i < CALLS_PER_FILE; i++) {
@@ -77,13 +90,14 @@ static void train(struct rank *rank, int64_t ranks, int64_t files, int64_t turns
     for (int64_t turn = 0; turn < turns; turn++) {
         int64_t now_ns = turn * FILE_NS;
         if (turn % share == 0)
-            MARK(MARK_PASS_BEGIN, now_ns, now_ns, 0);
+            MARK(MARK_PASS_BEGIN, now_ns, now_ns, 0, "", "");
         uint64_t place = (uint64_t)(turn % share * ranks + rank->number + turn / share * 7919);
         read_file(rank, place * STRIDE % (uint64_t)files, turn);
         if (turn % BATCH == 0)
-            MARK(MARK_STEP, now_ns, now_ns + FILE_NS / 2, FILE_NS / 2);
+            ADD(BATCH, batch, {now_ns, rank->pid, rank->pid, rank->number}, 1, now_ns + FILE_NS / 2,
+                FILE_NS / 2);
         if (turn % share == share - 1)
-            MARK(MARK_PASS_END, now_ns + FILE_NS, now_ns + FILE_NS, 1);
+            MARK(MARK_PASS_END, now_ns + FILE_NS, now_ns + FILE_NS, 1, "", "");
         trace_writer_advance(rank->writer, now_ns);
     }
 }
@@ -104,12 +118,17 @@ int main(int count, char **words)
         int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
         struct rank rank = {trace_writer_open(descriptor, header, UINT64_MAX, &error), number,
                             1000 + number % RANKS_PER_HOST * 10};
-        if (!rank.writer)
-            return 1;
+        struct job_sums *sums = job_sums_new((struct path_finder){find_path, &rank});
+        if (!rank.writer || !sums)
+            abort();
+        trace_writer_summarise(rank.writer, &sums->summariser, ranks);
         train(&rank, ranks, files, turns);
+        bool ok = trace_writer_close(rank.writer,
+                                     &(struct end_record){turns * FILE_NS, 0, NOT_KNOWN}, &error);
+        job_sums_free(sums);
         map_free(&rank.ids);
-        if (!trace_writer_close(rank.writer, &(struct end_record){turns * FILE_NS, 0, NOT_KNOWN},
-                                &error))
+        ARRAY_FREE(&rank.files);
+        if (!ok)
             return 1;
     }
     return 0;

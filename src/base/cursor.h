@@ -79,12 +79,16 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
 
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
+    enum { MOST_BYTES = 10 };
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = cursor_u8(cursor);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return cursor->failed ? 0 : value;
+    for (size_t i = 0; !cursor->failed && i < cursor->left && i < MOST_BYTES; i++) {
+        uint8_t byte = cursor->next[i];
+        value |= (uint64_t)(byte & 0x7f) << 7 * i;
+        if (byte < 0x80) {
+            cursor->next += i + 1;
+            cursor->left -= i + 1;
+            return value;
+        }
     }
     cursor_fail(cursor);
     return 0;

@@ -118,7 +118,7 @@ static int write_and_close(int descriptor, const void *bytes, size_t size, bool 
     return close(descriptor) != 0 && ok ? errno : code;
 }
 
-static int replace_by_renaming(const char *path, const void *bytes, size_t size)
+static int replace_by_renaming(const char *path, const void *bytes, size_t size, bool is_public)
 {
     char resolved[PATH_MAX];
     const char *target = realpath(path, resolved) ? resolved : path;
@@ -127,6 +127,8 @@ static int replace_by_renaming(const char *path, const void *bytes, size_t size)
         0)
         return ENOMEM;
     int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor >= 0 && is_public)
+        fchmod(descriptor, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
     int code = write_and_close(descriptor, bytes, size, true);
     if (code == 0 && rename(temporary, target) != 0)
         code = errno;
@@ -136,13 +138,24 @@ static int replace_by_renaming(const char *path, const void *bytes, size_t size)
     return code;
 }
 
-bool file_replace(const char *path, const void *bytes, size_t size, struct error *error)
+static bool replace(const char *path, const void *bytes, size_t size, bool is_public,
+                    struct error *error)
 {
     struct stat status;
     int code = stat(path, &status) == 0 && !S_ISREG(status.st_mode)
                    ? write_and_close(open(path, O_WRONLY | O_CLOEXEC), bytes, size, false)
-                   : replace_by_renaming(path, bytes, size);
+                   : replace_by_renaming(path, bytes, size, is_public);
     return code == 0 || error_system(error, code, "cannot write %s", path);
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    return replace(path, bytes, size, false, error);
+}
+
+bool file_publish(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    return replace(path, bytes, size, true, error);
 }
 
 void file_make_parents(const char *path)

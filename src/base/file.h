@@ -21,6 +21,8 @@ bool file_read_whole(const char *path, size_t limit_bytes, struct buffer *conten
 /* Gives `path` these bytes all at once, in a new file that only its owner can read. On failure the
  * old file stays. A link is followed, and a pipe or a device is written to and not replaced. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *error);
+/* The same, but everybody can read it. */
+bool file_publish(const char *path, const void *bytes, size_t size, struct error *error);
 
 /* Makes the folders that lead to `path`. A failure shows when `path` itself is made. */
 void file_make_parents(const char *path);

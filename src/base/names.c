@@ -91,6 +91,36 @@ uint32_t names_find(const struct names *names, const char *text, size_t length)
     return probe(names, (uint32_t)XXH3_64bits(text, length), text, length)->id_plus_one - 1;
 }
 
+void names_prefetch(const struct names *names, const char *const *texts, size_t count,
+                    uint32_t *likely_ids)
+{
+    size_t mask = names->slot_count - 1;
+    uint32_t hashes[NAMES_PREFETCHED];
+    for (size_t i = 0; i < count; i++)
+        likely_ids[i] = NAME_NONE;
+    if (names->slot_count == 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = (uint32_t)XXH3_64bits(texts[i], strlen(texts[i]));
+        __builtin_prefetch(&names->slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t index = hashes[i] & mask;
+        while (names->slots[index].id_plus_one != 0 && names->slots[index].hash != hashes[i])
+            index = (index + 1) & mask;
+        likely_ids[i] = names->slots[index].id_plus_one - 1;
+        if (likely_ids[i] != NAME_NONE)
+            __builtin_prefetch((const void *)&names->texts.items[likely_ids[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (likely_ids[i] == NAME_NONE)
+            continue;
+        const char *known = names->texts.items[likely_ids[i]];
+        __builtin_prefetch(known);
+        __builtin_prefetch(known + strlen(texts[i]));
+    }
+}
+
 void names_free(struct names *names)
 {
     for (size_t i = 0; i < names->blocks.count; i++)

@@ -24,6 +24,13 @@ struct names {
 uint32_t names_intern(struct names *names, const char *text, size_t length);
 /* The id of the string, or NAME_NONE if it was never interned. */
 uint32_t names_find(const struct names *names, const char *text, size_t length);
+/* Starts to load the memory that finding these strings will need. For a table that is larger than
+ * the CPU's cache, that is several times as quick as finding one after another. Gives the id that
+ * each probably has, or NAME_NONE. */
+enum { NAMES_PREFETCHED = 32 };
+void names_prefetch(const struct names *names, const char *const *texts, size_t count,
+                    uint32_t *likely_ids);
+
 void names_free(struct names *names);
 
 static inline uint32_t names_count(const struct names *names)

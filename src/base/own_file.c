@@ -24,6 +24,8 @@ static const struct {
     {"[\n  {\"order\": 0, \"id\": 0, \"timestamp\": \"", ""},
     {"start,end,seconds,host,rank,pid,tid,layer,op,call,offset,bytes_asked,bytes,result,error,",
      ""},
+    /* --prometheus */
+    {"# HELP feedscope_running ", ""},
     /* problems assess */
     {"name,cause,symptom,held_out,profiler_status,xla_status,doc_status,feedscope_status,", ""},
     {"{\n  \"problems\": [", "\"profiler_status\": "},

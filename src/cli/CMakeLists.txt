@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(feedscope ${sources})
-target_link_libraries(feedscope PRIVATE feedscope_core)
+pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
+target_link_libraries(feedscope PRIVATE feedscope_core PkgConfig::NCURSES)
 feedscope_finds_bundled_libraries(feedscope ../lib/feedscope)
 install(TARGETS feedscope RUNTIME DESTINATION bin)

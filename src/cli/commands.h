@@ -8,6 +8,7 @@
 // clang-format off
 #define EVERY_COMMAND(X, QUESTION) \
     X(RUN_COMMAND,                START) \
+    X(TOP_COMMAND,                START) \
     X(RECORD_COMMAND,             DETAILS) \
     EVERY_QUESTION(QUESTION) \
     X(COMPARE_COMMAND,            START) \

@@ -1,7 +1,9 @@
 /* Finds the command that the first words name, and runs it. */
+#include "capture/watch/options.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/manual.h"
+#include "cli/run_report.h"
 #include "command/suggest.h"
 
 #include <errno.h>
@@ -78,6 +80,8 @@ int main(int count, char **words)
         completion_write(words + 2, (size_t)count - 2);
     } else if (count > 1 && strcmp(words[1], "--manual") == 0) {
         manual_write_commands();
+    } else if (count == 3 && strcmp(words[1], REFRESH_WORD) == 0) {
+        status = run_report_refresh(words[2]);
     } else {
         bool help = count > 1 && asks_for_help(words[1]);
         status = dispatch(words + (count > 0) + help, help);

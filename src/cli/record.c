@@ -6,7 +6,7 @@ static void tell(const struct finished_recording *recording)
 {
     struct job_input input;
     struct error error;
-    if (job_input_open(&input, &recording->trace, 1, &SELECT_EVERYTHING, &error))
+    if (job_input_open(&input, &recording->trace, 1, &SELECT_QUICKLY, &error))
         query_warn(&input, false);
     else
         command_warn("%s", error.message);
@@ -16,7 +16,7 @@ static void tell(const struct finished_recording *recording)
 
 static int run(const struct command *command, char **arguments)
 {
-    return recording_run(command, arguments, (struct option_group){0}, tell);
+    return recording_run(command, arguments, (struct option_group){0}, false, tell);
 }
 
 const struct command RECORD_COMMAND = {

@@ -1,11 +1,14 @@
 #include "cli/recording.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/own_file.h"
 #include "base/units.h"
 #include "capture/recorder/options.h"
 #include "query/question.h"
 #include "query/survey/survey.h"
 #include "render/text.h"
+#include "system/install.h"
 #include "system/launchers.h"
 
 #include <errno.h>
@@ -30,6 +33,12 @@ static const struct option OPTIONS[] = {
      "Do not sample CPU, memory, disks, network and GPUs"},
     {"no-audit", OPTION_FLAG, FIELD(no_audit), NULL, "Do not look at the samples in the batches"},
     {"no-network", OPTION_FLAG, FIELD(no_network), NULL, "Do not record sockets or HTTP requests"},
+    {"stall-after", OPTION_NUMBER, FIELD(watch.stall_seconds), "SECONDS",
+     "Tell of no stall that is shorter; 0 for none at all", .initial = "30", .maximum = 1e6},
+    {"prometheus", OPTION_TEXT, FIELD(watch.prometheus), "FILE",
+     "Keep this file up to date for node_exporter"},
+    {"tensorboard", OPTION_TEXT, FIELD(watch.tensorboard), "DIR",
+     "Write steps a second and the wait there, for TensorBoard"},
     {0},
 };
 
@@ -67,6 +76,38 @@ static void tell_moved(const struct trace_place *place)
                  place->directory);
 }
 
+static void tell_stall(const char *notice)
+{
+    command_note("%s", notice);
+}
+
+static void warn(const char *text)
+{
+    command_warn("%s", text);
+}
+
+/* A mistake had better show now than in a week. */
+static bool check_dashboards(const struct watch_options *watch, struct error *error)
+{
+    char path[PATH_JOINED_MAX];
+    if (watch->tensorboard) {
+        snprintf(path, sizeof path, "%s/events", watch->tensorboard);
+        file_make_parents(path);
+        path[strlen(path) - strlen("events")] = '\0';
+        if (access(path, W_OK) != 0)
+            return error_system(error, errno, "cannot write in %s", watch->tensorboard);
+    }
+    if (!watch->prometheus)
+        return true;
+    snprintf(path, sizeof path, "%.*s.", (int)(path_name(watch->prometheus) - watch->prometheus),
+             watch->prometheus);
+    if (!text_ends_with(watch->prometheus, ".prom"))
+        command_warn("node_exporter reads only files whose names end in .prom");
+    return own_file_check(watch->prometheus, "give --prometheus another name", error) &&
+           (access(path, W_OK) == 0 ||
+            error_system(error, errno, "cannot write %s", watch->prometheus));
+}
+
 /* Gives what is wrong with the options, or NULL. */
 static const char *convert_options(const struct typed_options *typed, size_t operand_count,
                                    struct recorder_options *options)
@@ -80,6 +121,9 @@ static const char *convert_options(const struct typed_options *typed, size_t ope
         return "give a command or --pid, not both";
     if (options->duration_ns && !options->pid)
         return "--duration needs --pid; a command is recorded to its end";
+    if ((options->watch.prometheus && !*options->watch.prometheus) ||
+        (options->watch.tensorboard && !*options->watch.tensorboard))
+        return "--prometheus and --tensorboard each need a path";
     if (typed->job_id && !options->output)
         return "--job-id needs -o, the directory that is shared";
     return NULL;
@@ -121,7 +165,7 @@ static int record(struct recorder_options *options, const char *job_id, void *ow
                   void (*tell)(const struct finished_recording *recording))
 {
     struct error error;
-    if (!recorder_prepare(options, &error)) {
+    if (!recorder_prepare(options, &error) || !check_dashboards(&options->watch, &error)) {
         command_fail(&error);
         return STATUS_OWN_FAILURE;
     }
@@ -174,9 +218,13 @@ static int record(struct recorder_options *options, const char *job_id, void *ow
 }
 
 int recording_run(const struct command *command, char **arguments, struct option_group options,
-                  void (*tell)(const struct finished_recording *recording))
+                  bool refreshes_report, void (*tell)(const struct finished_recording *recording))
 {
-    struct recorder_options recorder = {0};
+    struct recorder_options recorder = {.watch = {.tell_stall = tell_stall, .warn = warn}};
+    char program[PATH_MAX];
+    struct error ignored;
+    if (refreshes_report && install_find_self(program, &ignored))
+        recorder.watch.refresher = program;
     struct typed_options typed = {0};
     const char *content_bytes = NULL;
     const struct option_group groups[] = {{OPTIONS, &recorder},

@@ -15,7 +15,7 @@ struct finished_recording {
  * job's exit status. If a signal ended the job, the same signal ends this process. With --pid the
  * status is 0. `options` may be NULL. */
 int recording_run(const struct command *command, char **arguments, struct option_group options,
-                  void (*tell)(const struct finished_recording *recording));
+                  bool refreshes_report, void (*tell)(const struct finished_recording *recording));
 
 /* Gives the totals that the recorder kept, and the command that shows the rest. */
 void recording_tell_totals(const struct finished_recording *recording);

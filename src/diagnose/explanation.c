@@ -24,6 +24,14 @@ static bool outranks(const struct finding *left, const struct finding *right)
                                              : left->lost_ns > right->lost_ns;
 }
 
+/* Whether a rule's evidence has counts of single calls, which summaries lack. */
+static bool counts_calls(const struct rule *rule)
+{
+    return rule->check == rule_small_reads || rule->check == rule_many_small_files ||
+           rule->check == rule_random_reads || rule->check == rule_read_amplification ||
+           rule->check == rule_duplicate_reads;
+}
+
 static bool apply_rules(struct facts *facts, struct diagnosis *diagnosis)
 {
     for (const struct rule *rule = RULES; rule < RULES + COUNT_OF(RULES); rule++) {
@@ -31,6 +39,8 @@ static bool apply_rules(struct facts *facts, struct diagnosis *diagnosis)
                                   SEVERITY_INFO, NOT_KNOWN,   rule->subject};
         if (!rule->check(facts, &finding))
             continue;
+        if (facts->catalog->call_sums.count > 0 && counts_calls(rule))
+            MORE_EVIDENCE(&finding, "%s", "Reads are counted only in the first part of the run.");
         claims_take(facts, &finding);
         size_t at = diagnosis->findings.count;
         if (!ARRAY_EXTEND(&diagnosis->findings, at + 1))

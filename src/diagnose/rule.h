@@ -36,6 +36,7 @@
     X("cpu-throttled",          rule_cpu_throttled,        WAIT, NULL,         "The container's CPU quota holds the job back") \
     X("straggler",              rule_straggler,            WAIT, NULL,         "One rank or worker lags behind") \
     X("stalled",                rule_stalled,              WAIT, NULL,         "A few batches take far longer than the rest") \
+    X("slowed-down",            rule_slowed_down,          WAIT, NULL,         "Loading changed during the run") \
     X("slow-handover",          rule_slow_handover,        WAIT, "Data_IDT",   "Handing batches over takes the time") \
     X("cpu-contention",         rule_cpu_contention,       WAIT, NULL,         "Other work takes the job's cores") \
     X("request-retries",        rule_request_retries,      WAIT, "Data_IDT",   "Requests are throttled or fail, and are tried again") \

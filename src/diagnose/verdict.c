@@ -15,7 +15,8 @@ static void explain_unknown(const struct facts *facts, struct diagnosis *diagnos
                             "feedscope.marks, as in `for batch in marks.Loader().epoch(batches)`";
     int length = HEADLINE("Cannot tell how long training waited for data: %.600s%s", why,
                           *why && why[strlen(why) - 1] == '.' ? "" : ".");
-    bool has_all_calls = !facts->lacks_calls && facts->dataset_pass->missing.counted.events == 0;
+    bool has_all_calls = !facts->lacks_calls && facts->dataset_pass->missing.counted.events == 0 &&
+                         !facts->catalog->skips_details;
     const struct counters *counters = &facts->access->counters;
     if (counters->bytes_read + counters->faults > 0 && counters_know_time(counters))
         snprintf(diagnosis->headline + length, sizeof diagnosis->headline - (size_t)length,
@@ -29,7 +30,7 @@ static void explain_storage(const struct facts *facts, char *cause, size_t size)
     const struct summary_group *dataset = &facts->job->summary.categories[CATEGORY_DATASET];
     /* Only the totals have the calls past --max-size, and the files of a cache. */
     bool needs_totals = facts->dataset_pass->missing.counted.events > 0 ||
-                        facts->dataset_pass->cache_bytes_read > 0;
+                        facts->catalog->skips_details || facts->dataset_pass->cache_bytes_read > 0;
     const struct counters *counters = needs_totals ? &dataset->counters : &facts->access->counters;
     uint64_t files = needs_totals ? dataset->files : facts->dataset_pass->training_files;
     const char *source = "";

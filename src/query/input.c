@@ -1,5 +1,7 @@
 #include "query/input.h"
 
+#include "base/clock.h"
+#include "base/units.h"
 #include "import/importer.h"
 #include "trace/reader.h"
 
@@ -28,7 +30,11 @@ bool job_read(struct job_source *source, const char *const *paths, size_t count,
 bool job_input_open(struct job_input *input, const char *const *paths, size_t count,
                     const struct selection_options *options, struct error *error)
 {
-    *input = (struct job_input){0};
+    /* Summaries do not tell one file from another. */
+    const struct filter_options *filter = &options->filter;
+    bool takes_summaries = options->takes_summaries && filter->include.count == 0 &&
+                           filter->exclude.count == 0 && filter->whitelists.count == 0;
+    *input = (struct job_input){.source.most_effort = takes_summaries ? QUICK_EFFORT : 0};
     return job_read(&input->source, paths, count, error) &&
            selection_make(&input->selection, &input->source, options, error);
 }
@@ -51,6 +57,21 @@ bool job_explain(const struct selection *selection, struct explanation *explanat
     return explanation_compute(explanation, selection, 0, error);
 }
 
+struct summaries_note job_summaries_note(const struct catalog *catalog)
+{
+    int64_t from_ns = INT64_MAX;
+    for (size_t i = 0; i < catalog->holes.count; i++)
+        if (catalog->holes.items[i].kind == HOLE_COUNTED)
+            from_ns = MIN(from_ns, catalog->holes.items[i].start_ns);
+    struct summaries_note note;
+    snprintf(note.text, sizeof note.text,
+             "the trace is large, so after the first %s only its summaries were read; they have "
+             "totals, epochs and the wait, but what rests on single reads is about that first part "
+             "(--no-summaries reads all)",
+             units_seconds(seconds_from_ns(from_ns)).text);
+    return note;
+}
+
 void job_warn(const struct selection *selection, bool told_gaps,
               void (*warn)(void *context, const char *text), void *context)
 {
@@ -58,6 +79,8 @@ void job_warn(const struct selection *selection, bool told_gaps,
     for (size_t i = 0; i < catalog->settings.count; i++)
         if (strcmp(catalog->settings.items[i].key, "warning") == 0)
             warn(context, catalog->settings.items[i].value);
+    if (catalog->skips_details)
+        warn(context, job_summaries_note(catalog).text);
     for (struct unmatched_rules rules = {0}; filter_next_unmatched(&selection->filter, &rules);)
         warn(context, rules.text);
     if (told_gaps)

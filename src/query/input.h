@@ -25,6 +25,12 @@ bool job_read(struct job_source *source, const char *const *paths, size_t count,
 bool job_explain(const struct selection *selection, struct explanation *explanation,
                  struct error *error);
 
+/* What to tell the user when the catalog `skips_details`. */
+struct summaries_note {
+    char text[512];
+};
+struct summaries_note job_summaries_note(const struct catalog *catalog);
+
 /* Warns of filters that matched nothing, and of the job's gaps unless `told_gaps` is set. */
 void job_warn(const struct selection *selection, bool told_gaps,
               void (*warn)(void *context, const char *text), void *context);

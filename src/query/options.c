@@ -17,3 +17,9 @@ const struct option SELECTION_OPTIONS[] = {
      .choices = LAYER_NAMES},
     {0},
 };
+
+const struct option SUMMARIES_OPTIONS[] = {
+    {"summaries", OPTION_FLAG, SELECTION(takes_summaries), NULL,
+     "Read only the start of a large trace call by call, or with --no-summaries all"},
+    {0},
+};

@@ -8,7 +8,7 @@
 /* Fills a struct filter_options. */
 extern const struct option FILTER_OPTIONS[];
 /* Fills the rest of a struct selection_options. */
-extern const struct option SELECTION_OPTIONS[];
+extern const struct option SELECTION_OPTIONS[], SUMMARIES_OPTIONS[];
 
 /* The rows that fill a `struct scope_options`, which is the first member of what they fill. */
 // clang-format off

@@ -66,13 +66,16 @@ int question_run(const struct command *command, char **arguments)
         return command_fail(&error);
     struct formats formats = {0};
     struct selection_options selection = SELECT_EVERYTHING;
-    struct option_group groups[6] = {0}, *group = groups;
+    struct option_group groups[7] = {0}, *group = groups;
     if (!(question->flags & WRITES_FILES))
         *group++ = (struct option_group){FORMAT_OPTIONS, &formats};
     if (question->options)
         *group++ = (struct option_group){question->options, options};
     if (question->command_options)
         *group++ = (struct option_group){question->command_options, options};
+    selection.takes_summaries = question->flags & SUMMARISES;
+    if (question->flags & (MAY_SUMMARISE | SUMMARISES))
+        *group++ = (struct option_group){SUMMARIES_OPTIONS, &selection};
     if (!(question->flags & IGNORES_FILES)) {
         *group++ = (struct option_group){FILTER_OPTIONS, &selection.filter};
         *group = (struct option_group){SELECTION_OPTIONS, &selection};

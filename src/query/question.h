@@ -15,6 +15,8 @@ enum question_flag {
     READS_OWN_INPUT = 2, /* the command's operands are not a job */
     IGNORES_FILES = 4,   /* the command has no filters, and says nothing of the trace's gaps */
     WRITES_FILES = 8,    /* the command has no --json and no --csv */
+    MAY_SUMMARISE = 16,  /* the command has --summaries */
+    SUMMARISES = 32,     /* and that is its default */
 };
 
 struct question {

@@ -1,5 +1,6 @@
 /* The page's words and tables: the verdict, findings, totals, epochs and files. */
 #include "base/units.h"
+#include "query/input.h"
 #include "query/views/rank_table.h"
 #include "query/views/summary.h"
 #include "report/data.h"
@@ -219,6 +220,8 @@ static void write_notes(struct report_data *data, const struct summary *summary)
         told++;
     }
     json_end_array(json);
+    if (catalog->skips_details)
+        json_string(json, "summaries_note", job_summaries_note(catalog).text);
     json_begin_array(json, "probe_notes");
     for (size_t i = 0; i < MIN(summary->loop.notes.count, MOST_NOTES); i++)
         report_text(data, NULL, summary->loop.notes.items[i], PATH_COLUMNS);

@@ -44,7 +44,7 @@ const struct question REPORT_QUESTION = {
             .run = question_run,
         },
     .forms = AS_ACTION,
-    .flags = WRITES_FILES,
+    .flags = WRITES_FILES | SUMMARISES,
     .options = OPTIONS,
     OPTIONS_FILL(struct report_options, 0),
     .check = check,

@@ -31,17 +31,24 @@ bool report_file_check(const char *output, bool force, const char *const *inputs
            own_file_check(output, "choose another name, or replace it with --force", error);
 }
 
-bool report_file_write(const char *path, const struct explanation *explanation, int64_t deadline_ns,
-                       struct error *error)
+bool report_file_make(struct buffer *page, const struct explanation *explanation,
+                      int64_t deadline_ns, struct error *error)
 {
     const struct summary *summary = &explanation->summary;
     struct overview overview;
-    struct buffer page = {0};
     bool ok = overview_compute(&overview, explanation->selection, summary, &summary->loop,
                                deadline_ns, error) &&
-              (report_render(&page, explanation, &overview) || error_no_memory(error)) &&
+              (report_render(page, explanation, &overview) || error_no_memory(error));
+    overview_free(&overview);
+    return ok;
+}
+
+bool report_file_write(const char *path, const struct explanation *explanation, int64_t deadline_ns,
+                       struct error *error)
+{
+    struct buffer page = {0};
+    bool ok = report_file_make(&page, explanation, deadline_ns, error) &&
               file_replace(path, page.bytes, page.size, error);
     buffer_free(&page);
-    overview_free(&overview);
     return ok;
 }

@@ -14,4 +14,8 @@ bool report_file_write(const char *path, const struct explanation *explanation, 
 bool report_file_check(const char *output, bool force, const char *const *inputs, size_t count,
                        struct error *error);
 
+/* The same, but it only appends the page's bytes. */
+bool report_file_make(struct buffer *page, const struct explanation *explanation,
+                      int64_t deadline_ns, struct error *error);
+
 #endif

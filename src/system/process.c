@@ -1,12 +1,15 @@
 #include "system/process.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "system/proc_text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +22,8 @@ enum {
     STAT_CUTIME = 16,
     STAT_CSTIME,
     STAT_START = 22,
-    STAT_RSS = 24
+    STAT_RSS = 24,
+    STAT_EXIT_CODE = 52
 };
 enum { PF_FORKNOEXEC = 0x40 };
 
@@ -43,6 +47,8 @@ bool process_read_stat(pid_t pid, struct buffer *scratch, struct process_stat *s
         .reaped_ns = (fields[STAT_CUTIME] + fields[STAT_CSTIME]) * tick_ns,
         .resident_bytes = fields[STAT_RSS] * getpagesize(),
     };
+    if (stat->is_zombie)
+        stat->wait_status = (int)proc_number(after_name + 1, STAT_EXIT_CODE - STAT_STATE);
     memcpy(stat->name, before_name + 1,
            MIN((size_t)(after_name - before_name - 1), sizeof stat->name - 1));
     return true;
@@ -68,6 +74,26 @@ struct process_memory_share process_read_memory_share(pid_t pid, struct buffer *
     return share;
 }
 
+void process_give_way(uint64_t most_bytes)
+{
+    enum { LOWEST_PRIORITY = 19, DATA_PAGES = 5 };
+    static const char KILL_FIRST[] = "1000";
+    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+    int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (score >= 0) {
+        file_write_all(score, KILL_FIRST, strlen(KILL_FIRST));
+        close(score);
+    }
+    struct buffer scratch = {0};
+    int64_t pages = proc_number(proc_read(&scratch, "/proc/self/statm") ?: "", DATA_PAGES);
+    buffer_free(&scratch);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_DATA, &limit) == 0) {
+        limit.rlim_cur = MIN(limit.rlim_cur, (uint64_t)(pages * getpagesize()) + most_bytes);
+        setrlimit(RLIMIT_DATA, &limit);
+    }
+}
+
 bool process_read_arguments(pid_t pid, struct buffer *words)
 {
     return proc_read(words, "/proc/%d/cmdline", pid) != NULL;
@@ -83,9 +109,9 @@ bool process_read_environment(pid_t pid, struct buffer *words)
     return proc_read(words, "/proc/%d/environ", pid) != NULL;
 }
 
-static struct thread_times read_thread_times(DIR *threads, const char *tid)
+static struct thread_run_times read_thread_times(DIR *threads, const char *tid)
 {
-    const struct thread_times unknown = {-1, -1};
+    const struct thread_run_times unknown = {-1, -1};
     char path[NAME_MAX + sizeof "/schedstat"], text[96] = "";
     snprintf(path, sizeof path, "%s/schedstat", tid);
     int directory = dirfd(threads);
@@ -94,10 +120,12 @@ static struct thread_times read_thread_times(DIR *threads, const char *tid)
         return unknown;
     ssize_t size = read(descriptor, text, sizeof text - 1);
     close(descriptor);
-    return size > 0 ? (struct thread_times){proc_number(text, 0), proc_number(text, 1)} : unknown;
+    return size > 0 ? (struct thread_run_times){proc_number(text, 0), proc_number(text, 1)}
+                    : unknown;
 }
 
-bool process_visit_threads(pid_t pid, void (*visit)(void *context, pid_t tid, struct thread_times),
+bool process_visit_threads(pid_t pid,
+                           void (*visit)(void *context, pid_t tid, struct thread_run_times),
                            void *context)
 {
     DIR *threads = opendir(proc_path(pid, "task").text);

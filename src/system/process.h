@@ -16,6 +16,7 @@ struct process_stat {
     int64_t reaped_ns;     /* the CPU time of all the children that it has waited for */
     int64_t resident_bytes;
     int64_t minor_faults;
+    int wait_status; /* of a zombie */
 };
 
 /* False if there is no such process. */
@@ -35,17 +36,22 @@ struct process_memory_share {
 };
 struct process_memory_share process_read_memory_share(pid_t pid, struct buffer *scratch);
 
+/* From now on this process runs only on idle cores, can allocate only so much more, and is the
+ * first that the kernel kills for memory. */
+void process_give_way(uint64_t most_bytes);
+
 /* Each replaces `words` with texts that end in a NUL. False if they cannot be read. */
 bool process_read_arguments(pid_t pid, struct buffer *words);
 bool process_read_environment(pid_t pid, struct buffer *words);
 
 /* How long a thread has run, and waited for a core, since it began. -1 if that is not known. */
-struct thread_times {
+struct thread_run_times {
     int64_t run_ns, delay_ns;
 };
 
 /* False if the threads cannot be listed. */
-bool process_visit_threads(pid_t pid, void (*visit)(void *context, pid_t tid, struct thread_times),
+bool process_visit_threads(pid_t pid,
+                           void (*visit)(void *context, pid_t tid, struct thread_run_times),
                            void *context);
 
 /* True if the process is another user's, or has forbidden inspection. */

@@ -32,6 +32,14 @@ static size_t read_link(const char *link, char *name)
     return (size_t)length;
 }
 
+struct proc_path process_rooted_path(pid_t pid, const char *path)
+{
+    struct proc_path root = proc_path(pid, "root"), rooted;
+    snprintf(rooted.text, sizeof rooted.text, "%.24s%.23s",
+             access(root.text, X_OK) == 0 ? root.text : "", path);
+    return rooted;
+}
+
 size_t process_descriptor_name(pid_t pid, int number, char *name)
 {
     return read_link(process_descriptor_path(pid, number).text, name);

@@ -19,6 +19,9 @@ struct proc_path {
 /* A path that leads to the descriptor's file. AT_FDCWD gives the working directory. */
 struct proc_path process_descriptor_path(pid_t pid, int number);
 
+/* A short absolute path as the process sees it, or once that has ended as this one does. */
+struct proc_path process_rooted_path(pid_t pid, const char *path);
+
 /* Each fills at most PATH_MAX bytes with a file's name, and gives its length. A longer name is cut,
  * and one that cannot be read is "". AT_FDCWD gives the working directory. */
 size_t process_descriptor_name(pid_t pid, int number, char *name);

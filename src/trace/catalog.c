@@ -96,6 +96,7 @@ void catalog_free(struct catalog *catalog)
     ARRAY_FREE(&catalog->signatures);
     ARRAY_FREE(&catalog->holes);
     tally_free(&catalog->counters);
+    ARRAY_FREE(&catalog->call_sums);
     stored_survey_free(&catalog->survey);
     ARRAY_FREE(&catalog->accesses);
     ARRAY_FREE(&catalog->activity);

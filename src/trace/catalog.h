@@ -56,6 +56,12 @@ struct catalog_alias {
     const char *path;
 };
 
+/* Calls that are not among the operations. */
+struct catalog_call_sum {
+    struct call_sum_record record;
+    bool is_counted; /* `counters` has them too, by file */
+};
+
 struct catalog {
     int64_t origin_unix_ns;
     uint64_t stored_bytes;
@@ -72,6 +78,8 @@ struct catalog {
     ARRAY(struct untraced_record) untraced;
     hole_list holes;
     struct tally counters;
+    ARRAY(struct catalog_call_sum) call_sums; /* in order of their start */
+    bool skips_details; /* summaries were read in place of some operations or counters */
     struct stored_survey survey;
     /* Only a log has the next five. Its ranks are 0 to `rank_count` - 1, each one process, though
      * `processes` holds only those with records of their own. Their pids are not known. */

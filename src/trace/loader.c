@@ -80,12 +80,13 @@ static bool add_setting(const struct loader *loader, struct catalog *catalog,
     return true;
 }
 
+/* `id` is the catalog's for the record's path, or NO_FILE if that is yet to be found. */
 static bool add_file(struct loader *loader, struct catalog *catalog,
-                     const struct file_record *record)
+                     const struct file_record *record, uint32_t id)
 {
     bool is_new = record->path[0] != '\0';
-    uint32_t id =
-        is_new ? catalog_add_file(catalog, record->path) : look_up(&loader->files, record->id);
+    if (id == NO_FILE)
+        id = is_new ? catalog_add_file(catalog, record->path) : look_up(&loader->files, record->id);
     if (id == NO_FILE || (is_new && !define(&loader->files, record->id, id)))
         return false;
     if (id == loader->files.placeholder)
@@ -120,6 +121,26 @@ static bool add_counters(struct loader *loader, struct catalog *catalog,
     if (sum)
         counters_add(sum, &record->counters);
     return sum != NULL;
+}
+
+static int64_t on_job_clock(const struct recording *recording, int64_t ns)
+{
+    return recording->start_ns + MIN(MAX(ns, 0), recording->end_ns - recording->start_ns);
+}
+
+static bool add_call_sum(struct loader *loader, struct catalog *catalog, struct call_sum_record sum)
+{
+    if ((uint64_t)sum.layer >= LAYER_COUNT)
+        return true;
+    const struct recording *recording = &catalog->recordings.items[loader->recording];
+    sum.thread = look_up(&loader->threads, sum.thread);
+    sum.file = look_up(&loader->files, sum.file);
+    sum.start_ns = on_job_clock(recording, sum.start_ns);
+    sum.end_ns = MAX(on_job_clock(recording, sum.end_ns), sum.start_ns);
+    struct catalog_call_sum *added = ARRAY_PUSH(&catalog->call_sums);
+    if (added)
+        *added = (struct catalog_call_sum){sum, !loader->skips_counters};
+    return added != NULL;
 }
 
 static bool add_untraced(const struct loader *loader, struct catalog *catalog,
@@ -159,11 +180,13 @@ bool loader_add(struct loader *loader, struct catalog *catalog, const struct rec
                           record->thread.tid) &&
                define(&loader->threads, record->thread.id, catalog->threads.count - 1);
     case RECORD_FILE:
-        return add_file(loader, catalog, &record->file);
+        return add_file(loader, catalog, &record->file, NO_FILE);
     case RECORD_ALIAS:
         return add_alias(loader, catalog, &record->alias);
     case RECORD_COUNTERS:
         return add_counters(loader, catalog, &record->counters);
+    case RECORD_CALL_SUM:
+        return add_call_sum(loader, catalog, record->call_sum);
     case RECORD_GAP:
         return catalog_add_gap(catalog, record->gap);
     case RECORD_UNTRACED:
@@ -174,6 +197,29 @@ bool loader_add(struct loader *loader, struct catalog *catalog, const struct rec
     default:
         return stored_survey_add(catalog, loader->recording, record);
     }
+}
+
+bool loader_add_files(struct loader *loader, struct catalog *catalog,
+                      const struct file_record *files, size_t count)
+{
+    const char *paths[NAMES_PREFETCHED] = {0};
+    uint32_t ids[NAMES_PREFETCHED];
+    for (size_t i = 0; i < count; i++)
+        paths[i] = files[i].path;
+    names_prefetch(&catalog->paths, paths, count, ids);
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] < catalog->files.count)
+            __builtin_prefetch(&catalog->files.items[ids[i]]);
+    for (size_t i = 0; i < count; i++) {
+        /* A path that the catalog has is one that was masked already. */
+        bool is_known = ids[i] < catalog->files.count && paths[i][0] &&
+                        strcmp(catalog_path(catalog, ids[i]), paths[i]) == 0;
+        if (!(is_known
+                  ? add_file(loader, catalog, &files[i], ids[i])
+                  : loader_add(loader, catalog, &(struct record){RECORD_FILE, .file = files[i]})))
+            return false;
+    }
+    return true;
 }
 
 void loader_translate(struct loader *loader, const struct catalog *catalog,
@@ -191,16 +237,20 @@ void loader_translate(struct loader *loader, const struct catalog *catalog,
     }
 }
 
-static int64_t on_job_clock(const struct recording *recording, int64_t ns)
+static void bound_batches(struct batches_record *batches, int64_t most_ns)
 {
-    return recording->start_ns + MIN(MAX(ns, 0), recording->end_ns - recording->start_ns);
+    batches->count = MIN(MAX(batches->count, 0), INT32_MAX);
+    batches->length_ns = MIN(MAX(batches->length_ns, 0), most_ns);
+    batches->last_request_ns = MIN(MAX(batches->last_request_ns, 0), batches->length_ns);
+    batches->wait_ns = MIN(MAX(batches->wait_ns, NOT_KNOWN), batches->length_ns);
+    batches->steps = MIN(MAX(batches->steps, 0), INT64_C(1) << 40);
 }
 
 void loader_translate_times(const struct loader *loader, const struct catalog *catalog,
                             struct record *record)
 {
     const struct recording *recording = &catalog->recordings.items[loader->recording];
-    if (record->kind == RECORD_CONTENT)
+    if (record->kind == RECORD_CONTENT || record->kind == RECORD_WINDOW)
         return;
     if (record->kind == RECORD_SAMPLE) {
         struct sample_record *sample = &record->sample;
@@ -213,6 +263,8 @@ void loader_translate_times(const struct loader *loader, const struct catalog *c
         origin->rank =
             process_ranks_of_sender(catalog, loader->recording, origin->pid, origin->rank);
         origin->time_ns = on_job_clock(recording, origin->time_ns);
+        if (record->kind == RECORD_BATCHES)
+            bound_batches(&record->batches, recording->end_ns - origin->time_ns);
         if (record->kind == RECORD_BATCH) {
             struct batch_record *batch = &record->batch;
             batch->end_ns = MAX(on_job_clock(recording, batch->end_ns), origin->time_ns);
@@ -226,6 +278,16 @@ void loader_translate_times(const struct loader *loader, const struct catalog *c
     mark->end_ns = MAX(on_job_clock(recording, mark->end_ns), mark->start_ns);
     if (mark->kind == MARK_STEP)
         mark->value = MIN(MAX(mark->value, NOT_KNOWN), mark->end_ns - mark->start_ns);
+}
+
+void loader_keep_files(struct loader *loader, size_t count)
+{
+    __auto_type ids = &loader->files.dense;
+    uint32_t *kept = count < ids->count ? realloc(ids->items, (count + 1) * sizeof *kept) : NULL;
+    if (kept) {
+        ids->items = kept;
+        ids->count = ids->capacity = count;
+    }
 }
 
 void loader_free(struct loader *loader)

@@ -19,11 +19,17 @@ struct loader {
     uint32_t recording; /* in the catalog */
     struct id_table processes, threads, files;
     struct redaction redaction;
+    bool skips_counters; /* so that only the sums of calls have them */
 };
 
 /* Adds a recording to the catalog. This and loader_add are false only when out of memory. */
 bool loader_start(struct loader *loader, struct catalog *catalog, int64_t start_ns);
 bool loader_add(struct loader *loader, struct catalog *catalog, const struct record *stored);
+
+/* The same for up to NAMES_PREFETCHED file records. Every rank names every file that it reads, so
+ * these are most of a large job's records. */
+bool loader_add_files(struct loader *loader, struct catalog *catalog,
+                      const struct file_record *files, size_t count);
 
 /* Gives operations the catalog's ids and the job's clock. */
 void loader_translate(struct loader *loader, const struct catalog *catalog,
@@ -32,6 +38,9 @@ void loader_translate(struct loader *loader, const struct catalog *catalog,
 /* Moves a mark or a sample to the job's clock, within the time that its recording ran. */
 void loader_translate_times(const struct loader *loader, const struct catalog *catalog,
                             struct record *record);
+
+/* Frees the ids of all but the first files, once no operation can have the others. */
+void loader_keep_files(struct loader *loader, size_t count);
 
 void loader_free(struct loader *loader);
 

@@ -47,6 +47,7 @@ enum stack_sample_flag {
     STACK_OUT_OF_MEMORY = 2,    /* no sample, but where the error that ended the job was raised */
     STACK_TRACKS_GRADIENTS = 4, /* the innermost module's input needs gradients */
     STACK_AWAITS_REPLY = 8,     /* on a lock, while a native thread awaited a reply over TCP */
+    STACK_IS_SUM = 16,          /* it stands for all like it in a summary's window */
 };
 
 /* What the kernel said that a thread was doing. Traces store these numbers. */

@@ -2,20 +2,23 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "trace/columns.h"
 #include "trace/directory.h"
 #include "trace/loader.h"
+#include "trace/open_waits.h"
 #include "trace/process_ranks.h"
+#include "trace/side_files.h"
 #include "trace/upgrade_marks.h"
+#include "trace/windows.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
 
-enum { SCAN_BYTES = 64 * 1024, BATCH = 256 };
+enum { SCAN_BYTES = 64 * 1024, BATCH = 256, MOST_TAIL_BYTES = 256 << 20 };
+/* Timed records are read many times, and lie among far more others. */
+enum { MOST_COPIED_BYTES = 96 << 20 };
 
 /* One recorder's file. */
 struct part {
@@ -26,6 +29,12 @@ struct part {
     struct loader loader;
     /* The watermarks of the last chunk so far, and of the last one with operations. */
     int64_t watermark_ns, calls_watermark_ns;
+    uint32_t sequence;            /* of the next chunk */
+    uint64_t summary_offset;      /* of the last summary so far */
+    bool takes_copies;            /* summaries are being read in place of the chunks between them */
+    size_t files_with_operations; /* if so */
+    struct buffer tail;           /* its side file, whose offsets count on from `size_bytes` */
+    struct open_waits open_waits;
 };
 
 struct chunk {
@@ -34,6 +43,10 @@ struct chunk {
     size_t part;
     bool damaged;
     bool has_timed_records;
+    bool is_summary;
+    /* A copy of its timed records, without the window's, if there was room for one. */
+    const uint8_t *timed_records;
+    size_t timed_bytes;
 };
 
 struct reader {
@@ -46,6 +59,8 @@ struct reader {
     int descriptor;
     struct buffer stored, unpacked;
     struct column_decoder *decoder;
+    struct buffer timed; /* of the chunk that is being loaded */
+    size_t copied_bytes;
 };
 
 /* Reads into `reader->stored`, which is shorter than `size` at the end of the file. */
@@ -151,32 +166,78 @@ static bool read_operations(struct provider *provider, struct job_source *source
 static bool unpack_records(struct reader *reader, const struct chunk *chunk, struct cursor *records,
                            struct error *error)
 {
-    const struct chunk_header *header = &chunk->header;
-    *records = (struct cursor){.failed = header->records_bytes > 0};
-    if (header->records_bytes == 0)
+    const struct part *part = &reader->parts.items[chunk->part];
+    size_t size = chunk->header.records_bytes;
+    uint64_t offset = chunk->operations_offset - size;
+    bool is_in_tail = offset > part->size_bytes;
+    *records = (struct cursor){0};
+    if (size == 0)
         return true;
-    if (!fetch(reader, &reader->parts.items[chunk->part],
-               chunk->operations_offset - header->records_bytes, header->records_bytes, error))
+    if (!is_in_tail && !fetch(reader, part, offset, size, error))
         return false;
-    const struct buffer *stored = &reader->stored;
-    if (!stored_matches(reader, header->records_bytes, header->records_checksum))
-        return true;
-    unsigned long long size = ZSTD_getFrameContentSize(stored->bytes, stored->size);
-    if (size > CHUNK_MAX_SECTION_BYTES)
-        return true;
-    reader->unpacked.size = 0;
-    uint8_t *bytes = buffer_grow(&reader->unpacked, size + 1);
-    if (!bytes)
-        return error_no_memory(error);
-    if (ZSTD_decompress(bytes, size, stored->bytes, stored->size) == size)
-        *records = cursor_over(bytes, size);
-    return true;
+    *records = chunk_unpack_records(
+        &chunk->header,
+        is_in_tail ? cursor_over(part->tail.bytes + (offset - part->size_bytes), size)
+                   : cursor_over(reader->stored.bytes, reader->stored.size),
+        &reader->unpacked);
+    return !reader->unpacked.failed || error_no_memory(error);
 }
 
-static bool is_timed(const struct record *record)
+static bool is_timed(uint64_t kind)
 {
-    return record->kind == RECORD_MARK || record->kind == RECORD_SAMPLE ||
-           record->kind == RECORD_CONTENT || record_is_job_record(record->kind);
+    return kind == RECORD_MARK || kind == RECORD_SAMPLE || kind == RECORD_CONTENT ||
+           record_is_job_record(kind);
+}
+
+static bool load_files(struct job_source *source, struct part *part, struct cursor *in)
+{
+    struct file_record files[NAMES_PREFETCHED];
+    size_t count = 0;
+    for (struct record record; count < COUNT_OF(files) && record_next_kind(*in) == RECORD_FILE;) {
+        if (record_decode(in, &record))
+            files[count++] = record.file;
+        else
+            cursor_fail(in);
+    }
+    return loader_add_files(&part->loader, &source->catalog, files, count);
+}
+
+static bool load_record(struct reader *reader, struct job_source *source, struct chunk *chunk,
+                        struct cursor *in, struct error *error)
+{
+    struct part *part = &reader->parts.items[chunk->part];
+    const uint8_t *start = in->next;
+    struct record record;
+    if (record_next_kind(*in) == RECORD_FILE)
+        return load_files(source, part, in) || error_no_memory(error);
+    if (!record_decode(in, &record)) {
+        cursor_fail(in);
+        return true;
+    }
+    if (is_timed(record.kind)) {
+        chunk->has_timed_records = true;
+        buffer_put(&reader->timed, start, (size_t)(in->next - start));
+        return open_waits_take(&part->open_waits, &record) || error_no_memory(error);
+    }
+    return (loader_add(&part->loader, &source->catalog, &record) || error_no_memory(error)) &&
+           (record.kind != RECORD_GAP ||
+            note_gap(source, part, &chunk->header, record.gap.cause, error));
+}
+
+static void copy_timed_records(struct reader *reader, struct chunk *chunk)
+{
+    size_t size = reader->timed.size;
+    uint8_t *copy = chunk->has_timed_records && !reader->timed.failed &&
+                            reader->copied_bytes + size <= MOST_COPIED_BYTES
+                        ? malloc(size + 1)
+                        : NULL;
+    if (!copy)
+        return;
+    if (size > 0)
+        memcpy(copy, reader->timed.bytes, size);
+    chunk->timed_records = copy;
+    chunk->timed_bytes = size;
+    reader->copied_bytes += size;
 }
 
 static bool load_records(struct reader *reader, struct job_source *source, struct chunk *chunk,
@@ -186,19 +247,46 @@ static bool load_records(struct reader *reader, struct job_source *source, struc
     struct cursor in;
     if (!unpack_records(reader, chunk, &in, error))
         return false;
-    for (struct record record; in.left > 0;) {
-        if (!record_decode(&in, &record))
-            cursor_fail(&in);
-        else if (is_timed(&record))
-            chunk->has_timed_records = true;
-        else if (!loader_add(&part->loader, &source->catalog, &record))
-            return error_no_memory(error);
-        else if (record.kind == RECORD_GAP &&
-                 !note_gap(source, part, &chunk->header, record.gap.cause, error))
-            return false;
+    struct window_record window;
+    if (window_open(&in, &window)) {
+        part->summary_offset =
+            chunk->operations_offset - chunk->header.records_bytes - sizeof chunk->header;
+        if (window.is_copy && !part->takes_copies)
+            return true;
+        chunk->is_summary = chunk->has_timed_records = true;
     }
+    reader->timed.size = 0;
+    while (in.left > 0)
+        if (!load_record(reader, source, chunk, &in, error))
+            return false;
+    copy_timed_records(reader, chunk);
     return !in.failed ||
            note_lost_records(source, part, chunk->header.records_bytes, &chunk->header, error);
+}
+
+static bool visit_record(const struct loader *loader, struct job_source *source,
+                         struct record *record, struct mark_upgrade *upgrade, struct error *error)
+{
+    loader_translate_times(loader, &source->catalog, record);
+    return record->kind == RECORD_MARK
+               ? upgrade_mark(upgrade, loader->recording, record, error)
+               : upgrade->visit(upgrade->context, loader->recording, record, error);
+}
+
+/* A recorder that finishes ends the open waits itself. */
+static bool visit_open_waits(struct reader *reader, struct job_source *source,
+                             struct mark_upgrade *upgrade, struct error *error)
+{
+    for (size_t i = 0; i < reader->parts.count; i++) {
+        const struct part *part = &reader->parts.items[i];
+        bool is_finished = source->catalog.recordings.items[part->loader.recording].finished;
+        for (size_t j = 0; !is_finished && j < part->open_waits.list.count; j++) {
+            struct record end = open_wait_end(&part->open_waits.list.items[j]);
+            if (!visit_record(&part->loader, source, &end, upgrade, error))
+                return false;
+        }
+    }
+    return true;
 }
 
 static bool visit_timed_records(struct reader *reader, struct job_source *source,
@@ -207,20 +295,26 @@ static bool visit_timed_records(struct reader *reader, struct job_source *source
     for (size_t i = 0; i < reader->chunks.count; i++) {
         const struct chunk *chunk = &reader->chunks.items[i];
         const struct loader *loader = &reader->parts.items[chunk->part].loader;
-        struct cursor in = {0};
-        if (chunk->has_timed_records && !unpack_records(reader, chunk, &in, error))
+        struct cursor in = cursor_over(chunk->timed_records, chunk->timed_bytes);
+        struct record record = {RECORD_WINDOW};
+        if (chunk->has_timed_records && !chunk->timed_records) {
+            if (!unpack_records(reader, chunk, &in, error))
+                return false;
+            window_open(&in, &(struct window_record){0});
+        }
+        if (chunk->is_summary && !visit_record(loader, source, &record, upgrade, error))
             return false;
-        for (struct record record; in.left > 0 && record_decode(&in, &record);) {
-            if (!is_timed(&record))
-                continue;
-            loader_translate_times(loader, &source->catalog, &record);
-            if (!(record.kind == RECORD_MARK
-                      ? upgrade_mark(upgrade, loader->recording, &record, error)
-                      : upgrade->visit(upgrade->context, loader->recording, &record, error)))
+        while (in.left > 0) {
+            uint64_t kind = record_next_kind(in);
+            if (!is_timed(kind) || !source_wants(source, kind))
+                record_skip(&in);
+            else if (!record_decode(&in, &record))
+                break;
+            else if (!visit_record(loader, source, &record, upgrade, error))
                 return false;
         }
     }
-    return true;
+    return visit_open_waits(reader, source, upgrade, error);
 }
 
 static bool read_timed_records(struct provider *provider, struct job_source *source,
@@ -231,19 +325,6 @@ static bool read_timed_records(struct provider *provider, struct job_source *sou
     bool ok = visit_timed_records((struct reader *)provider, source, &upgrade, error);
     mark_upgrade_free(&upgrade);
     return ok;
-}
-
-static uint64_t chunk_bytes(const struct chunk_header *header)
-{
-    return sizeof *header + (uint64_t)header->records_bytes + header->operations_bytes;
-}
-
-static bool is_whole(const struct chunk_header *header, uint64_t bytes_left)
-{
-    return header->checksum == HEADER_CHECKSUM(header) && chunk_bytes(header) <= bytes_left &&
-           MAX(header->records_bytes, header->operations_bytes) <= CHUNK_MAX_SECTION_BYTES &&
-           header->first_ns >= 0 && header->first_ns <= header->last_ns &&
-           MAX(header->last_ns, header->watermark_ns) <= TRACE_MAX_NS;
 }
 
 /* Moves `*offset` to the next whole chunk, or to the end of the file. */
@@ -259,7 +340,7 @@ static bool find_chunk(struct reader *reader, const struct part *part, uint64_t 
             if (memcmp(reader->stored.bytes + at, CHUNK_MAGIC, sizeof header->magic) != 0)
                 continue;
             memcpy(header, reader->stored.bytes + at, sizeof *header);
-            if (*offset < part->size_bytes && is_whole(header, part->size_bytes - *offset))
+            if (*offset < part->size_bytes && chunk_is_whole(header, part->size_bytes - *offset))
                 return true;
         }
     }
@@ -300,6 +381,107 @@ static bool note_skipped(struct job_source *source, const struct part *part, uin
                                 : note_damage(source, part, bytes, error);
 }
 
+static bool read_chunks(struct reader *reader, struct job_source *source, struct part *part,
+                        uint64_t offset, uint64_t end, struct error *error)
+{
+    while (offset < end) {
+        uint64_t expected = offset;
+        struct chunk_header header = {.sequence = part->sequence};
+        if (!find_chunk(reader, part, &offset, &header, error))
+            return false;
+        if ((offset != expected || header.sequence != part->sequence) &&
+            !note_skipped(source, part, offset - expected,
+                          offset < part->size_bytes ? &header : NULL,
+                          header.sequence > part->sequence, error))
+            return false;
+        if (offset >= end)
+            break;
+        bool repeated = header.sequence < part->sequence;
+        if (!repeated && !add_chunk(reader, source, part, offset, &header, error))
+            return false;
+        offset += chunk_bytes(&header);
+        part->sequence = MAX(part->sequence, header.sequence + 1);
+    }
+    return true;
+}
+
+/* The tail's first chunk is its summary, and the others have counters. It counts only if it goes on
+ * exactly where the file ends, since the two are written at different times. */
+static bool read_tail(struct reader *reader, struct job_source *source, struct part *part,
+                      struct error *error)
+{
+    struct chunk_header header;
+    for (size_t at = 0; part->tail.size - at >= sizeof header; at += chunk_bytes(&header)) {
+        memcpy(&header, part->tail.bytes + at, sizeof header);
+        if (!chunk_is_whole(&header, part->tail.size - at) || header.operation_count > 0 ||
+            (at > 0 && part->takes_copies))
+            break;
+        if (at == 0) {
+            struct window_record window;
+            struct cursor in = chunk_unpack_records(
+                &header, cursor_over(part->tail.bytes + sizeof header, header.records_bytes),
+                &reader->unpacked);
+            if (!window_open(&in, &window) ||
+                (uint64_t)window.previous_offset != part->summary_offset ||
+                (window.is_copy ? !part->takes_copies
+                                : (uint64_t)window.start_offset != part->size_bytes))
+                break;
+        }
+        if (!add_chunk(reader, source, part, part->size_bytes + at, &header, error))
+            return false;
+    }
+    return true;
+}
+
+/* Reads single records up to the window that would take too much effort, and then summaries. */
+static bool read_summaries(struct reader *reader, struct job_source *source, struct part *part,
+                           const struct found_window *first, const struct found_window *last,
+                           struct error *error)
+{
+    if (!read_chunks(reader, source, part, sizeof part->header,
+                     (uint64_t)first->record.start_offset, error) ||
+        !note_hole(source, part, HOLE_COUNTED, MIN(first->record.start_ns, TRACE_MAX_NS),
+                   HOLE_ENDLESS, error))
+        return false;
+    part->files_with_operations = part->loader.files.dense.count;
+    source->catalog.skips_details = part->takes_copies = part->loader.skips_counters = true;
+    for (const struct found_window *window = first; window <= last; window++)
+        if (!add_chunk(reader, source, part, window->offset, &window->header, error))
+            return false;
+    part->sequence = last->header.sequence + 1;
+    return !last->record.is_last ||
+           read_chunks(reader, source, part, last->offset + chunk_bytes(&last->header),
+                       part->size_bytes, error);
+}
+
+static bool read_within_effort(struct reader *reader, struct job_source *source, struct part *part,
+                               struct error *error)
+{
+    window_list windows = {0};
+    if (source->most_effort > 0 && part->state == HEADER_WHOLE) {
+        if (!fetch(reader, part, 0, 0, error))
+            return false;
+        struct chunk_file file = {reader->descriptor, part->size_bytes};
+        windows_find(&windows, &file);
+        chunk_file_free(&file);
+    }
+    size_t first = 0;
+    int64_t most_effort = source->most_effort / (int64_t)reader->parts.count;
+    while (first < windows.count && windows.items[first].record.end_effort <= most_effort)
+        first++;
+    /* Counters are written late, so none can be taken once some are passed over. */
+    while (first < windows.count && first > 0 && !windows.items[first - 1].record.is_copy)
+        first--;
+    bool ok = first < windows.count
+                  ? read_summaries(reader, source, part, &windows.items[first],
+                                   &windows.items[windows.count - 1], error)
+                  : read_chunks(reader, source, part,
+                                part->state == HEADER_WHOLE ? sizeof part->header : 0,
+                                part->size_bytes, error);
+    ARRAY_FREE(&windows);
+    return ok;
+}
+
 static bool read_part(struct reader *reader, struct job_source *source, struct part *part,
                       struct error *error)
 {
@@ -307,32 +489,22 @@ static bool read_part(struct reader *reader, struct job_source *source, struct p
     int64_t start_ns = MAX(part->header.origin_unix_ns - catalog->origin_unix_ns, 0);
     if (!loader_start(&part->loader, catalog, MIN(start_ns, TRACE_MAX_NS)))
         return error_no_memory(error);
-    uint64_t offset = part->state == HEADER_WHOLE ? sizeof part->header : 0;
-    uint32_t sequence = 0;
-    while (offset < part->size_bytes) {
-        uint64_t expected = offset;
-        struct chunk_header header = {.sequence = sequence};
-        if (!find_chunk(reader, part, &offset, &header, error))
-            return false;
-        if ((offset != expected || header.sequence != sequence) &&
-            !note_skipped(source, part, offset - expected,
-                          offset < part->size_bytes ? &header : NULL, header.sequence > sequence,
-                          error))
-            return false;
-        if (offset == part->size_bytes)
-            break;
-        bool repeated = header.sequence < sequence;
-        if (!repeated && !add_chunk(reader, source, part, offset, &header, error))
-            return false;
-        offset += chunk_bytes(&header);
-        sequence = MAX(sequence, header.sequence + 1);
-    }
-    if (part->state == HEADER_FOREIGN && sequence == 0 && part->size_bytes > 0 &&
+    if (!read_within_effort(reader, source, part, error))
+        return false;
+    if (part->state == HEADER_FOREIGN && part->sequence == 0 && part->size_bytes > 0 &&
         reader->parts.count == 1)
         return error_set(error, "%s is not a feedscope trace", part->path);
     catalog->stored_bytes += part->size_bytes;
     if (catalog->recordings.items[part->loader.recording].finished)
         return true;
+    char name[PATH_JOINED_MAX];
+    struct error ignored;
+    struct stat status;
+    side_file_name(part->path, SIDE_TAIL, name);
+    if (stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
+        file_read_whole(name, MOST_TAIL_BYTES, &part->tail, &ignored) &&
+        !read_tail(reader, source, part, error))
+        return false;
     return (catalog_add_gap(catalog, (struct gap_record){GAP_UNFINISHED, 0, part->path}) ||
             error_no_memory(error)) &&
            note_hole(source, part, HOLE_LOST, part->watermark_ns, HOLE_ENDLESS, error);
@@ -413,13 +585,27 @@ static bool warn_of_later_jobs(struct catalog *catalog, const char *path, struct
     return ok;
 }
 
+static int compare_sums(const void *left, const void *right)
+{
+    const struct call_sum_record *a = left;
+    const struct call_sum_record *b = right;
+    return a->start_ns != b->start_ns ? (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns)
+                                      : (a->thread > b->thread) - (a->thread < b->thread);
+}
+
 static void free_reader(struct provider *provider)
 {
     struct reader *reader = (struct reader *)provider;
     if (reader->open_part)
         close(reader->descriptor);
-    for (size_t i = 0; i < reader->parts.count; i++)
+    for (size_t i = 0; i < reader->parts.count; i++) {
         loader_free(&reader->parts.items[i].loader);
+        buffer_free(&reader->parts.items[i].tail);
+        ARRAY_FREE(&reader->parts.items[i].open_waits.list);
+    }
+    for (size_t i = 0; i < reader->chunks.count; i++)
+        free((void *)reader->chunks.items[i].timed_records);
+    buffer_free(&reader->timed);
     path_list_free(&reader->paths);
     ARRAY_FREE(&reader->parts);
     ARRAY_FREE(&reader->chunks);
@@ -453,11 +639,18 @@ bool trace_read(struct job_source *source, const char *const *paths, size_t coun
         if (part_ns > 0 && (*origin_ns == 0 || part_ns < *origin_ns))
             *origin_ns = part_ns;
     }
-    for (size_t i = 0; i < reader->parts.count; i++)
-        if (!read_part(reader, source, &reader->parts.items[i], error))
+    for (size_t i = 0; i < reader->parts.count; i++) {
+        struct part *part = &reader->parts.items[i];
+        if (!read_part(reader, source, part, error))
             return false;
+        if (part->takes_copies)
+            loader_keep_files(&part->loader, part->files_with_operations);
+    }
     for (size_t i = 0; i < count; i++)
         if (!warn_of_later_jobs(&source->catalog, paths[i], error))
             return false;
+    __auto_type sums = &source->catalog.call_sums;
+    if (sums->count > 0)
+        qsort(sums->items, sums->count, sizeof *sums->items, compare_sums);
     return process_ranks_settle(&source->catalog) || error_no_memory(error);
 }

@@ -37,6 +37,11 @@ int64_t record_number(const struct record *record, size_t index)
     return value;
 }
 
+void record_set_number(struct record *record, size_t index, int64_t value)
+{
+    memcpy((char *)record + field_offset(index), &value, sizeof value);
+}
+
 static uint64_t number_at(const struct record *record, size_t index)
 {
     uint64_t value = (uint64_t)record_number(record, index);
@@ -64,12 +69,20 @@ static const char *take_text(struct cursor *in)
     return (const char *)cursor_take(in, length + 1);
 }
 
+static bool is_the_recorders(uint64_t kind)
+{
+#define IS_KIND(number, constant, member, texts) kind == RECORD_##constant ||
+    return EVERY_SUM_RECORD(IS_KIND) kind == RECORD_OPEN_WAIT || kind == RECORD_STALL ||
+           kind == RECORD_PEEK;
+}
+
 bool record_from_job(struct record *record, uint64_t kind, size_t number_count,
                      struct cursor fields)
 {
     const size_t origin_count = sizeof record->origin / sizeof(int64_t);
     struct record_layout layout = record_layout_of(kind);
-    if (!record_is_job_record(kind) || number_count != layout.numbers - origin_count)
+    if (!record_is_job_record(kind) || is_the_recorders(kind) ||
+        number_count != layout.numbers - origin_count)
         return false;
     memset(record, 0, sizeof *record);
     record->kind = (enum record_kind)kind;
@@ -106,18 +119,17 @@ bool record_decode(struct cursor *in, struct record *record)
 {
     uint64_t kind = cursor_varint(in);
     struct cursor payload = cursor_split(in, cursor_varint(in));
-    memset(record, 0, sizeof *record);
+    record->kind = RECORD_UNKNOWN;
     struct record_layout layout = record_layout_of(kind);
     if (in->failed || layout.numbers + layout.texts == 0)
         return !in->failed;
 
     record->kind = (enum record_kind)kind;
     size_t stored = cursor_u8(&payload);
-    for (size_t i = 0; i < stored; i++) {
-        uint64_t zigzag = cursor_varint(&payload);
-        uint64_t value = zigzag >> 1 ^ -(zigzag & 1);
+    for (size_t i = 0; i < MAX(stored, layout.numbers); i++) {
+        uint64_t zigzag = i < stored ? cursor_varint(&payload) : 0;
         if (i < layout.numbers)
-            memcpy((char *)record + field_offset(i), &value, sizeof value);
+            record_set_number(record, i, (int64_t)(zigzag >> 1 ^ -(zigzag & 1)));
     }
     for (size_t i = 0; i < layout.texts; i++)
         record_set_text(record, i, payload.left > 0 ? take_text(&payload) : "");

@@ -11,12 +11,14 @@
 #include "trace/content.h"
 #include "trace/counters.h"
 #include "trace/device_records.h"
+#include "trace/live_records.h"
 #include "trace/loader_records.h"
 #include "trace/mark.h"
 #include "trace/object_request.h"
 #include "trace/profile_records.h"
 #include "trace/sample.h"
 #include "trace/step_records.h"
+#include "trace/summary_records.h"
 #include "trace/survey.h"
 
 #define NOT_KNOWN INT64_C(-1)
@@ -144,10 +146,14 @@ struct end_record {
     X(14, GROUP,   group,    1) \
     X(15, SHARD,   shard,    1) \
     X(16, PLACES,  places,   0) \
+    EVERY_WINDOW_RECORD(X) \
+    EVERY_STATUS_RECORD(X) \
     EVERY_JOB_RECORD(X)
 
 /* Those that begin with an origin, as trace/job_record.h describes. */
 #define EVERY_JOB_RECORD(X) \
+    EVERY_SUM_RECORD(X) \
+    EVERY_WATCH_RECORD(X) \
     EVERY_LOADER_RECORD(X) \
     EVERY_STEP_RECORD(X) \
     EVERY_DEVICE_RECORD(X) \
@@ -181,6 +187,7 @@ struct record_layout record_layout_of(uint64_t kind);
 
 /* A record's fields by position. The index must be within the layout of its kind. */
 int64_t record_number(const struct record *record, size_t index);
+void record_set_number(struct record *record, size_t index, int64_t value);
 const char *record_text(const struct record *record, size_t index);
 void record_set_text(struct record *record, size_t index, const char *text);
 
@@ -198,5 +205,17 @@ void record_encode(const struct record *record, struct buffer *out);
 /* Texts are borrowed from the cursor's bytes. A kind from a later release gives RECORD_UNKNOWN.
  * False if the bytes are not a record. */
 bool record_decode(struct cursor *in, struct record *record);
+
+/* For passing over a record without decoding it. */
+static inline uint64_t record_next_kind(struct cursor in)
+{
+    return cursor_varint(&in);
+}
+
+static inline void record_skip(struct cursor *in)
+{
+    cursor_varint(in);
+    cursor_take(in, cursor_varint(in));
+}
 
 #endif

@@ -32,6 +32,15 @@ bool source_visit_timed_records(struct job_source *source, timed_record_visitor 
     return true;
 }
 
+bool source_visit_kinds(struct job_source *source, const enum record_kind *kinds,
+                        timed_record_visitor *visit, void *context, struct error *error)
+{
+    source->wanted_kinds = kinds;
+    bool ok = source_visit_timed_records(source, visit, context, error);
+    source->wanted_kinds = NULL;
+    return ok;
+}
+
 bool source_visit_profile(struct job_source *source, struct profile_request request,
                           timed_record_visitor *visit, void *context, struct error *error)
 {

@@ -44,12 +44,20 @@ struct profile_request {
     bool wants_stacks; /* and their frames, besides the samples */
 };
 
+/* Reading an operation is an effort of 1. About this much takes two seconds. */
+#define EFFORT_OF_RECORD 4
+#define QUICK_EFFORT INT64_C(8000000)
+
 struct job_source {
+    /* If this is set beforehand, a trace's reader takes summaries in place of what would be more
+     * effort than that to read. */
+    int64_t most_effort;
     struct catalog catalog;
     size_t sure_operations; /* the segments hold at least so many */
     ARRAY(struct segment) segments;
     ARRAY(struct provider *) providers;     /* owned */
     struct profile_request profile_request; /* of the pass that is under way */
+    const enum record_kind *wanted_kinds;   /* likewise, or NULL for all */
     const volatile int *stop; /* if it is not NULL, passes fail with EINTR once it is set */
 };
 
@@ -68,7 +76,20 @@ bool source_visit(struct job_source *source, operations_visitor *visit, void *co
 bool source_visit_timed_records(struct job_source *source, timed_record_visitor *visit,
                                 void *context, struct error *error);
 
-/* The same, for a visitor that needs profile records. */
+/* The same, but it may leave out all but these kinds, which is quicker. The list ends with
+ * RECORD_UNKNOWN. It must have RECORD_MARK for what the first release stored as marks. */
+bool source_visit_kinds(struct job_source *source, const enum record_kind *kinds,
+                        timed_record_visitor *visit, void *context, struct error *error);
+
+static inline bool source_wants(const struct job_source *source, uint64_t kind)
+{
+    const enum record_kind *wanted = source->wanted_kinds;
+    while (wanted && *wanted != RECORD_UNKNOWN && *wanted != kind)
+        wanted++;
+    return !wanted || *wanted != RECORD_UNKNOWN;
+}
+
+/* The same as source_visit_timed_records, for a visitor that needs profile records. */
 bool source_visit_profile(struct job_source *source, struct profile_request request,
                           timed_record_visitor *visit, void *context, struct error *error);
 

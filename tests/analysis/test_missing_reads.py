@@ -45,14 +45,15 @@ def verdict_of(trace, *options):
     return feedscope_json("diagnose", trace, *options)["verdict"]
 
 
-def test_past_the_size_limit_reads_are_unknown_and_the_verdict_stays(job):
+def test_past_the_size_limit_only_totals_are_known_and_the_verdict_stays(job):
     record_reader(job, "--max-size", "24K")
     assert "size-limit" in job.causes()
-    assert epochs_of(job.trace, "steps", *READ_FIGURES)[1:] == [(10, *UNKNOWN)] * 3
+    later = epochs_of(job.trace, "steps", "bytes_read", *READ_FIGURES[2:])[1:]
+    assert later == [(10, 10 * 32 << 20, *UNKNOWN[2:])] * 3
     assert verdict_of(job.trace) == "storage"
     assert "preprocessing-bound" not in findings_of(job.trace)
     compared = feedscope_json("compare", job.trace, job.trace)["epochs"]
-    assert compared[-1]["after"]["bytes_read"] is None
+    assert compared[-1]["after"]["bytes_read"] == 10 * 32 << 20
     intervals = feedscope_json("timeline", job.trace, "--bins", 50)["intervals"]
     assert (intervals[-1]["bytes_read"], intervals[-1]["complete"]) == (None, False)
     assert "lacks calls from" in feedscope("timeline", job.trace).stdout

@@ -62,11 +62,11 @@ def test_what_was_not_measured_is_null(job):
     assert data["contents"]["reads"] == 0 < data["places"]["reads"]
 
 
-def test_reads_that_are_only_counted_are_owned_up_to(job):
+def test_reads_past_the_size_limit_are_still_in_the_chart(job):
     command = ("dd", "if=input", "of=/dev/null", "bs=4", "status=none")
     job.record(*command, options=["--max-size", "64K"])
     data = report_data(job.trace)
-    assert data["totals"]["untimed_bytes_read"] == 2**20 - sum(data["timeline"]["read"]) > 0
+    assert (data["totals"]["untimed_bytes_read"], sum(data["timeline"]["read"])) == (0, 2**20)
     assert data["gaps"]
 
 

@@ -149,11 +149,11 @@ class Job:
         return sum(text in start for start in json.loads(kept))
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 30
+def wait_until(condition, patience=30, pause=0.01):
+    deadline = time.monotonic() + patience
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.01)
+        time.sleep(pause)
 
 
 def start_running_job(job, **variables):

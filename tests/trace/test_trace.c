@@ -110,7 +110,7 @@ TEST(records_may_be_unknown_longer_or_shorter)
 {
     // clang-format off
     static const uint8_t BYTES[] = {
-        77, 3, 1, 2, 3,                                   /* a later kind */
+        127, 3, 1, 2, 3,                                  /* a later kind */
         RECORD_GAP, 8, 3, 2, 10, 99, 'a', 0, 'b', 0,      /* one more number, one more text */
         RECORD_GAP, 2, 1, 4,                              /* fewer of each */
         RECORD_GAP, 2, 0, 'x'};                           /* a text with no end */

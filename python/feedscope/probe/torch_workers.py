@@ -99,6 +99,12 @@ def note_arrival(iterator: Any, message: Any) -> None:
         arrivals.add(iterator, task, answer)
 
 
+@where_known
+def note_workers(iterator: Any) -> None:
+    for number, worker in enumerate(iterator._workers):
+        workers.send_started(worker.pid, number)
+
+
 send_taken = where_known(Arrivals.send_taken)
 send_ends_in_turn = where_known(Arrivals.send_ends_in_turn)
 
@@ -135,6 +141,7 @@ def hook_process_data(original: Function) -> Function:
 def hook_reset(original: Function) -> Function:
     def reset(iterator: Any, *arguments: Any, **keywords: Any) -> Any:
         _arrivals.pop(iterator)
+        note_workers(iterator)
         return original(iterator, *arguments, **keywords)
 
     return reset

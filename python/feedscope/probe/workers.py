@@ -15,7 +15,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MADE_BATCH, RECEIVED_BATCH = 23, 35
+MADE_BATCH, RECEIVED_BATCH, WORKER_START = 23, 35, 80
+
+
+@hooks.guarded
+def send_started(pid: int, number: int) -> None:
+    """Call it in the training process, since a worker may hang before it can say anything."""
+    records.send(WORKER_START, (pid, number))
 
 
 @hooks.guarded

@@ -202,14 +202,14 @@ bool account_snapshot(struct account *account, struct ledger *ledger, const stru
     *account = (struct account){0};
     if (loop->wait_ns < 0)
         return true;
-    struct snapshot snapshot = {{account}, ledger, loop, calls};
+    struct snapshot snapshot = {{account}, ledger, loop, calls ?: &(struct call_share){0}};
     bool *is_added = calloc(ledger->loaders.count + 1, sizeof *is_added);
     snapshot.table.failed = !is_added;
     for (size_t i = 0; is_added && i < loop->loaders.count; i++)
         if (loop->loaders.items[i].is_waited_for && loop->loaders.items[i].run != NO_RUN)
             add_loader(&snapshot, &loop->loaders.items[i], is_added);
     free(is_added);
-    bool ok = part_table_finish(&snapshot.table, loop->wait_ns);
+    bool ok = part_table_finish(&snapshot.table, calls ? loop->wait_ns : NOT_KNOWN);
     for (size_t i = 0; i < account->parts.count; i++) {
         struct wait_part *part = &account->parts.items[i];
         part->loader =

@@ -53,7 +53,8 @@ struct account {
 
 /* The account of the waits that the ledger has settled so far. It keeps nothing of the ledger's,
  * and is empty if the loop's wait is not known. It is freed whether or not this succeeds, and fails
- * only when out of memory. */
+ * only when out of memory. Without `calls`, as for a job that runs, the parts add up to the waits
+ * that were settled, and not to the loop's. */
 bool account_snapshot(struct account *account, struct ledger *ledger, const struct loop *loop,
                       const struct call_share *calls);
 

@@ -1,5 +1,6 @@
 #include "analysis/account/ledger.h"
 
+#include "analysis/account/stored_waits.h"
 #include "base/clock.h"
 
 #include <inttypes.h>
@@ -46,6 +47,14 @@ static struct loader_waits *loader_of(struct ledger *ledger, uint32_t recording,
     return waits;
 }
 
+static bool add_parent(struct ledger_recording *recording, int64_t pid, int64_t parent_pid)
+{
+    uint64_t *parent = map_insert(&recording->seen.parents, (uint64_t)pid);
+    if (parent)
+        *parent = *parent ?: (uint64_t)parent_pid;
+    return parent != NULL;
+}
+
 static bool add_recordings(struct ledger *ledger)
 {
     const struct catalog *catalog = ledger->catalog;
@@ -55,11 +64,9 @@ static bool add_recordings(struct ledger *ledger)
         const struct catalog_process *process = &catalog->processes.items[i];
         if (process->parent_pid <= 0 || process->recording >= ledger->recordings.count)
             continue;
-        struct map *parents = &ledger->recordings.items[process->recording].seen.parents;
-        uint64_t *parent = map_insert(parents, (uint64_t)process->pid);
-        if (!parent)
+        if (!add_parent(&ledger->recordings.items[process->recording], process->pid,
+                        process->parent_pid))
             return false;
-        *parent = *parent ?: (uint64_t)process->parent_pid;
     }
     return true;
 }
@@ -181,6 +188,15 @@ static bool add_stage_time(struct ledger *ledger, uint32_t recording,
     return true;
 }
 
+static bool add_sums(struct ledger *ledger, uint32_t recording, const struct record *record)
+{
+    /* They all begin alike. */
+    struct loader_waits *waits =
+        loader_of(ledger, recording, record->origin.pid, record->wait_sum.loader);
+    return waits &&
+           loader_waits_load(waits, &ledger->recordings.items[recording].seen.stacks.table, record);
+}
+
 static bool add_job_record(struct ledger *ledger, uint32_t number, const struct record *record)
 {
     struct threads_seen *seen = &ledger->recordings.items[number].seen;
@@ -193,6 +209,7 @@ static bool add_job_record(struct ledger *ledger, uint32_t number, const struct 
     case RECORD_STACK_SAMPLE:
         /* One that was taken inside the job says nothing of the thread's state. */
         return (sample->activity == ACTIVITY_UNKNOWN && sample->waits_for == 0) ||
+               sample->flags & STACK_IS_SUM ||
                (histories_add_sample(&seen->histories, sample,
                                      stack_table_find(&seen->stacks.table, sample->stack)) &&
                 add_sampled_wait(ledger, number, sample));
@@ -203,6 +220,11 @@ static bool add_job_record(struct ledger *ledger, uint32_t number, const struct 
     case RECORD_BATCH:
         return add_wait(ledger, number, &record->origin, record->batch.loader,
                         record->batch.wait_ns, WAIT_FOR_BATCH);
+    case RECORD_WAIT_SUM:
+    case RECORD_WAIT_TIME:
+    case RECORD_WAIT_PACE:
+    case RECORD_WAIT_GROUP:
+        return add_sums(ledger, number, record);
     case RECORD_LOADER:
         return add_loader(ledger, number, &record->loader);
     case RECORD_WORKERS:
@@ -220,12 +242,18 @@ bool ledger_add(struct ledger *ledger, uint32_t number, const struct record *rec
         return false;
     if (number >= ledger->recordings.count)
         return true;
+    struct ledger_recording *recording = &ledger->recordings.items[number];
+    if (record->kind == RECORD_WINDOW) {
+        recording->is_summed = true;
+        return settle(ledger, recording, INT64_MAX);
+    }
+    if (record->kind == RECORD_PROCESS && record->process.parent_pid > 0)
+        return add_parent(recording, record->process.pid, record->process.parent_pid);
     if (record->kind == RECORD_MARK)
-        return add_mark(ledger, number, &record->mark);
+        return recording->is_summed || add_mark(ledger, number, &record->mark);
     if (!record_is_job_record(record->kind) || record->origin.time_ns < 0 ||
         record->origin.time_ns > LATEST_NS)
         return true;
-    struct ledger_recording *recording = &ledger->recordings.items[number];
     recording->newest_ns = MAX(recording->newest_ns, record->origin.time_ns);
     return add_job_record(ledger, number, record) &&
            (recording->newest_ns - recording->settled_ns < LAG_NS ||

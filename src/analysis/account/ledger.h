@@ -12,18 +12,22 @@ struct ledger_recording {
     ARRAY(struct wait) pending; /* until the samples of their time have come */
     struct map sampled_waits;   /* by tid: the place in `pending` of one that may go on, plus one */
     int64_t newest_ns, settled_ns, forgotten_ns;
+    bool is_summed; /* its summaries have begun, which have the waits already split */
 };
+
+typedef ARRAY(struct loader_waits) loader_waits_list;
 
 /* Zero it and set the catalog, which says whose child each process is. */
 struct ledger {
     const struct catalog *catalog;
     ARRAY(struct ledger_recording) recordings;
-    ARRAY(struct loader_waits) loaders;
+    loader_waits_list loaders;
     struct names loader_keys;
     struct loader_waits *last_loader;
 };
 
-/* Takes any record. Both are false only when out of memory. */
+/* Takes any timed record, and that of a process which the catalog lacked at first. Both are false
+ * only when out of memory. */
 bool ledger_add(struct ledger *ledger, uint32_t recording, const struct record *record);
 /* Splits the waits that are still pending, with the samples that there are. */
 bool ledger_settle(struct ledger *ledger);

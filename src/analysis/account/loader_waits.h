@@ -10,6 +10,7 @@
 #include "base/array.h"
 #include "base/map.h"
 
+/* Traces store the numbers of these two enums. */
 enum wait_phase {
     PHASE_FETCH,       /* no mark says who made the batch */
     PHASE_WORKER,      /* a worker had not finished it */
@@ -91,6 +92,17 @@ double loader_waits_time_of(const struct loader_waits *waits, const struct sampl
 /* Notes a batch that took `work_ns` to make. False when out of memory. */
 bool loader_waits_add_batch(struct loader_waits *waits, int64_t work_ns, double wait_ns,
                             struct sampled_time cause);
+
+/* These add sums that were made elsewhere, and are false when out of memory. */
+bool loader_waits_join_pace(struct loader_waits *waits, uint8_t place, struct batch_pace pace);
+bool loader_waits_join_group(struct loader_waits *waits, size_t place, struct batch_group group);
+/* `other` is about the same loader. */
+bool loader_waits_join(struct loader_waits *waits, const struct loader_waits *other);
+
+bool loader_waits_has_sums(const struct loader_waits *waits);
+
+/* Sets the sums to zero, and keeps what is needed to split the next wait. */
+void loader_waits_clear(struct loader_waits *waits);
 
 void loader_waits_free(struct loader_waits *waits);
 

@@ -2,7 +2,8 @@
 #ifndef FEEDSCOPE_ANALYSIS_ACCOUNT_PART_KIND_H
 #define FEEDSCOPE_ANALYSIS_ACCOUNT_PART_KIND_H
 
-/* Constant, name in JSON, and how to say it where no function is known. */
+/* Constant, name in JSON, and how to say it where no function is known. Traces store a kind's
+ * number, and a place's. */
 // clang-format off
 #define EVERY_PART_KIND(X) \
     X(COMPUTE,     "compute",     "computing") \

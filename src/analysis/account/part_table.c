@@ -21,16 +21,10 @@ static const char *keep(struct part_table *table, const char *text)
     return id == NAME_NONE ? NULL : names_text(&table->account->texts, id);
 }
 
-/* A library's plain function gets its package, since `open` or `load` alone says little. */
 static const char *keep_name(struct part_table *table, const struct frame *frame)
 {
-    const char *name = frame->function;
-    for (const char *inner; (inner = strstr(name, "<locals>."));)
-        name = inner + strlen("<locals>.");
-    if (frame->owner == OWNER_JOB || strchr(name, '.') || !*frame->module)
-        return keep(table, name);
     char text[TEXT_BYTES];
-    snprintf(text, sizeof text, "%.*s.%s", (int)strcspn(frame->module, "."), frame->module, name);
+    stack_step_name(frame, text, sizeof text);
     return keep(table, text);
 }
 
@@ -205,6 +199,7 @@ bool part_table_finish(struct part_table *table, int64_t wait_ns)
     double all_ns = 0;
     for (size_t i = 0; i < table->pieces.count; i++)
         all_ns += table->pieces.items[i].ns;
+    wait_ns = wait_ns == NOT_KNOWN ? (int64_t)MIN(all_ns, 0x1p62) : wait_ns;
     if ((double)wait_ns - all_ns > MAX(1e-6 * all_ns, 0))
         part_table_add(table, (struct wait_part){PART_UNEXPLAINED}, (double)wait_ns - all_ns);
     /* The loop's wait is cut to its length, which waits on several threads at once can exceed. */

@@ -23,8 +23,8 @@ void part_table_add_sampled(struct part_table *table, struct stack_meanings *sta
 /* `ns` of it was spent as `part` says, and has no stack. The texts are copied. */
 void part_table_add(struct part_table *table, struct wait_part part, double ns);
 
-/* Makes the account's parts, which add up to `wait_ns`, and frees the table. False if memory ran
- * out at any time. */
+/* Makes the account's parts, which add up to `wait_ns` unless that is NOT_KNOWN, and frees the
+ * table. False if memory ran out at any time. */
 bool part_table_finish(struct part_table *table, int64_t wait_ns);
 
 #endif

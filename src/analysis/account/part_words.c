@@ -28,7 +28,7 @@ struct part_label part_label(const struct wait_part *part)
         snprintf(label.text, sizeof label.text, "%s in %.150s", part_doing(part), part->function);
     else
         snprintf(label.text, sizeof label.text, "%.150s%s", part->function,
-                 part->decoding_ns >= 0.75 * (double)part->ns ? " (decoding images)" : "");
+                 part->decoding_ns > 0.75 * (double)part->ns ? " (decoding images)" : "");
     return label;
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/profile/frame_classes.h"
 #include "base/path.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { MOST_DEPTH = 512 };
@@ -190,6 +191,17 @@ struct stack_meaning stack_meaning_of(struct stack_meanings *meanings, uint32_t 
     if (!meaning->is_known)
         *meaning = work_out(&meanings->table, stack);
     return *meaning;
+}
+
+void stack_step_name(const struct frame *step, char *text, size_t size)
+{
+    const char *name = step->function;
+    for (const char *inner; (inner = strstr(name, "<locals>."));)
+        name = inner + strlen("<locals>.");
+    if (step->owner == OWNER_JOB || strchr(name, '.') || !*step->module)
+        snprintf(text, size, "%s", name);
+    else
+        snprintf(text, size, "%.*s.%s", (int)strcspn(step->module, "."), step->module, name);
 }
 
 void stack_meanings_free(struct stack_meanings *meanings)

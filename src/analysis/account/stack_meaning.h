@@ -32,6 +32,9 @@ struct stack_meanings {
 /* `stack` is a place in the table's nodes, or NO_STACK. Without memory, the stack means nothing. */
 struct stack_meaning stack_meaning_of(struct stack_meanings *meanings, uint32_t stack);
 
+/* A library's plain function gets its package, since `open` or `load` alone says little. */
+void stack_step_name(const struct frame *step, char *text, size_t size);
+
 void stack_meanings_free(struct stack_meanings *meanings);
 
 #endif

@@ -69,7 +69,15 @@ static enum part_kind kind_of(const struct past_sample *sample, struct stack_mea
         (phase == PHASE_HANDOVER && !is_users &&
          (!is_running || !meaning.step || meaning.is_machinery)))
         return PART_HANDOVER;
-    switch (sample->activity) {
+    if (sample->activity == ACTIVITY_LOCK && sample->awaits_reply && !sample->native_is_busy &&
+        !meaning.is_in_queue)
+        return PART_NETWORK;
+    return part_kind_of_activity(sample->activity);
+}
+
+enum part_kind part_kind_of_activity(enum thread_activity activity)
+{
+    switch (activity) {
     case ACTIVITY_UNKNOWN:
         return PART_UNEXPLAINED;
     case ACTIVITY_RUNNING:
@@ -79,10 +87,6 @@ static enum part_kind kind_of(const struct past_sample *sample, struct stack_mea
         return PART_STORAGE;
     case ACTIVITY_NETWORK:
         return PART_NETWORK;
-    case ACTIVITY_LOCK:
-        return sample->awaits_reply && !sample->native_is_busy && !meaning.is_in_queue
-                   ? PART_NETWORK
-                   : PART_BLOCKED;
     default:
         return PART_BLOCKED;
     }

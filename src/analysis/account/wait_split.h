@@ -22,6 +22,9 @@ struct threads_seen {
     struct map parents; /* pids, by pid */
 };
 
+/* The kind of part, where the stack says nothing more. */
+enum part_kind part_kind_of_activity(enum thread_activity activity);
+
 /* Waits on one loader must come in order. False when out of memory. */
 bool wait_split(struct threads_seen *seen, struct loader_waits *waits, const struct wait *wait);
 

@@ -123,6 +123,17 @@ static void end_turn(struct checkpoint_stalls *stalls, uint64_t process_key, int
     process->last_was_step = is_step;
 }
 
+/* A summary does not say how long the turn of a save took. */
+static void end_turns(struct checkpoint_stalls *stalls, uint32_t recording)
+{
+    struct map_entry entry;
+    for (size_t position = 0; map_next(&stalls->index, &position, &entry);) {
+        struct save_under_way *process = &stalls->processes.items[entry.value - 1];
+        if (entry.key >> 32 == recording)
+            process->next_save = process->saves.count;
+    }
+}
+
 static bool time_turns(void *stalls, uint32_t recording, const struct record *record,
                        struct error *error)
 {
@@ -131,6 +142,8 @@ static bool time_turns(void *stalls, uint32_t recording, const struct record *re
     if (record->kind == RECORD_BATCH)
         end_turn(stalls, catalog_process_key(recording, record->origin.pid), record->origin.time_ns,
                  record->batch.end_ns, true);
+    else if (record->kind == RECORD_WINDOW)
+        end_turns(stalls, recording);
     else if (record->kind == RECORD_MARK &&
              (mark->kind == MARK_PASS_BEGIN || mark->kind == MARK_PASS_END))
         end_turn(stalls, catalog_process_key(recording, mark->pid), mark->start_ns, mark->end_ns,

@@ -3,6 +3,7 @@
 #include "analysis/epochs/assign_marked.h"
 #include "analysis/epochs/counted_pass.h"
 #include "analysis/epochs/run_datasets.h"
+#include "analysis/epochs/summed_calls.h"
 #include "analysis/select/ordered.h"
 
 #include <math.h>
@@ -53,7 +54,7 @@ struct pass {
     bool *for_training, *for_evaluation; /* by file */
     struct epoch_sums *sums;
     struct worker_reads *readers; /* by the assignment's worker numbers */
-    size_t latest_epoch;
+    struct summed_calls summed;
     size_t run; /* that OFFSET_TRAINED and OFFSET_EVALUATED are about */
 };
 
@@ -105,7 +106,7 @@ static void add_to_epoch(struct pass *pass, const struct operation *operation, s
     epoch->storage_bytes_read =
         add_capped(epoch->storage_bytes_read, (int64_t)operation->storage_bytes);
     sums->has_calls = true;
-    pass->latest_epoch = MAX(pass->latest_epoch, index);
+    pass->summed.latest_epoch = MAX(pass->summed.latest_epoch, index);
     epoch->faulted_bytes += operation->op == OP_FAULT ? operation->storage_bytes : 0;
     if (operation->op != OP_READ || operation->result <= 0)
         return;
@@ -149,6 +150,8 @@ static bool visit(void *context, const struct operation *operation)
     struct pass *pass = context;
     struct dataset_pass *dataset_pass = pass->dataset_pass;
     uint8_t category = pass->selection->categories[operation->file];
+    if (!summed_calls_add(&pass->summed, operation->start_ns))
+        return false;
     if (category != CATEGORY_DATASET || operation->op == OP_WRITE)
         return checkpoint_stalls_add(&dataset_pass->checkpoint_stalls, operation);
     if (!shared_offsets_add(&dataset_pass->shared_offsets, operation))
@@ -164,7 +167,7 @@ static bool visit(void *context, const struct operation *operation)
     } else if (is_read) {
         pass->for_evaluation[operation->file] = true;
         if (pass->epochs->list.count > 0)
-            pass->epochs->list.items[pass->latest_epoch].evaluation_bytes_read +=
+            pass->epochs->list.items[pass->summed.latest_epoch].evaluation_bytes_read +=
                 operation_bytes_moved(operation);
     }
     if (epoch >= 0) {
@@ -280,8 +283,9 @@ static void conclude_epochs(struct pass *pass, const struct loop *loop)
                 epoch->index_in_run + 1 < pass->assignment.runs.items[epoch->run].epoch_count ||
                 (epoch->index_in_run > 0 && first_visits >= WHOLE_SHARE * (double)fullest);
         }
-        epoch->storage_bytes_read =
-            sums->storage_is_unknown ? NOT_KNOWN : epoch->storage_bytes_read;
+        epoch->storage_bytes_read = sums->storage_is_unknown || epoch->lacks_storage
+                                        ? NOT_KNOWN
+                                        : epoch->storage_bytes_read;
         double dataset_offsets = pass->datasets.sampled_offsets[epoch->run];
         epoch->coverage = dataset_offsets > 0 ? first_visits / dataset_offsets : NAN;
         epoch->share_of_opened =
@@ -316,6 +320,8 @@ static void conclude_epochs(struct pass *pass, const struct loop *loop)
 static bool conclude(struct pass *pass, const struct loop *loop, struct error *error)
 {
     struct dataset_pass *dataset_pass = pass->dataset_pass;
+    if (!summed_calls_add(&pass->summed, INT64_MAX))
+        return error_no_memory(error);
     weigh_files(pass);
     dataset_pass->worker_balance =
         worker_balance_conclude(pass->readers, pass->assignment.worker_count);
@@ -375,6 +381,7 @@ bool dataset_pass_compute(struct dataset_pass *dataset_pass, struct epochs *epoc
                         .selection = selection,
                         .loop = &summary->loop,
                         .group = &summary->categories[CATEGORY_DATASET]};
+    pass.summed = (struct summed_calls){&pass.assignment, epochs, &dataset_pass->checkpoint_stalls};
     bool lacks_events = summary->categories[CATEGORY_DATASET].lacks_events;
     bool ok =
         (sampled_offsets_place(&pass.sampled_offsets, selection, summary) ||

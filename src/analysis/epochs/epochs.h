@@ -15,7 +15,9 @@ struct epoch {
     int64_t steps;
     int64_t wait_ns;
     unsigned holes;            /* enum hole_kind, for those that fall in it */
-    uint64_t bytes_read;       /* too low unless epoch_has_all_calls */
+    bool is_summed;            /* sums make up for the calls that are only counted */
+    bool lacks_storage;        /* for some of those */
+    uint64_t bytes_read;       /* too low unless epoch_has_totals */
     uint64_t cache_bytes_read; /* the part of those that came from the files of a tf.data cache */
     int64_t storage_bytes_read;
     double coverage;         /* the share of the dataset that it read */
@@ -47,9 +49,14 @@ static inline bool epoch_has_all_calls(const struct epoch *epoch)
     return !(epoch->holes & (HOLE_COUNTED | HOLE_LOST));
 }
 
+static inline bool epoch_has_totals(const struct epoch *epoch)
+{
+    return epoch_has_all_calls(epoch) || (epoch->is_summed && !(epoch->holes & HOLE_LOST));
+}
+
 static inline bool epoch_knows_bytes_read(const struct epoch *epoch)
 {
-    return epoch_has_all_calls(epoch) && !epoch->is_mapped;
+    return epoch_has_totals(epoch) && !epoch->is_mapped;
 }
 
 static inline bool epoch_is_cached(const struct epoch *epoch)

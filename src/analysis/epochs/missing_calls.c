@@ -1,10 +1,14 @@
 #include "analysis/epochs/missing_calls.h"
 
+#include "analysis/epochs/summed_calls.h"
+
 #include <math.h>
 
-/* Notes which recordings have counters for the dataset. */
+enum { HAS_COUNTERS = 1, HAS_SUMS = 2 };
+
+/* Notes which recordings have counters or sums for the dataset. */
 static void add_counted(struct missing_calls *missing, const struct selection *selection,
-                        bool *has_counted)
+                        uint8_t *has_counted)
 {
     const struct catalog *catalog = selection->catalog;
     for (size_t i = 0; i < catalog->counters.entries.count; i++) {
@@ -13,7 +17,18 @@ static void add_counted(struct missing_calls *missing, const struct selection *s
             selection->categories[record->file] != CATEGORY_DATASET)
             continue;
         counters_add(&missing->counted, &record->counters);
-        has_counted[catalog_process_of(catalog, (uint32_t)record->thread)->recording] = true;
+        has_counted[catalog_process_of(catalog, (uint32_t)record->thread)->recording] |=
+            HAS_COUNTERS;
+    }
+    for (size_t i = 0; i < catalog->call_sums.count; i++) {
+        const struct catalog_call_sum *sum = &catalog->call_sums.items[i];
+        if (!selection_takes_sum(selection, &sum->record) ||
+            sum->record.category != CATEGORY_DATASET)
+            continue;
+        if (!sum->is_counted)
+            counters_add(&missing->counted, &sum->record.counters);
+        has_counted[catalog_process_of(catalog, (uint32_t)sum->record.thread)->recording] |=
+            HAS_SUMS;
     }
 }
 
@@ -56,7 +71,8 @@ static void forget_figures(struct epochs *epochs)
             epoch->steps = epoch->wait_ns = NOT_KNOWN;
         if (epoch_has_all_calls(epoch))
             continue;
-        epoch->storage_bytes_read = epoch->samples_read = epoch->first_call_ns = NOT_KNOWN;
+        epoch->storage_bytes_read = epoch_has_totals(epoch) ? epoch->storage_bytes_read : NOT_KNOWN;
+        epoch->samples_read = epoch->first_call_ns = NOT_KNOWN;
         epoch->coverage = epoch->share_of_opened = NAN;
         epoch->repeated_share = epoch->order_similarity = NAN;
         if (i + 1 < epochs->list.count)
@@ -73,10 +89,15 @@ bool missing_calls_find(struct missing_calls *missing, struct epochs *epochs,
                                       .hidden_ns = summary->hidden_dataset_ns};
     if (catalog_is_log(catalog))
         return true;
-    bool *has_counted = calloc(catalog->recordings.count + 1, sizeof *has_counted);
+    uint8_t *has_counted = calloc(catalog->recordings.count + 1, sizeof *has_counted);
     if (!has_counted)
         return false;
     add_counted(missing, selection, has_counted);
+    bool is_summed = summed_calls_have_epochs(assignment);
+    for (size_t i = 0; i < catalog->recordings.count; i++)
+        is_summed &= has_counted[i] != HAS_COUNTERS;
+    for (size_t i = 0; i < epochs->list.count; i++)
+        epochs->list.items[i].is_summed = is_summed;
     for (size_t i = 0; i < catalog->holes.count; i++) {
         const struct hole *hole = &catalog->holes.items[i];
         if (hole->kind == HOLE_COUNTED && !has_counted[hole->recording])

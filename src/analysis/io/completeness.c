@@ -216,6 +216,8 @@ bool completeness_judge(struct completeness *completeness, const struct selectio
     *completeness = (struct completeness){0};
     if (catalog_setting(selection->catalog, "losses"))
         completeness->lost_events = NOT_KNOWN;
+    if (selection->catalog->skips_details)
+        completeness->hidden_bytes_read = NOT_KNOWN;
     return add_missing_ranks(completeness, selection) &&
            add_stored_gaps(completeness, selection->catalog) &&
            add_untraced_runs(completeness, selection->catalog) &&

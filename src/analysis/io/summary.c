@@ -2,6 +2,7 @@
 
 #include "analysis/io/log/summary.h"
 #include "analysis/select/common_directory.h"
+#include "analysis/select/time_axis.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -104,6 +105,39 @@ static void add_stored_counters(struct pass *pass)
         pass->file_bytes_read[record->file] += record->counters.bytes_read;
         if (catalog_is_log(pass->selection->catalog))
             pass->thread_bytes_read[record->thread][category] += record->counters.bytes_read;
+    }
+}
+
+/* Where summaries were read in place of calls, only a file's flags say how it was used. */
+static void add_call_sums(struct pass *pass)
+{
+    const struct selection *selection = pass->selection;
+    const struct catalog *catalog = selection->catalog;
+    for (size_t i = 0; i < catalog->call_sums.count; i++) {
+        const struct call_sum_record *sum = &catalog->call_sums.items[i].record;
+        if (selection_takes_sum(selection, sum)) {
+            const struct time_axis axis = {pass->summary->bin_ns, TIME_BINS};
+            struct summary_group *group = &pass->summary->categories[sum->category];
+            time_axis_spread(&axis, sum->start_ns, sum->end_ns, sum->counters.bytes_read,
+                             group->bytes_read_at);
+            time_axis_spread(&axis, sum->start_ns, sum->end_ns, sum->counters.storage_bytes_read,
+                             group->storage_bytes_read_at);
+        }
+        if (catalog->call_sums.items[i].is_counted || !selection->threads[sum->thread])
+            continue;
+        if (sum->layer == LAYER_SOCKET)
+            counters_add(&pass->summary->network, &sum->counters);
+        pass->process_events += sum->layer == LAYER_PROCESS ? sum->counters.events : 0;
+        if (selection_takes_sum(selection, sum)) {
+            counters_add(&pass->counters[sum->category][sum->layer], &sum->counters);
+            pass->thread_bytes_read[sum->thread][sum->category] += sum->counters.bytes_read;
+        }
+    }
+    for (size_t i = 0; catalog->skips_details && i < catalog->files.count; i++) {
+        const struct catalog_file *file = &catalog->files.items[i];
+        pass->is_touched[i] |= selection->files[i];
+        if (pass->file_bytes_read[i] == 0 && selection->files[i] && file->flags & FILE_READ)
+            pass->file_bytes_read[i] = catalog_file_bytes(file);
     }
 }
 
@@ -212,6 +246,7 @@ static bool conclude(struct pass *pass)
 {
     struct summary *summary = pass->summary;
     add_stored_counters(pass);
+    add_call_sums(pass);
     count_files(pass);
     for (size_t category = 0; category < CATEGORY_COUNT; category++) {
         struct summary_group *group = &summary->categories[category];

@@ -38,6 +38,25 @@ void throughput_add(struct throughput *throughput, const struct focus *focus,
     }
 }
 
+void throughput_add_sums(struct throughput *throughput, const struct focus *focus)
+{
+    const struct catalog *catalog = focus->selection->catalog;
+    for (size_t i = 0; i < catalog->call_sums.count; i++) {
+        const struct call_sum_record *sum = &catalog->call_sums.items[i].record;
+        if (!selection_takes_sum(focus->selection, sum))
+            continue;
+        const struct operation span = {sum->start_ns, sum->end_ns};
+        bool is_in_focus = focus->category == ANY_VALUE || sum->category == focus->category;
+        spread(throughput, is_in_focus ? THROUGHPUT_READ : THROUGHPUT_OTHER_READ, &span,
+               sum->counters.bytes_read);
+        spread(throughput, THROUGHPUT_WRITTEN, &span, sum->counters.bytes_written);
+        if (is_in_focus && !sum->storage_is_unknown) {
+            spread(throughput, THROUGHPUT_MEASURED, &span, sum->counters.bytes_read);
+            spread(throughput, THROUGHPUT_FETCHED, &span, sum->counters.storage_bytes_read);
+        }
+    }
+}
+
 void throughput_free(struct throughput *throughput)
 {
     for (size_t i = 0; i < THROUGHPUT_SERIES_COUNT; i++)

@@ -25,6 +25,8 @@ bool throughput_begin(struct throughput *throughput, struct time_axis axis);
 /* Takes a batch from focus_visit. */
 void throughput_add(struct throughput *throughput, const struct focus *focus,
                     const struct operation *operations, size_t count);
+/* Adds the calls that the source has only as sums, each sum spread over its time. */
+void throughput_add_sums(struct throughput *throughput, const struct focus *focus);
 void throughput_free(struct throughput *throughput);
 
 #endif

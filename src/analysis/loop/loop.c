@@ -17,9 +17,9 @@ struct marked_loader {
     size_t pass_plus_one; /* the one that is under way */
 };
 
-struct builder {
+struct loop_builder {
     struct loop *loop;
-    const struct selection *selection;
+    int64_t rank; /* that is selected, or ANY_VALUE */
     struct names marked_keys, loader_keys;
     ARRAY(struct marked_loader) marked;
     struct {
@@ -43,8 +43,8 @@ static bool add_note(struct loop *loop, const char *text)
     return true;
 }
 
-static struct marked_loader *find_marked(struct builder *builder, uint32_t recording, int64_t pid,
-                                         int64_t loader)
+static struct marked_loader *find_marked(struct loop_builder *builder, uint32_t recording,
+                                         int64_t pid, int64_t loader)
 {
     const int64_t numbers[] = {recording, pid, loader};
     if (builder->last.marked && memcmp(numbers, builder->last.numbers, sizeof numbers) == 0)
@@ -81,7 +81,7 @@ static bool add_to_setup(struct loop *loop, struct marked_loader *marked,
            loader_setup_add(marked->setup, record, &loop->texts);
 }
 
-static struct loop_loader *join_loader(struct builder *builder, struct marked_loader *marked,
+static struct loop_loader *join_loader(struct loop_builder *builder, struct marked_loader *marked,
                                        uint32_t recording, const struct record_origin *origin,
                                        int64_t number)
 {
@@ -122,7 +122,8 @@ void loop_add_wait(int64_t *sum_ns, int64_t wait_ns)
 }
 
 /* The pass that is under way, or NULL. */
-static struct loop_pass *pass_of(const struct builder *builder, const struct marked_loader *marked)
+static struct loop_pass *pass_of(const struct loop_builder *builder,
+                                 const struct marked_loader *marked)
 {
     if (!marked->pass_plus_one)
         return NULL;
@@ -131,7 +132,7 @@ static struct loop_pass *pass_of(const struct builder *builder, const struct mar
 }
 
 /* NULL when out of memory. */
-static struct loop_pass *begin_pass(struct builder *builder, struct marked_loader *marked,
+static struct loop_pass *begin_pass(struct loop_builder *builder, struct marked_loader *marked,
                                     uint32_t recording, const struct record_origin *origin,
                                     int64_t number)
 {
@@ -147,7 +148,7 @@ static struct loop_pass *begin_pass(struct builder *builder, struct marked_loade
     return pass;
 }
 
-static bool add_pass_mark(struct builder *builder, uint32_t recording,
+static bool add_pass_mark(struct loop_builder *builder, uint32_t recording,
                           const struct record_origin *origin, const struct mark_record *mark)
 {
     struct marked_loader *marked = find_marked(builder, recording, mark->pid, mark->loader);
@@ -171,36 +172,52 @@ static bool add_pass_mark(struct builder *builder, uint32_t recording,
     return true;
 }
 
-static bool add_batch(struct builder *builder, uint32_t recording, const struct batch_record *batch)
+static bool add_batches(struct loop_builder *builder, uint32_t recording,
+                        const struct batches_record *batches)
 {
-    struct marked_loader *marked =
-        find_marked(builder, recording, batch->origin.pid, batch->loader);
+    const struct record_origin *origin = &batches->origin;
+    if (batches->count <= 0)
+        return true;
+    struct marked_loader *marked = find_marked(builder, recording, origin->pid, batches->loader);
     if (!marked)
         return false;
-    process_log_take_batch(builder->log, batch->origin.time_ns);
+    process_log_take_batch(builder->log, origin->time_ns + batches->last_request_ns);
+    builder->log->steps = MAX(builder->log->steps, batches->steps);
+    int64_t steps = batches->steps >= 0 ? batches->steps : builder->log->steps;
+    int64_t end_ns = origin->time_ns + batches->length_ns;
     /* A loop may mark steps and no passes. */
     struct loop_pass *pass =
-        pass_of(builder, marked)
-            ?: begin_pass(builder, marked, recording, &batch->origin, batch->loader);
+        pass_of(builder, marked) ?: begin_pass(builder, marked, recording, origin, batches->loader);
     if (!pass)
         return false;
-    pass->end_ns = MAX(pass->end_ns, batch->end_ns);
-    loop_add_wait(&pass->wait_ns, batch->wait_ns);
-    pass->last_batch_ns = batch->end_ns;
-    pass->updates_at_last_batch = builder->log->steps;
+    pass->end_ns = MAX(pass->end_ns, end_ns);
+    loop_add_wait(&pass->wait_ns, batches->wait_ns);
+    pass->last_batch_ns = end_ns;
+    pass->updates_at_last_batch = steps;
     if (pass->steps < marked->workers) {
         pass->opening_wait_ns = MAX(pass->wait_ns, 0);
-        pass->opened_ns = batch->end_ns;
+        pass->opened_ns = end_ns;
     }
-    if (pass->steps++ == 0) {
+    if (pass->steps == 0) {
         pass->first_wait_ns = MAX(pass->wait_ns, 0);
-        pass->first_batch_ns = batch->end_ns;
-        pass->updates_at_first_batch = builder->log->steps;
+        pass->first_batch_ns = end_ns;
+        pass->updates_at_first_batch = steps;
     }
+    pass->steps += batches->count;
     return true;
 }
 
-static bool add_order(struct builder *builder, uint32_t recording, const struct order_record *order)
+static bool add_batch(struct loop_builder *builder, uint32_t recording,
+                      const struct batch_record *batch)
+{
+    const struct batches_record one = {
+        batch->origin,  batch->loader, 1, batch->end_ns - batch->origin.time_ns, 0,
+        batch->wait_ns, NOT_KNOWN};
+    return add_batches(builder, recording, &one);
+}
+
+static bool add_order(struct loop_builder *builder, uint32_t recording,
+                      const struct order_record *order)
 {
     struct marked_loader *marked =
         find_marked(builder, recording, order->origin.pid, order->loader);
@@ -212,7 +229,7 @@ static bool add_order(struct builder *builder, uint32_t recording, const struct 
     return marked != NULL;
 }
 
-static bool add_pass_use(struct builder *builder, uint32_t recording,
+static bool add_pass_use(struct loop_builder *builder, uint32_t recording,
                          const struct pass_use_record *use)
 {
     struct marked_loader *marked = find_marked(builder, recording, use->origin.pid, use->loader);
@@ -226,7 +243,7 @@ static bool add_pass_use(struct builder *builder, uint32_t recording,
 
 /* A later search, in another loop, may find what an earlier one did not. One that fails leaves a
  * part of the wait unseen. */
-static bool add_input_search(struct builder *builder, uint32_t recording,
+static bool add_input_search(struct loop_builder *builder, uint32_t recording,
                              const struct input_search_record *search)
 {
     struct process_log *log = builder->log;
@@ -247,7 +264,7 @@ static bool add_input_search(struct builder *builder, uint32_t recording,
            begin_pass(builder, marked, recording, &search->origin, search->loader);
 }
 
-static bool add_sampled_wait(struct builder *builder, uint32_t recording,
+static bool add_sampled_wait(struct loop_builder *builder, uint32_t recording,
                              const struct stack_sample_record *sample)
 {
     struct marked_loader *marked =
@@ -263,7 +280,7 @@ static bool add_sampled_wait(struct builder *builder, uint32_t recording,
     return marked != NULL;
 }
 
-static bool add_record(struct builder *builder, uint32_t recording,
+static bool add_record(struct loop_builder *builder, uint32_t recording,
                        const struct record_origin *origin, const struct record *record)
 {
     const struct mark_record *mark = &record->mark;
@@ -271,6 +288,10 @@ static bool add_record(struct builder *builder, uint32_t recording,
     switch (record->kind) {
     case RECORD_BATCH:
         return add_batch(builder, recording, &record->batch);
+    case RECORD_BATCHES:
+        return add_batches(builder, recording, &record->batches);
+    case RECORD_STALL:
+        return stall_log_add(&builder->loop->stalls, record->stall, &builder->loop->texts);
     case RECORD_ORDER:
         return add_order(builder, recording, &record->order);
     case RECORD_PASS_USE:
@@ -282,6 +303,7 @@ static bool add_record(struct builder *builder, uint32_t recording,
                (record->stack_sample.waits_for == 0 ||
                 add_sampled_wait(builder, recording, &record->stack_sample));
     case RECORD_UPDATE:
+    case RECORD_PROGRESS:
     case RECORD_FRAME:
     case RECORD_STACK:
         return process_logs_take(&builder->logs, builder->log, recording, record);
@@ -308,10 +330,8 @@ static bool add_record(struct builder *builder, uint32_t recording,
                         record);
 }
 
-static bool visit(void *context, uint32_t recording, const struct record *record,
-                  struct error *error)
+bool loop_builder_add(struct loop_builder *builder, uint32_t recording, const struct record *record)
 {
-    struct builder *builder = context;
     const struct mark_record *mark = &record->mark;
     if (record->kind != RECORD_MARK && !record_is_job_record(record->kind))
         return true;
@@ -319,11 +339,15 @@ static bool visit(void *context, uint32_t recording, const struct record *record
         record->kind == RECORD_MARK
             ? (struct record_origin){mark->start_ns, mark->pid, mark->tid, mark->rank}
             : record->origin;
-    int64_t rank = builder->selection->rank;
-    return (rank != ANY_VALUE && origin.rank != rank) ||
+    return (builder->rank != ANY_VALUE && origin.rank != builder->rank) ||
            ((builder->log = process_logs_add(&builder->logs, recording, &origin)) &&
-            add_record(builder, recording, &origin, record)) ||
-           error_no_memory(error);
+            add_record(builder, recording, &origin, record));
+}
+
+static bool visit(void *builder, uint32_t recording, const struct record *record,
+                  struct error *error)
+{
+    return loop_builder_add(builder, recording, record) || error_no_memory(error);
 }
 
 static bool put_reason_first(struct loop *loop)
@@ -348,28 +372,80 @@ bool loop_same_process(const struct loop_loader *left, const struct loop_loader 
     return left->recording == right->recording && left->pid == right->pid;
 }
 
+static bool conclude(struct loop *loop, const struct catalog *catalog, struct process_logs *logs)
+{
+    bool ok = side_by_side_split(loop) && pass_purposes_split(loop, logs);
+    for (size_t i = 0; ok && i < loop->setups.count; i++)
+        ok = loader_setup_show(loop->setups.items[i], &loop->texts);
+    struct marked_loader unknown = {0};
+    ok = ok && trainers_find(loop, catalog, logs) && put_reason_first(loop) &&
+         (loop->lead || renew_setup(loop, &unknown));
+    loop->lead_setup = loop->lead ? loop->lead->setup : unknown.setup;
+    return ok;
+}
+
+static void free_own(struct loop_builder *builder)
+{
+    process_logs_free(&builder->logs);
+    ARRAY_FREE(&builder->marked);
+    names_free(&builder->marked_keys);
+    names_free(&builder->loader_keys);
+}
+
 bool loop_compute(struct loop *loop, const struct selection *selection, struct error *error)
 {
     *loop = (struct loop){0};
-
-    struct builder builder = {.loop = loop, .selection = selection};
+    struct loop_builder builder = {.loop = loop, .rank = selection->rank};
     bool ok = source_visit_timed_records(selection->source, visit, &builder, error) &&
-              ((side_by_side_split(loop) && pass_purposes_split(loop, &builder.logs)) ||
-               error_no_memory(error));
-    for (size_t i = 0; ok && i < loop->setups.count; i++)
-        ok = loader_setup_show(loop->setups.items[i], &loop->texts) || error_no_memory(error);
-    ok =
-        ok && ((trainers_find(loop, selection->catalog, &builder.logs) && put_reason_first(loop)) ||
-               error_no_memory(error));
-    struct marked_loader unknown = {0};
-    ok = ok && (loop->lead || renew_setup(loop, &unknown) || error_no_memory(error));
-    loop->lead_setup = loop->lead ? loop->lead->setup : unknown.setup;
-    process_logs_free(&builder.logs);
-
-    ARRAY_FREE(&builder.marked);
-    names_free(&builder.marked_keys);
-    names_free(&builder.loader_keys);
+              (conclude(loop, selection->catalog, &builder.logs) || error_no_memory(error));
+    free_own(&builder);
     return ok;
+}
+
+struct loop_builder *loop_builder_new(void)
+{
+    struct loop_builder *builder = calloc(1, sizeof *builder);
+    if (!builder || !(builder->loop = calloc(1, sizeof *builder->loop))) {
+        free(builder);
+        return NULL;
+    }
+    builder->rank = ANY_VALUE;
+    return builder;
+}
+
+bool loop_builder_snapshot(struct loop_builder *builder, const struct catalog *catalog,
+                           struct loop *loop)
+{
+    *loop = (struct loop){0};
+    for (size_t i = 0; i < builder->loop->loaders.count; i++) {
+        const struct loop_loader *loader = &builder->loop->loaders.items[i];
+        struct loop_loader *copy = ARRAY_PUSH(&loop->loaders);
+        if (!copy)
+            return false;
+        *copy = *loader;
+        memset(&copy->passes, 0, sizeof copy->passes);
+        if (loader->passes.count == 0 || !ARRAY_EXTEND(&copy->passes, loader->passes.count))
+            return false;
+        memcpy(copy->passes.items, loader->passes.items,
+               loader->passes.count * sizeof *loader->passes.items);
+    }
+    return conclude(loop, catalog, &builder->logs);
+}
+
+const struct process_log *loop_builder_log(struct loop_builder *builder, uint32_t recording,
+                                           int64_t pid)
+{
+    return process_logs_find(&builder->logs, recording, pid);
+}
+
+void loop_builder_free(struct loop_builder *builder)
+{
+    if (!builder)
+        return;
+    free_own(builder);
+    loop_free(builder->loop);
+    free(builder->loop);
+    free(builder);
 }
 
 void loop_free(struct loop *loop)

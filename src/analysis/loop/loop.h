@@ -3,6 +3,8 @@
 #define FEEDSCOPE_ANALYSIS_LOOP_LOOP_H
 
 #include "analysis/loop/loader_setup.h"
+#include "analysis/loop/process_log.h"
+#include "analysis/loop/stall_log.h"
 #include "analysis/select/runs.h"
 #include "analysis/select/selection.h"
 
@@ -41,6 +43,10 @@ struct loop_loader {
     int64_t wait_ns;         /* or NOT_KNOWN */
     int64_t trained_batches; /* those of its passes in which the model was updated */
     int64_t fed_updates;     /* the most steps, by updates, that those can have fed */
+    /* For a training loader: its whole process's figures, which may be NOT_KNOWN. */
+    struct process_figures {
+        int64_t steps, wait_ns, start_ns, span_ns;
+    } process;
     ARRAY(struct loop_pass) passes;
     const struct loader_setup *setup; /* at its last pass */
 };
@@ -71,6 +77,7 @@ struct loop {
     bool wait_is_sampled;       /* stack samples show the wait, or a part of it */
     const char *unknown_reason; /* why the wait is not known, or NULL; it is the first note too */
     ARRAY(const char *) notes;  /* why the probe could not tell something */
+    struct stall_log stalls;
     ARRAY(struct loader_setup *) setups;
     struct names texts;
 };
@@ -78,6 +85,21 @@ struct loop {
 /* The loop is freed whether or not this succeeds. */
 bool loop_compute(struct loop *loop, const struct selection *selection, struct error *error);
 void loop_free(struct loop *loop);
+
+/* The same for a job that runs: it takes records one at a time. Its size follows the numbers of
+ * passes and processes. All are NULL or false only when out of memory. */
+struct loop_builder;
+struct loop_builder *loop_builder_new(void);
+bool loop_builder_add(struct loop_builder *builder, uint32_t recording,
+                      const struct record *record);
+/* The loop so far, without its notes and stalls. It borrows from the builder until the next record,
+ * and is freed whether or not this succeeds. */
+bool loop_builder_snapshot(struct loop_builder *builder, const struct catalog *catalog,
+                           struct loop *loop);
+/* NULL if the process has sent nothing. */
+const struct process_log *loop_builder_log(struct loop_builder *builder, uint32_t recording,
+                                           int64_t pid);
+void loop_builder_free(struct loop_builder *builder);
 
 bool loop_same_process(const struct loop_loader *left, const struct loop_loader *right);
 

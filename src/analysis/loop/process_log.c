@@ -41,7 +41,7 @@ static void forget_tentative_steps(struct process_log *log)
 void process_log_take_batch(struct process_log *log, int64_t asked_ns)
 {
     log->first_batch_ns = log->has_batches ? log->first_batch_ns : asked_ns;
-    log->last_batch_ns = asked_ns;
+    log->last_batch_ns = MAX(log->last_batch_ns, asked_ns);
     log->looped_after_ns = 0;
     log->has_batches = true;
     forget_tentative_steps(log);
@@ -110,6 +110,53 @@ static void take_sample(struct process_logs *logs, struct process_log *log, uint
     }
 }
 
+struct progress_record process_log_progress(const struct process_log *log,
+                                            struct record_origin origin)
+{
+    origin.time_ns = MAX(log->last_update_ns, log->last_seen_ns);
+    origin.tid = log->update_tid;
+    return (struct progress_record){
+        origin,
+        log->steps,
+        log->is_tentative,
+        origin.time_ns - log->first_update_ns,
+        origin.time_ns - log->last_update_ns,
+        origin.time_ns - log->last_seen_ns,
+        log->has_stacks,
+        log->looped_before_ns,
+        log->looped_after_ns,
+        log->coverage.count,
+        log->coverage.ns,
+        log->coverage_at_update.count,
+        log->coverage_at_update.ns,
+    };
+}
+
+static int64_t time_before(const struct progress_record *progress, int64_t age_ns)
+{
+    return progress->origin.time_ns - MIN(MAX(age_ns, 0), progress->origin.time_ns);
+}
+
+static bool take_progress(struct process_logs *logs, struct process_log *log, uint32_t recording,
+                          const struct progress_record *progress)
+{
+    log->steps = MIN(MAX(progress->steps, 0), INT64_C(1) << 40);
+    log->is_tentative = progress->is_tentative;
+    log->update_tid = progress->origin.tid;
+    log->first_update_ns = time_before(progress, progress->first_update_age_ns);
+    log->last_update_ns = time_before(progress, progress->last_update_age_ns);
+    log->last_seen_ns = time_before(progress, progress->last_seen_age_ns);
+    log->has_stacks = progress->has_stacks;
+    log->looped_before_ns = add_capped(0, progress->looped_before_ns);
+    log->looped_after_ns = add_capped(0, progress->looped_after_ns);
+    log->coverage = (struct sample_coverage){add_capped(0, progress->samples),
+                                             add_capped(0, progress->sampled_ns)};
+    log->coverage_at_update = (struct sample_coverage){
+        add_capped(0, progress->samples_at_update), add_capped(0, progress->sampled_at_update_ns)};
+    return log->steps == 0 ||
+           map_insert(&logs->updating_threads, catalog_process_key(recording, log->update_tid));
+}
+
 bool process_logs_take(struct process_logs *logs, struct process_log *log, uint32_t recording,
                        const struct record *record)
 {
@@ -117,6 +164,8 @@ bool process_logs_take(struct process_logs *logs, struct process_log *log, uint3
     switch (record->kind) {
     case RECORD_UPDATE:
         return take_update(logs, log, recording, &record->update);
+    case RECORD_PROGRESS:
+        return take_progress(logs, log, recording, &record->progress);
     case RECORD_FRAME:
         return record->frame.owner != OWNER_JOB || record->frame.loops <= 0 ||
                map_insert(looping, key_of(recording, record->frame.id, false));

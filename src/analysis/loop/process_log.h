@@ -43,9 +43,14 @@ struct process_log *process_logs_add(struct process_logs *logs, uint32_t recordi
                                      const struct record_origin *origin);
 struct process_log *process_logs_find(struct process_logs *logs, uint32_t recording, int64_t pid);
 
-/* Takes an update, a frame, a stack or a stack sample. False when out of memory. */
+/* Takes an update, a frame, a stack, a stack sample or a progress record. False when out of memory.
+ */
 bool process_logs_take(struct process_logs *logs, struct process_log *log, uint32_t recording,
                        const struct record *record);
+
+/* What a summary has in place of the updates and samples so far. */
+struct progress_record process_log_progress(const struct process_log *log,
+                                            struct record_origin origin);
 
 /* Says that the process has a loader, so that its tentative updates no longer count. */
 void process_log_take_batch(struct process_log *log, int64_t asked_ns);

@@ -30,11 +30,18 @@ static bool allocate(struct rank_steps *table)
     return table->rows > 0;
 }
 
+void rank_steps_add_sum(struct rank_steps *table, int64_t step, int64_t wait_ns)
+{
+    if (step < table->steps)
+        table->stretch_wait_ns[step * STEP_STRETCHES / table->steps] += (double)MAX(wait_ns, 0);
+}
+
 bool rank_steps_add(struct rank_steps *table, int64_t step, size_t clock, int64_t ready_ns,
                     int64_t wait_ns)
 {
     if (step >= table->steps || ready_ns <= 0)
         return true;
+    rank_steps_add_sum(table, step, wait_ns);
     if (table->stride == 0 && !allocate(table))
         return false;
     /* The block that stands for each group varies, or it could keep time with the epochs. */
@@ -88,9 +95,33 @@ static double loss_in_row(const struct rank_steps *table, size_t row, double *un
     return mean_of(&waits) + held_ns;
 }
 
+/* The steps that were compared in one stretch of the run. */
+struct compared {
+    double extra_ns, wait_ns;
+};
+
+/* Each stretch's waits are known in full. They are taken to cost the others as much as those that
+ * were compared in it, or else in the nearest stretches. */
+static double scale_to_stretches(const struct rank_steps *table, const struct compared *compared)
+{
+    double extra_ns = 0;
+    for (int i = 0; i < STEP_STRETCHES; i++) {
+        struct compared near = {0};
+        for (int reach = 0; near.wait_ns <= 0 && reach < STEP_STRETCHES; reach++)
+            for (int j = MAX(i - reach, 0); j <= MIN(i + reach, STEP_STRETCHES - 1); j++)
+                near = (struct compared){near.extra_ns + compared[j].extra_ns,
+                                         near.wait_ns + compared[j].wait_ns};
+        if (near.wait_ns > 0)
+            extra_ns += table->stretch_wait_ns[i] * near.extra_ns / near.wait_ns;
+    }
+    return extra_ns;
+}
+
 struct joint_loss rank_steps_loss(const struct rank_steps *table, bool needs_all_ranks)
 {
     struct joint_loss loss = {0};
+    struct compared compared[STEP_STRETCHES] = {0};
+    needs_all_ranks |= table->has_holes;
     double unmet_ns = 0;
     bool follows = table->stride == 1 && !needs_all_ranks;
     for (size_t row = 0; row < table->rows; row++) {
@@ -101,12 +132,17 @@ struct joint_loss rank_steps_loss(const struct rank_steps *table, bool needs_all
             unmet_ns = 0;
         double lost_ns = is_whole ? loss_in_row(table, row, &unmet_ns) : 0;
         if (is_whole && follows) {
-            loss.extra_ns += lost_ns - total->wait_ns / (double)table->ranks;
-            loss.steps++;
+            struct compared *stretch = &compared[row * STEP_STRETCHES / table->rows];
+            double extra_ns = lost_ns - total->wait_ns / (double)table->ranks;
+            loss = (struct joint_loss){loss.extra_ns + extra_ns, loss.steps + 1};
+            *stretch =
+                (struct compared){stretch->extra_ns + extra_ns, stretch->wait_ns + total->wait_ns};
         }
         follows = is_whole;
     }
-    if (loss.steps > 0)
+    if (loss.steps > 0 && table->has_holes)
+        loss.extra_ns = scale_to_stretches(table, compared);
+    else if (loss.steps > 0)
         loss.extra_ns *= (double)table->steps / (double)loss.steps;
     return loss;
 }
@@ -126,6 +162,17 @@ void pace_note(struct pace *pace, int64_t common_steps, int64_t step, int64_t ti
     bool is_first = step == 1 || point != &pace->ns[(step - 2) * PACE_POINTS / (common_steps - 1)];
     if (is_first)
         *point = time_ns;
+}
+
+void pace_note_steps(struct pace *pace, int64_t common_steps, int64_t step, int64_t count,
+                     int64_t time_ns, int64_t length_ns)
+{
+    for (int64_t point = 0; point < PACE_POINTS; point++) {
+        int64_t later = 1 + howmany(point * (common_steps - 1), PACE_POINTS) - step;
+        if (later >= 0 && later < count)
+            pace_note(pace, common_steps, step + later,
+                      time_ns + length_ns / MAX(count - 1, 1) * later);
+    }
 }
 
 static int compare_numbers(const void *left, const void *right)

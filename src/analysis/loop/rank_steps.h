@@ -9,11 +9,15 @@
 
 #include "base/array.h"
 
+enum { STEP_STRETCHES = 32 };
+
 /* Set the first four and zero the rest. Past the budget it keeps evenly spread blocks of steps. */
 struct rank_steps {
     size_t ranks, clocks;
     int64_t steps;
-    size_t most_cells; /* one for each step and clock */
+    size_t most_cells;                      /* one for each step and clock */
+    bool has_holes;                         /* summaries have kept only some of the steps */
+    double stretch_wait_ns[STEP_STRETCHES]; /* of all steps and ranks, in equal parts of the run */
     int64_t stride;
     size_t rows;
     struct step_row *totals;
@@ -24,6 +28,9 @@ struct rank_steps {
  * when out of memory. */
 bool rank_steps_add(struct rank_steps *table, int64_t step, size_t clock, int64_t ready_ns,
                     int64_t wait_ns);
+
+/* For steps of which only the sum of the waits is known. */
+void rank_steps_add_sum(struct rank_steps *table, int64_t step, int64_t wait_ns);
 
 struct joint_loss {
     double extra_ns; /* beyond the ranks' mean wait; less than 0 where that was hidden */
@@ -45,6 +52,10 @@ struct pace {
 
 /* `common_steps` is how many steps all the ranks took. */
 void pace_note(struct pace *pace, int64_t common_steps, int64_t step, int64_t time_ns);
+
+/* The same for `count` steps that were evenly spread over `length_ns`. */
+void pace_note_steps(struct pace *pace, int64_t common_steps, int64_t step, int64_t count,
+                     int64_t time_ns, int64_t length_ns);
 
 /* Whether neither gained on the other. Their clocks may differ by any amount. */
 bool paces_agree(const struct pace *left, const struct pace *right, int64_t common_steps);

@@ -14,6 +14,8 @@ struct pass {
     struct throttling_pass throttling;
 };
 
+static const enum record_kind KINDS[] = {RECORD_SAMPLE, RECORD_UNKNOWN};
+
 static bool visit(void *context, uint32_t recording, const struct record *record,
                   struct error *error)
 {
@@ -53,7 +55,7 @@ bool resources_compute(struct resources *resources, const struct selection *sele
                         .limits.catalog = selection->catalog,
                         .threads = {start_ns, end_ns},
                         .throttling = {selection->catalog, start_ns, end_ns}};
-    bool ok = source_visit_timed_records(selection->source, visit, &pass, error) &&
+    bool ok = source_visit_kinds(selection->source, KINDS, visit, &pass, error) &&
               thread_load_finish(&resources->threads, &pass.threads, selection, error);
     resources->throttling = pass.throttling.totals;
     resources->cores_used = pass.has_cpu ? pass.cpu_ns / (double)(end_ns - start_ns) : NAN;

@@ -1,18 +1,13 @@
 #include "analysis/loop/step_waits.h"
 
+#include "analysis/loop/recent_waits.h"
+
 enum {
     MOST_CELLS = 1 << 20, /* for all runs together, of each kind of clock */
-    RECENT_WAITS = 80,    /* more than the probe leaves unread on a device */
-    MOST_WEIGHT = 1 << 20,
     NO_STEP = -1,
 };
 
 enum loader_use { IS_WAITED_FOR = 1, IS_TRAINED_ON = 2 };
-
-struct recent_wait {
-    int64_t asked_ns, wait_ns;
-    int64_t step; /* that it brought the batch for, or NO_STEP */
-};
 
 /* A process's course on one clock. */
 struct course {
@@ -29,8 +24,7 @@ struct trainer_waits {
     struct course host, device;
     bool has_events;
     struct pace pace;
-    size_t wait_count;
-    struct recent_wait recent[RECENT_WAITS];
+    struct recent_waits recent; /* each is tagged with the step that it fed, or NO_STEP */
 };
 
 static uint64_t loader_key(uint64_t place, int64_t number)
@@ -160,26 +154,51 @@ static bool add_wait(struct step_waits *waits, uint64_t place, const struct batc
     struct recent_wait recent = {wait->origin.time_ns, counts ? MAX(wait->wait_ns, 0) : 0,
                                  trains && has_batch ? trainer->next_step++ : NO_STEP};
     if (wait->origin.tid == wait->origin.pid)
-        trainer->recent[trainer->wait_count++ % RECENT_WAITS] = recent;
+        recent_waits_add(&trainer->recent, recent);
     if (!counts)
         return true;
     /* A batch's record may last to the end of its step. The wait comes first in that. */
     trainer->host.now_ns = recent.asked_ns + recent.wait_ns;
     trainer->host.wait_ns = add_capped(trainer->host.wait_ns, recent.wait_ns);
-    if (recent.step == NO_STEP)
+    if (recent.tag == NO_STEP)
         return true;
-    pace_note(&trainer->pace, trainer->run->common_steps, recent.step, recent.asked_ns);
-    return end_step(trainer, &trainer->run->on_hosts, &trainer->host, recent.step);
+    pace_note(&trainer->pace, trainer->run->common_steps, recent.tag, recent.asked_ns);
+    return end_step(trainer, &trainer->run->on_hosts, &trainer->host, recent.tag);
 }
 
-static struct recent_wait *wait_before(struct trainer_waits *trainer, int64_t time_ns)
+static void add_hidden(struct trainer_waits *trainer, double ns, bool is_sampled)
 {
-    for (size_t back = 1; back <= MIN(trainer->wait_count, RECENT_WAITS); back++) {
-        struct recent_wait *recent = &trainer->recent[(trainer->wait_count - back) % RECENT_WAITS];
-        if (recent->asked_ns + recent->wait_ns <= time_ns)
-            return recent;
+    struct run_waits *run = trainer->run;
+    run->hidden_ns += ns / (double)run->on_hosts.ranks;
+    run->events_are_sampled |= is_sampled;
+    run->trainers_with_events += !trainer->has_events;
+    trainer->has_events = true;
+}
+
+static bool add_batches(struct step_waits *waits, uint64_t place,
+                        const struct batches_record *batches)
+{
+    struct trainer_waits *trainer = &waits->trainers.items[place - 1];
+    const uint64_t *use = map_find(&waits->loaders, loader_key(place, batches->loader));
+    int64_t start_ns = batches->origin.time_ns, end_ns = start_ns + batches->length_ns;
+    trainer->run->on_hosts.has_holes = true;
+    if (use && batches->hidden_ns >= 0)
+        add_hidden(trainer, (double)batches->hidden_ns, true);
+    if (batches->is_compared && batches->count == 1)
+        return add_wait(
+            waits, place,
+            &(struct batch_record){batches->origin, batches->loader, end_ns, batches->wait_ns},
+            true);
+    if (batches->count > 0 && use && *use & IS_TRAINED_ON &&
+        enter_pass(trainer, batches->loader, end_ns)) {
+        pace_note_steps(&trainer->pace, trainer->run->common_steps, trainer->next_step,
+                        batches->count, start_ns, batches->last_request_ns);
+        rank_steps_add_sum(&trainer->run->on_hosts, trainer->next_step,
+                           add_capped(trainer->host.wait_ns, batches->wait_ns));
+        trainer->next_step += batches->count;
+        trainer->host.wait_ns = 0;
     }
-    return NULL;
+    return true;
 }
 
 static bool add_device_wait(struct trainer_waits *trainer, const struct device_wait_record *seen)
@@ -187,19 +206,12 @@ static bool add_device_wait(struct trainer_waits *trainer, const struct device_w
     struct run_waits *run = trainer->run;
     struct course *device = &trainer->device;
     device->now_ns = add_capped(add_capped(device->now_ns, seen->since_ns), seen->idle_ns);
-    const struct recent_wait *wait =
-        wait_before(trainer, seen->origin.time_ns - MAX(seen->age_ns, 0));
+    const struct recent_wait *wait = recent_waits_find(&trainer->recent, seen);
     if (!wait)
         return true;
-    int64_t idle_ns = MIN(MAX(seen->idle_ns, 0), wait->wait_ns);
-    int64_t weight = MIN(MAX(seen->weight, 1), MOST_WEIGHT);
-    run->hidden_ns +=
-        (double)(wait->wait_ns - idle_ns) * (double)weight / (double)run->on_hosts.ranks;
-    run->events_are_sampled |= weight > 1;
-    run->trainers_with_events += !trainer->has_events;
-    trainer->has_events = true;
-    device->wait_ns = add_capped(device->wait_ns, idle_ns);
-    return wait->step == NO_STEP || end_step(trainer, &run->on_devices, device, wait->step);
+    add_hidden(trainer, device_hidden_ns(wait, seen), seen->weight > 1);
+    device->wait_ns = add_capped(device->wait_ns, device_idle_ns(wait, seen));
+    return wait->tag == NO_STEP || end_step(trainer, &run->on_devices, device, wait->tag);
 }
 
 bool step_waits_add(struct step_waits *waits, uint32_t recording, const struct record *record)
@@ -207,7 +219,8 @@ bool step_waits_add(struct step_waits *waits, uint32_t recording, const struct r
     const struct mark_record *mark = &record->mark;
     bool is_pass_mark = record->kind == RECORD_MARK &&
                         (mark->kind == MARK_PASS_BEGIN || mark->kind == MARK_PASS_END);
-    if (!is_pass_mark && record->kind != RECORD_BATCH && record->kind != RECORD_DEVICE_WAIT)
+    if (!is_pass_mark && record->kind != RECORD_BATCH && record->kind != RECORD_BATCHES &&
+        record->kind != RECORD_DEVICE_WAIT)
         return true;
     int64_t pid = is_pass_mark ? mark->pid : record->origin.pid;
     const uint64_t *place = map_find(&waits->places, catalog_process_key(recording, pid));
@@ -215,6 +228,8 @@ bool step_waits_add(struct step_waits *waits, uint32_t recording, const struct r
         return true;
     if (record->kind == RECORD_DEVICE_WAIT)
         return add_device_wait(&waits->trainers.items[*place - 1], &record->device_wait);
+    if (record->kind == RECORD_BATCHES)
+        return add_batches(waits, *place, &record->batches);
     if (!is_pass_mark)
         return add_wait(waits, *place, &record->batch, true);
     struct batch_record wait = {{mark->start_ns, mark->pid, mark->tid},

@@ -43,8 +43,10 @@ bool thread_load_add(struct thread_load_pass *pass, uint32_t recording,
         own->side_threads += (double)sample->value / (double)sample->interval_ns * overlap_ns;
         return true;
     }
-    own->looked_ns += sample->end_ns != own->last_look_ns ? overlap_ns : 0;
-    own->last_look_ns = sample->end_ns;
+    /* The processes of one look share its time. */
+    own->looked_ns +=
+        fmin(overlap_ns, (double)MAX(MIN(sample->end_ns, pass->end_ns) - own->last_look_ns, 0));
+    own->last_look_ns = MAX(own->last_look_ns, sample->end_ns);
     own->processes += overlap_ns;
     own->delayed_threads += own->last_delayed * overlap_ns;
     own->busy_threads += (double)MIN(sample->value, INT32_MAX) * overlap_ns;

@@ -33,6 +33,8 @@ static bool add_to_run(struct loop *loop, struct stepper *steppers, struct proce
             .trainers = 1, .launch_ns = member->start_ns, .start_ns = stepper->start_ns};
     stepper->best->is_training = true;
     stepper->best->run = member->run;
+    stepper->best->process = (struct process_figures){stepper->steps, stepper->wait_ns,
+                                                      stepper->start_ns, stepper->span_ns};
     if (!run->lead || stepper->best == loop->lead ||
         stepper_trains_rather_than(stepper, stepper_of(steppers, logs, run->lead))) {
         run->lead = stepper->best;

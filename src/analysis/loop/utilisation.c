@@ -128,6 +128,9 @@ static bool is_in_time(struct utilisation_pass *pass, struct error *error)
            focus_in_time(pass->deadline_ns, error);
 }
 
+static const enum record_kind KINDS[] = {RECORD_MARK, RECORD_SAMPLE, RECORD_BATCH, RECORD_BATCHES,
+                                         RECORD_UNKNOWN};
+
 static bool visit(void *context, uint32_t recording, const struct record *record,
                   struct error *error)
 {
@@ -138,6 +141,12 @@ static bool visit(void *context, uint32_t recording, const struct record *record
     } else if (record->kind == RECORD_BATCH) {
         if (map_find(&pass->trainers, catalog_process_key(recording, record->origin.pid)))
             add_batch(pass->utilisation, &record->batch);
+    } else if (record->kind == RECORD_BATCHES) {
+        const struct batches_record *batches = &record->batches;
+        if (batches->wait_ns >= 0 &&
+            map_find(&pass->trainers, catalog_process_key(recording, record->origin.pid)))
+            measure(&pass->utilisation->axis, &pass->utilisation->wait, record->origin.time_ns,
+                    record->origin.time_ns + batches->length_ns, (uint64_t)batches->wait_ns);
     } else if (record->kind == RECORD_SAMPLE && !add_sample(pass, recording, &record->sample)) {
         return error_no_memory(error);
     }
@@ -203,9 +212,9 @@ bool utilisation_compute(struct utilisation *utilisation, const struct selection
     struct utilisation_pass pass = {utilisation, selection, deadline_ns,
                                     .cpu_limits.catalog = selection->catalog};
     bool ok = (index_processes(&pass, loop) || error_no_memory(error)) &&
-              source_visit_timed_records(selection->source, visit, &pass, error) &&
+              source_visit_kinds(selection->source, KINDS, visit, &pass, error) &&
               (pass.uses.count == 0 ||
-               source_visit_timed_records(selection->source, visit_gpus, &pass, error));
+               source_visit_kinds(selection->source, KINDS, visit_gpus, &pass, error));
     utilisation->cpu_limit_millicores = cpu_limits_millicores(&pass.cpu_limits);
     utilisation->gpus = names_count(&pass.gpus);
     map_free(&pass.trainers);

@@ -20,6 +20,9 @@ struct cost_pass {
     struct gpu_work gpus;
 };
 
+static const enum record_kind KINDS[] = {RECORD_MARK,    RECORD_SAMPLE,      RECORD_BATCH,
+                                         RECORD_BATCHES, RECORD_DEVICE_WAIT, RECORD_UNKNOWN};
+
 static bool visit(void *context, uint32_t recording, const struct record *record,
                   struct error *error)
 {
@@ -48,7 +51,7 @@ static void add_other_ranks(struct wait_cost *cost, const struct loop_run *run,
                             const struct run_waits *waits)
 {
     struct joint_loss loss = rank_steps_loss(&waits->on_devices, true);
-    if (loss.steps == 0) {
+    if (loss.steps == 0 || waits->on_hosts.has_holes) {
         loss = rank_steps_loss(&waits->on_hosts, false);
         loss.extra_ns *= (double)cost->ns / (double)MAX(run->wait_ns, 1);
     }
@@ -132,7 +135,7 @@ bool wait_cost_compute(struct wait_cost *cost, const struct selection *selection
         return true;
     struct cost_pass pass = {.gpus.loop = loop};
     bool ok = (step_waits_start(&pass.waits, loop, selection->catalog) || error_no_memory(error)) &&
-              source_visit_timed_records(selection->source, visit, &pass, error) &&
+              source_visit_kinds(selection->source, KINDS, visit, &pass, error) &&
               (step_waits_finish(&pass.waits) || error_no_memory(error));
     if (ok)
         add_runs_up(cost, &pass, selection, loop);

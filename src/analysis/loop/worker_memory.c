@@ -80,6 +80,8 @@ static void add_heap(struct worker *worker, struct heap_point point)
     worker->points[worker->count++] = point;
 }
 
+static const enum record_kind KINDS[] = {RECORD_SAMPLE, RECORD_UNKNOWN};
+
 static bool visit(void *context, uint32_t recording, const struct record *record,
                   struct error *error)
 {
@@ -169,7 +171,7 @@ bool worker_memory_compute(struct worker_memory *memory, const struct selection 
     struct memory_pass pass = {0};
     bool ok = (find_workers(&pass, selection->catalog, loop) || error_no_memory(error)) &&
               (pass.workers.count == 0 ||
-               source_visit_timed_records(selection->source, visit, &pass, error));
+               source_visit_kinds(selection->source, KINDS, visit, &pass, error));
     for (int kind = 0; ok && pass.workers.count > 0 && kind < MEMORY_KINDS; kind++)
         memory->kinds[kind] = largest_holding(&pass, (enum worker_memory_kind)kind);
     ARRAY_FREE(&pass.workers);

@@ -52,8 +52,8 @@ static void add_memory(struct memory_pass *pass, const struct code_profile *prof
         pass->least_before_peak = course->least_bytes[GROWTH_PARTS - 1];
 }
 
-/* A step lasts until the next of its pass. */
-static void add_step(struct pass *pass, int64_t ns)
+/* A step lasts until the next of its pass. `ns` is when the last of these began. */
+static void add_steps(struct pass *pass, int64_t ns, int64_t steps)
 {
     const struct loop_pass *passes = pass->lead->passes.items;
     size_t count = pass->lead->passes.count;
@@ -65,7 +65,7 @@ static void add_step(struct pass *pass, int64_t ns)
     if (pass->last_step_ns >= current->first_batch_ns) {
         size_t part = part_of(ns, passes[0].start_ns, passes[count - 1].end_ns);
         pass->growth->step_ns[part] += (double)ns - (double)pass->last_step_ns;
-        pass->growth->steps[part]++;
+        pass->growth->steps[part] += (double)steps;
     }
     pass->last_step_ns = ns;
 }
@@ -80,6 +80,9 @@ static void add_sample(struct pass *pass, const struct sample_record *sample)
         add_memory(&pass->resident, pass->profile, sample);
 }
 
+static const enum record_kind KINDS[] = {RECORD_MARK, RECORD_SAMPLE, RECORD_BATCH, RECORD_BATCHES,
+                                         RECORD_UNKNOWN};
+
 static bool visit(void *context, uint32_t recording, const struct record *record,
                   struct error *error)
 {
@@ -91,7 +94,11 @@ static bool visit(void *context, uint32_t recording, const struct record *record
         add_sample(pass, &record->sample);
     else if (record->kind == RECORD_BATCH && pass->lead && record->origin.pid == pass->lead->pid &&
              record->origin.tid == pass->lead->tid)
-        add_step(pass, record->origin.time_ns);
+        add_steps(pass, record->origin.time_ns, 1);
+    else if (record->kind == RECORD_BATCHES && record->batches.count > 0 && pass->lead &&
+             record->origin.pid == pass->lead->pid && record->origin.tid == pass->lead->tid)
+        add_steps(pass, record->origin.time_ns + record->batches.last_request_ns,
+                  record->batches.count);
     return true;
 }
 
@@ -125,7 +132,7 @@ bool growth_compute(struct growth *growth, const struct selection *selection,
         return true;
     struct pass pass = {growth, profile, loop->lead, .last_step_ns = -1,
                         .end_ns = selection->catalog->recordings.items[profile->recording].end_ns};
-    if (!source_visit_timed_records(selection->source, visit, &pass, error))
+    if (!source_visit_kinds(selection->source, KINDS, visit, &pass, error))
         return false;
     /* Resident memory says something only if mapped files cannot explain much of its rise. A trace
      * that has no samples of the heap then has no figure at all. */

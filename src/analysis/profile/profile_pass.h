@@ -39,4 +39,10 @@ static inline int64_t bounded(int64_t number)
     return MIN(MAX(number, 0), INT64_C(1) << 40);
 }
 
+/* A sample of a summary may stand for days. */
+static inline int64_t bounded_time(int64_t ns)
+{
+    return MIN(MAX(ns, 0), INT64_C(1) << 56);
+}
+
 #endif

@@ -109,7 +109,7 @@ static void add_session_sample(struct code_profile *profile,
         return;
     if (session->last_nodes > 0 && nodes > session->last_nodes) {
         session->rises++;
-        session->rising_ns += (double)bounded(sample->interval_ns);
+        session->rising_ns += (double)bounded_time(sample->interval_ns);
         session->site = profile->last.site;
     }
     session->first_nodes = session->first_nodes ?: nodes;
@@ -118,7 +118,7 @@ static void add_session_sample(struct code_profile *profile,
 
 static void count_sample(struct profile_stack *stack, const struct stack_sample_record *sample)
 {
-    double ns = (double)bounded(sample->interval_ns);
+    double ns = (double)bounded_time(sample->interval_ns);
     int64_t converted_bytes = bounded(sample->converted_bytes);
     if (stack->samples++ == 0)
         stack->first_ns = sample->origin.time_ns;
@@ -148,13 +148,13 @@ static void add_work(struct profile_pass *pass, const struct stack_sample_record
                      const struct profile_stack *found)
 {
     struct code_profile *profile = pass->profile;
-    int64_t ns = bounded(sample->interval_ns);
+    int64_t ns = bounded_time(sample->interval_ns);
     if (!pass->has_started)
         profile->start_ns = sample->origin.time_ns;
     pass->has_started = true;
     profile->end_ns = sample->origin.time_ns;
     profile->work_ns += (double)ns;
-    profile->cpu_ns += (double)MIN(ns, bounded(sample->cpu_ns));
+    profile->cpu_ns += (double)MIN(ns, bounded_time(sample->cpu_ns));
     profile->fault_ns += sample->activity == ACTIVITY_PAGE_FAULT ? (double)ns : 0;
     profile->last = *found;
     profile->raised_memory_error = sample->flags & STACK_OUT_OF_MEMORY;

@@ -66,7 +66,7 @@ bool stack_table_add_stack(struct stack_table *table, const struct stack_record 
         return true;
     const uint64_t *frame = map_find(&table->frame_places, (uint64_t)record->frame);
     struct stack_node node = {frame ? table->frames.items[*frame] : &LOST,
-                              stack_table_find(table, record->caller)};
+                              stack_table_find(table, record->caller), record->id};
     uint64_t *slot = ARRAY_EXTEND(&table->nodes, place + 1)
                          ? map_insert(&table->node_places, (uint64_t)record->id)
                          : NULL;

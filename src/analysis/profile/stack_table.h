@@ -24,6 +24,7 @@ const char *frame_bare_name(const struct frame *frame);
 struct stack_node {
     const struct frame *frame;
     uint32_t caller; /* its place in `nodes`, or NO_STACK */
+    int64_t id;
 };
 
 #define NO_STACK UINT32_MAX

@@ -207,6 +207,11 @@ static enum category categorise(const char *path, const struct catalog_file *fil
     return consumed && !is_small_note(name, file) ? CATEGORY_DATASET : CATEGORY_OTHER;
 }
 
+enum category category_of_file(const char *path, const struct catalog_file *file)
+{
+    return categorise(path, file, &(struct extension){0});
+}
+
 static bool has_python_library(const struct catalog *catalog, const char *prefix, size_t length)
 {
     for (uint32_t i = 0; i < catalog->files.count; i++) {

@@ -5,6 +5,7 @@
 
 #include "trace/catalog.h"
 
+/* Traces store these numbers. */
 enum category {
     CATEGORY_DATASET,
     CATEGORY_CHECKPOINT,
@@ -18,6 +19,9 @@ extern const char *const CATEGORY_NAMES[CATEGORY_COUNT + 1];
 
 /* Fills in one `enum category` for each of the catalog's files. */
 void categorise_files(const struct catalog *catalog, uint8_t *categories);
+
+/* The same for one file, by what is known of it so far. */
+enum category category_of_file(const char *path, const struct catalog_file *file);
 
 /* Whether the name has the extension of an image, which is one sample. */
 bool category_names_image(const char *path);

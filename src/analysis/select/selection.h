@@ -14,10 +14,14 @@ struct selection_options {
     int64_t rank;
     int layer;
     int category;
+    bool takes_summaries; /* in place of single calls, where a trace has very many */
 };
 
 #define SELECT_EVERYTHING \
     ((struct selection_options){.rank = ANY_VALUE, .layer = ANY_VALUE, .category = ANY_VALUE})
+#define SELECT_QUICKLY \
+    ((struct selection_options){ \
+        .rank = ANY_VALUE, .layer = ANY_VALUE, .category = ANY_VALUE, .takes_summaries = true})
 
 struct selection {
     struct job_source *source;
@@ -62,6 +66,15 @@ static inline bool selection_takes_counters(const struct selection *selection,
 {
     return selection->files[record->file] && selection->threads[record->thread] &&
            selection->layers[record->layer];
+}
+
+/* A sum does not tell its files apart, so with a filter on paths none is taken. */
+static inline bool selection_takes_sum(const struct selection *selection,
+                                       const struct call_sum_record *sum)
+{
+    return selection->filter.rules.count == 0 && selection->threads[sum->thread] &&
+           selection->layers[sum->layer] && (uint64_t)sum->category < CATEGORY_COUNT &&
+           (selection->category == ANY_VALUE || selection->category == sum->category);
 }
 
 /* Whether a layer's counts go into totals. MPI-IO sits above POSIX, and would count twice. */

@@ -119,7 +119,7 @@ static struct faulting_thread *find_thread(const struct faulting_process *proces
     return NULL;
 }
 
-static void add_thread(void *context, pid_t tid, struct thread_times times)
+static void add_thread(void *context, pid_t tid, struct thread_run_times times)
 {
     (void)times;
     struct faulting_process *process = context;
@@ -161,7 +161,7 @@ static struct faulting_process *add_process(struct fault_watch *watch, struct ne
         process_visit_threads(pid, add_thread, process);
     struct fault_look look = look_at(watch, process);
     if (!is_forked) {
-        add_thread(process, news.tid, (struct thread_times){0});
+        add_thread(process, news.tid, (struct thread_run_times){0});
         fault_counts_read(pid, 0, &watch->scratch, &process->counts);
         process->call_bytes = call_bytes_of(watch, pid);
     }

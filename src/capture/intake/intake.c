@@ -145,6 +145,8 @@ static uint32_t store_file(struct intake *intake, uint32_t id)
         bool is_new = file->stored_id == NO_FILE;
         file->stored_id = is_new ? intake->stored_file_count++ : file->stored_id;
         file->is_stale = false;
+        if (ARRAY_EXTEND(&intake->stored_files, intake->stored_file_count))
+            intake->stored_files.items[file->stored_id] = id;
         struct file_record record = {file->stored_id, file->flags, file->size_bytes,
                                      is_new ? names_text(&intake->paths, id) : ""};
         add_record(intake, (struct record){RECORD_FILE, .file = record});
@@ -279,6 +281,13 @@ uint32_t intake_process(struct intake *intake, int64_t pid)
     char number[24];
     snprintf(number, sizeof number, "%" PRId64, pid);
     return intake_program(intake, number);
+}
+
+const char *intake_stored_path(const struct intake *intake, uint32_t stored_id)
+{
+    return stored_id < intake->stored_files.count
+               ? names_text(&intake->paths, intake->stored_files.items[stored_id])
+               : "";
 }
 
 bool intake_takes(const struct intake *intake, uint32_t file)
@@ -418,6 +427,7 @@ void intake_free(struct intake *intake)
 {
     names_free(&intake->paths);
     ARRAY_FREE(&intake->files);
+    ARRAY_FREE(&intake->stored_files);
     map_free(&intake->aliases);
     counted_mounts_free(&intake->mounts);
     known_threads_free(&intake->known);

@@ -58,6 +58,7 @@ struct intake {
     uint32_t process_count, thread_count, stored_file_count;
     struct names paths;
     ARRAY(struct intake_file) files;
+    ARRAY(uint32_t) stored_files; /* their ids here, by those in the trace */
     struct map aliases;
     struct counted_mounts mounts;
     struct map sockets; /* ids plus one, by a hash of the ends */
@@ -104,6 +105,9 @@ uint32_t intake_socket(struct intake *intake, const struct socket_ends *ends);
 uint32_t intake_process(struct intake *intake, int64_t pid);
 /* For an exec: the real path of the executable that now runs. */
 uint32_t intake_program(struct intake *intake, const char *path);
+
+/* The path of a file, by its id in the trace. */
+const char *intake_stored_path(const struct intake *intake, uint32_t stored_id);
 
 bool intake_takes(const struct intake *intake, uint32_t file);
 

@@ -11,7 +11,7 @@ const struct option TRACING_OPTIONS[] = {
      .choices = CONTENT_NAMES},
     {"no-probe", OPTION_FLAG, FIELD(no_probe), NULL,
      "Load nothing into Python; steps and waits are then not measured"},
-    {"max-size", OPTION_SIZE, FIELD(max_bytes), "SIZE", "Past this size keep only counters",
+    {"max-size", OPTION_SIZE, FIELD(max_bytes), "SIZE", "Near this size keep only summaries",
      .initial = "4G"},
     {"buffer-size", OPTION_SIZE, FIELD(buffer_bytes), "SIZE",
      "Shared memory; each thread that does I/O needs 32K", .initial = "64M", .minimum = 64 * KIB,

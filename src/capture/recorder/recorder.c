@@ -9,6 +9,9 @@
 #include "capture/recorder/running_job.h"
 #include "capture/recorder/trace_guard.h"
 #include "capture/stacks/stack_sampler.h"
+#include "capture/watch/watch.h"
+#include "system/process_files.h"
+#include "trace/side_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -42,6 +45,7 @@ struct recorder {
     struct mark_receiver mark_receiver;
     struct stack_sampler *stack_sampler;
     struct fault_watch *fault_watch;
+    struct watch *watch;
     const struct tracer_kind *kind;
     struct tracer_settings settings;
     struct tracer *tracer;
@@ -105,6 +109,15 @@ static void start_monitor(struct recorder *recorder, pid_t root)
         intake_add_fallback(&recorder->intake, "monitors", "there was no memory to start them");
 }
 
+/* The job may have moved the folder, or emptied it of all but hidden files. */
+static void remove_first_side_files(const struct recorder *recorder)
+{
+    char path[PATH_JOINED_MAX];
+    path_join(process_descriptor_path(THIS_PROCESS, recorder->guard.first_directory).text,
+              recorder->result->place.name, path);
+    side_files_remove(path);
+}
+
 /* On a thread of its own, so that a slow disk does not hold up the job's signals. */
 static void *collect(void *context)
 {
@@ -115,8 +128,11 @@ static void *collect(void *context)
         monitor_poll(recorder->intake.monitor);
         mark_receiver_collect(&recorder->mark_receiver);
         stack_sampler_collect(recorder->stack_sampler);
-        if (trace_guard_poll(&recorder->guard, recorder->job_pid))
+        if (trace_guard_poll(&recorder->guard, recorder->job_pid)) {
             rank_group_enter(&recorder->rank_group, recorder->guard.shelter);
+            remove_first_side_files(recorder);
+        }
+        watch_poll(recorder->watch, trace_guard_folder(&recorder->guard));
     }
     return NULL;
 }
@@ -127,6 +143,7 @@ static void start_collecting(struct recorder *recorder, pid_t job_pid)
     if (!recorder->kind->sees_faults && (recorder->fault_watch = fault_watch_start(
                                              &recorder->intake, recorder->origin_ns, job_pid)))
         intake_add_setting(&recorder->intake, "page_faults", "watched");
+    watch_follow(recorder->watch, job_pid, recorder->mark_receiver.memory.start);
     /* Without the thread the job still runs, and what does not fit the buffers is counted. */
     recorder->collects = pthread_create(&recorder->collector, NULL, collect, recorder) == 0;
     if (!recorder->collects)
@@ -144,6 +161,7 @@ static void stop_collecting(struct recorder *recorder)
     recorder->kind->wake(recorder->tracer);
     if (recorder->collects)
         pthread_join(recorder->collector, NULL);
+    watch_stop(recorder->watch);
     stack_sampler_stop(recorder->stack_sampler);
     monitor_finish(recorder->intake.monitor);
     recorder->intake.monitor = NULL;
@@ -213,6 +231,7 @@ static void conclude(struct recorder *recorder)
     recorder->result->totals = intake->taken;
     recorder->result->tracer_usage = intake->tracer_usage;
     recorder->result->job_ran = true;
+    watch_finish(recorder->watch, end);
 }
 
 static bool trace_job(struct recorder *recorder, struct error *error)
@@ -235,6 +254,10 @@ static bool trace_job(struct recorder *recorder, struct error *error)
             kind->close(recorder->tracer);
         return false;
     }
+    const struct trace_place *place = &recorder->result->place;
+    recorder->watch = watch_start((struct watch_settings){
+        &options->watch, intake, place->absolute, place->name, recorder->host, recorder->origin_ns,
+        place->identity.rank, recorder->rank_group.is_shared ? recorder->rank_group.recorders : 1});
     describe_job(recorder);
 
     recorder->settings.origin_ns = recorder->origin_ns;
@@ -252,6 +275,7 @@ static bool trace_job(struct recorder *recorder, struct error *error)
         conclude(recorder);
     struct error ignored;
     ok &= trace_writer_close(intake->writer, &recorder->result->end, ok ? error : &ignored);
+    watch_free(recorder->watch, trace_guard_folder(&recorder->guard));
     if (recorder->tracer)
         kind->close(recorder->tracer);
     mark_receiver_close(&recorder->mark_receiver);
@@ -332,6 +356,9 @@ static bool take_place(struct recorder *recorder, struct error *error)
         return false;
     if (place->identity.rank <= 0)
         tell_if_moved(recorder);
+    char path[PATH_JOINED_MAX];
+    trace_place_path(place, path);
+    side_file_write(path, SIDE_STATUS, &(struct buffer){0}, true);
     trace_guard_begin(&recorder->guard, place, recorder->descriptor);
     trace_guard_hold_others(&recorder->guard);
     rank_group_enter(&recorder->rank_group, place->absolute);
@@ -344,6 +371,7 @@ static bool leave_place(struct recorder *recorder, struct error *error)
 {
     struct recorder_result *result = recorder->result;
     struct trace_guard *guard = &recorder->guard;
+    remove_first_side_files(recorder);
     if (!result->job_ran) {
         rank_group_leave(&recorder->rank_group, result->place.absolute, false);
         trace_guard_end(guard);

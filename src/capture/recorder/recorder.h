@@ -4,6 +4,7 @@
 
 #include "capture/intake/tracer.h"
 #include "capture/recorder/rank_group.h"
+#include "capture/watch/options.h"
 
 /* Each ends with NULL. */
 extern const char *const TRACER_NAMES[];
@@ -24,6 +25,7 @@ struct recorder_options {
     uint64_t max_bytes;
     uint64_t buffer_bytes;
     bool no_probe;
+    struct watch_options watch;
     /* Once the command runs, close all that this process inherited, except standard error. */
     bool releases_descriptors;
     char *const *command;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "system/made_folder.h"
+#include "trace/side_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -352,8 +353,10 @@ void trace_place_evict_others(const struct trace_place *place)
         struct stat status;
         if (is_of_another_run(place, paths.items[i]) && stat(paths.items[i], &status) == 0 &&
             trace_header_read(paths.items[i], &header, &state, &ignored) &&
-            (state != HEADER_FOREIGN || status.st_size == 0))
+            (state != HEADER_FOREIGN || status.st_size == 0)) {
             evicted |= unlink(paths.items[i]) == 0;
+            side_files_remove(paths.items[i]);
+        }
     }
     for (size_t i = 0; evicted && i < COUNT_OF(REPORTS); i++) {
         char report[PATH_JOINED_MAX];

@@ -30,7 +30,7 @@ static int64_t advance(struct map *before, struct map *now, pid_t tid, int64_t v
     return last && *last <= *kept ? value - (int64_t)*last : value;
 }
 
-static void take_thread(void *context, pid_t tid, struct thread_times times)
+static void take_thread(void *context, pid_t tid, struct thread_run_times times)
 {
     struct thread_survey *survey = context;
     cpu_set_t own;

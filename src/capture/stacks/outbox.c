@@ -11,7 +11,7 @@ bool outbox_add(struct outbox *outbox, const struct record *record)
     bool ok = !records->failed;
     records->size = ok ? records->size : before;
     records->failed = false;
-    outbox->total_bytes += records->size - before;
+    outbox->total_bytes += record->kind == RECORD_PEEK ? 0 : records->size - before;
     outbox->waiting_bytes = records->size;
     pthread_mutex_unlock(&outbox->lock);
     return ok;

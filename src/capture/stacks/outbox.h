@@ -15,7 +15,7 @@ struct outbox {
     struct buffer records; /* encoded */
     atomic_size_t waiting_bytes;
     /* These are the sampler's alone. */
-    uint64_t total_bytes;
+    uint64_t total_bytes; /* of what the trace will store */
     unsigned noted_troubles;
 };
 

@@ -14,7 +14,9 @@
 #include <unistd.h>
 
 enum { MOST_ARRIVALS = 8192, MOST_PROCESSES = 4096, MOST_GENERATIONS = 32 };
-enum { MOST_WAITING_BYTES = 16 << 20 };
+enum { MOST_WAITING_BYTES = 16 << 20, PAUSE_PER_PEEK_COST = 1000 };
+
+#define PEEK_INTERVAL_NS (1500 * NS_PER_MS)
 
 typedef ARRAY(struct arrival) arrival_list;
 
@@ -29,6 +31,7 @@ struct rounds {
     ARRAY(struct sampled_process *) processes;
     bool proc_has_our_pids;
     struct pace pace;
+    int64_t peek_cpu_ns, peek_cost_ns; /* of all peeks, and of the last */
     struct sampling sampling;
 };
 
@@ -117,6 +120,22 @@ static void look_at_all(struct rounds *rounds)
     rounds->processes.count = kept;
 }
 
+/* In an old job the rounds are far apart, to save room in the trace. Those who watch the job still
+ * want to know what it is doing now. */
+static void peek_at_all(struct rounds *rounds)
+{
+    int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (size_t i = 0; i < rounds->processes.count; i++) {
+        struct sampled_process *process = rounds->processes.items[i];
+        if (process->looks == 0)
+            sampled_process_look(&rounds->sampling, process);
+        for (size_t j = 0; j < process->threads.count; j++)
+            sampled_thread_peek(&rounds->sampling, &process->group, process->threads.items[j]);
+    }
+    rounds->peek_cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    rounds->peek_cpu_ns += rounds->peek_cost_ns;
+}
+
 /* On busy cores a thread with the usual slice would often run only once the job's thread had gone
  * to sleep, and so see too much sleep. From Linux 6.12 a short slice lets it in at once. */
 static void ask_for_short_slices(void)
@@ -176,14 +195,19 @@ static void *run(void *context)
     pthread_setname_np(pthread_self(), "stack-sampler");
     ask_for_short_slices();
     arrival_list arrivals = {0};
-    for (int64_t due_ns = 0; pause_until(rounds, due_ns, &arrivals); arrivals.count = 0) {
+    for (int64_t due_ns = 0, peek_ns = 0; pause_until(rounds, MIN(due_ns, peek_ns), &arrivals);
+         arrivals.count = 0) {
         for (size_t i = 0; i < arrivals.count; i++)
             meet(rounds, &arrivals.items[i]);
+        bool is_peek = peek_ns < due_ns;
         if (sampling->outbox->waiting_bytes < MOST_WAITING_BYTES)
-            look_at_all(rounds);
+            (is_peek ? peek_at_all : look_at_all)(rounds);
         int64_t now_ns = clock_monotonic_ns();
+        peek_ns = now_ns + MAX(PEEK_INTERVAL_NS, PAUSE_PER_PEEK_COST * rounds->peek_cost_ns);
+        if (is_peek)
+            continue;
         struct pace_totals totals = {now_ns - sampling->origin_ns, sampling->job_cpu_ns,
-                                     clock_read_ns(CLOCK_THREAD_CPUTIME_ID),
+                                     clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - rounds->peek_cpu_ns,
                                      sampling->outbox->total_bytes};
         due_ns = now_ns + pace_next_pause_ns(&rounds->pace, totals);
         sampling->usual_pause_ns = rounds->pace.usual_ns;

@@ -179,6 +179,18 @@ bool sampled_thread_look(struct sampling *sampling, struct thread_group *group,
     return thread->has_next = thread->was_seen = true;
 }
 
+void sampled_thread_peek(struct sampling *sampling, const struct thread_group *group,
+                         struct sampled_thread *thread)
+{
+    struct thread_group group_copy = *group;
+    struct sampled_thread copy = *thread;
+    if (sampled_thread_look(sampling, &group_copy, &copy) && copy.has_next && !copy.next_is_native)
+        outbox_add(sampling->outbox,
+                   &(struct record){RECORD_PEEK, .peek = {copy.next.origin, copy.next.stack,
+                                                          copy.next.activity}});
+    thread->watch = copy.watch; /* It may have opened files. */
+}
+
 bool sampled_thread_is_dormant(const struct sampled_thread *thread)
 {
     return thread->still_looks >= DORMANT_LOOKS;

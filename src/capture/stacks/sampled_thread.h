@@ -65,6 +65,10 @@ struct sampled_thread *sampled_thread_new(struct sampling *sampling,
 bool sampled_thread_look(struct sampling *sampling, struct thread_group *group,
                          struct sampled_thread *thread);
 
+/* Sends a peek record if the thread has run since its last look. Its samples are not affected. */
+void sampled_thread_peek(struct sampling *sampling, const struct thread_group *group,
+                         struct sampled_thread *thread);
+
 /* Whether it has slept through several looks. */
 bool sampled_thread_is_dormant(const struct sampled_thread *thread);
 

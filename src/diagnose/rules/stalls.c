@@ -2,8 +2,55 @@
 #include "analysis/account/part_words.h"
 #include "diagnose/claims.h"
 
+// clang-format off
+static const char *const STALL_FIXES[STALL_CAUSES] = {
+    [STALL_BLOCKED] = "Find out what it waits for there, and give that wait a time limit.",
+    [STALL_FORKED_LOCK] = "Make the lock, or the client that has it, inside each worker, or start the workers with spawn or forkserver.",
+    [STALL_IN_READ] = "Check the file server or the disk that has this file, or copy the data to a local disk.",
+    [STALL_IN_REQUEST] = "Give each request a time limit, and try it again after that.",
+    [STALL_DIED] = "Look in the job's output and in the kernel's log for why it ended. Loading without workers shows an error in your own code.",
+    [STALL_NO_MEMORY] = "Give the job more memory, or use fewer workers or smaller batches.",
+    [STALL_NOT_HANDED_OVER] = "Look in the job's output for the worker's error. If /dev/shm cannot hold the batches that are made ahead, enlarge it (in Docker, with --shm-size).",
+    [STALL_COMPUTING] = "Look for an endless loop there, or for a sample that takes far longer than the rest.",
+    [STALL_IN_COLLECTIVE] = "Check that all ranks make the same collective calls in the same order, and that the network between them works.",
+    [STALL_STOPPED] = "Find what sent it SIGSTOP. SIGCONT lets it go on.",
+    [STALL_RANK_ENDED] = "Find out why that rank ended. If it ran out of batches first, give every rank the same number.",
+};
+// clang-format on
+
+/* The recorder saw it as it happened, so it knows more than samples do. */
+static bool tell_noted_stall(const struct facts *facts, struct finding *finding)
+{
+    const struct stall_log *log = &facts->loop->stalls;
+    const struct stall_record *stall = &log->worst;
+    double trainers = (double)MAX(facts->loop->trainers, 1);
+    double wait_ns = MAX((double)log->wait_ns / trainers, facts->account->stalls.wait_ns);
+    finding_claim(facts, finding, KINDS_OF_LOADING, wait_ns);
+    /* The loop's time ends with its last step, so a stall after that may be longer. */
+    int64_t lost_ns = MAX(finding->lost_ns, log->wait_ns) + log->other_ns;
+    finding_cost(facts, finding, (double)lost_ns);
+    finding->lost_ns = MIN(lost_ns, facts->job->summary.job_ns);
+    finding->severity = stall->has_ended ? finding->severity : SEVERITY_ERROR;
+    finding->title = stall->has_ended ? "Training stalled" : "Batches stopped coming";
+    if (stall->has_ended)
+        EVIDENCE(finding, "No batch came for %s, from %s into the job.", TIME(stall->length_ns),
+                 TIME(stall->origin.time_ns));
+    else
+        EVIDENCE(finding, "The last batch came %s into the job.", TIME(stall->origin.time_ns));
+    MORE_EVIDENCE(finding, "%.800s", stall->description);
+    if (log->count > 1)
+        MORE_EVIDENCE(finding, "There were %s, of %s in all.", COUNT(log->count, "stall"),
+                      TIME(log->wait_ns + log->other_ns));
+    bool is_known = stall->cause > 0 && stall->cause < STALL_CAUSES;
+    finding_fix_at(finding, part_site_shown(&(struct wait_part){.site = stall->site}),
+                   STALL_FIXES[is_known ? stall->cause : STALL_BLOCKED]);
+    return true;
+}
+
 bool rule_stalled(const struct facts *facts, struct finding *finding)
 {
+    if (facts->loop->stalls.count > 0)
+        return tell_noted_stall(facts, finding);
     const struct long_stalls *stalls = &facts->account->stalls;
     if (stalls->count == 0 ||
         stalls->wait_ns * facts->cost_per_wait < WAIT_NOTE_SHARE * facts->span_ns)

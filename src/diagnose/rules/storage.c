@@ -198,7 +198,7 @@ static struct epoch later_epochs(const struct epochs *epochs)
     struct epoch sum = {0};
     for (size_t i = 1; i < epochs->list.count; i++) {
         const struct epoch *epoch = &epochs->list.items[i];
-        if (epoch->index_in_run == 0 || epoch_is_cached(epoch) || !epoch_has_all_calls(epoch))
+        if (epoch->index_in_run == 0 || epoch_is_cached(epoch) || !epoch_has_totals(epoch))
             continue;
         sum.bytes_read += epoch->bytes_read;
         sum.downloaded_bytes += epoch->downloaded_bytes;
@@ -253,17 +253,27 @@ bool rule_cache_thrash(const struct facts *facts, struct finding *finding)
     if (later.downloaded_bytes > later.bytes_read / 2)
         return false; /* that is repeated-downloads */
     later.storage_bytes_read -= MIN((int64_t)later.faulted_bytes, later.storage_bytes_read);
+    /* Where there are sums in place of single calls, only the totals are about the whole run. */
+    bool is_summed = facts->catalog->call_sums.count > 0;
+    const struct summary *summary = &facts->job->summary;
+    const struct summary_group *dataset = &summary->categories[CATEGORY_DATASET];
+    uint64_t bytes =
+        MAX(dataset_pass->training_bytes, is_summed ? (uint64_t)MAX(summary->dataset_bytes, 0) : 0);
+    uint64_t files = is_summed ? dataset->files : dataset_pass->training_files;
     /* Later epochs that go on to new data must fetch it. */
     if (later.bytes_read < MIB || (uint64_t)later.storage_bytes_read * 2 < later.bytes_read ||
-        counters_fetched_by_calls(&facts->access->counters) <
-            dataset_pass->training_bytes * 3 / 2 + dataset_pass->training_files * SMALL_READ_BYTES)
+        counters_fetched_by_calls(is_summed ? &dataset->counters : &facts->access->counters) <
+            bytes * 3 / 2 + files * SMALL_READ_BYTES)
         return false;
     bool is_marked = facts->wait_is_known && facts->epochs->basis == EPOCHS_MARKED;
+    double later_share = MIN((double)later.wait_ns / (double)MAX(facts->loop->wait_ns, 1), 1);
     finding_claim(facts, finding, KIND(STORAGE),
-                  is_marked ? facts->later_storage_ns : (double)later.call_ns / facts->readers);
+                  !is_marked  ? (double)later.call_ns / facts->readers
+                  : is_summed ? facts->part_ns[PART_STORAGE] * later_share
+                              : facts->later_storage_ns);
     EVIDENCE(finding, "After the first epoch, storage still sent %s for reads of %s.",
              BYTES(later.storage_bytes_read), BYTES(later.bytes_read));
-    add_fix_of_thrash(facts, finding, dataset_pass->training_bytes);
+    add_fix_of_thrash(facts, finding, bytes);
     return true;
 }
 

@@ -34,6 +34,7 @@ const struct question DIAGNOSE_QUESTION = {
             .run = question_run,
         },
     .forms = AS_TABLE | AS_DOCUMENT,
+    .flags = SUMMARISES,
     .command_options = COMMAND_OPTIONS,
     OPTIONS_FILL(int, ANY_VALUE),
     .answer = answer,

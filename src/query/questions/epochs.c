@@ -22,5 +22,6 @@ const struct question EPOCHS_QUESTION = {
             .run = question_run,
         },
     .forms = AS_TABLE | AS_DOCUMENT,
+    .flags = MAY_SUMMARISE,
     .answer = answer,
 };

@@ -29,5 +29,6 @@ const struct question SUMMARY_QUESTION = {
             .run = question_run,
         },
     .forms = AS_DOCUMENT,
+    .flags = MAY_SUMMARISE,
     .answer = answer,
 };

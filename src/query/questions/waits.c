@@ -29,5 +29,6 @@ const struct question WAITS_QUESTION = {
             .run = question_run,
         },
     .forms = AS_TABLE | AS_DOCUMENT,
+    .flags = SUMMARISES,
     .answer = answer,
 };

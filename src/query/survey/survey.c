@@ -92,7 +92,7 @@ static void survey(int out, const char *trace, int64_t deadline_ns)
     struct job_input input;
     struct error ignored;
     const struct catalog *catalog = &input.source.catalog;
-    bool *is_read = job_input_open(&input, &trace, 1, &SELECT_EVERYTHING, &ignored)
+    bool *is_read = job_input_open(&input, &trace, 1, &SELECT_QUICKLY, &ignored)
                         ? calloc(catalog->files.count + 1, sizeof *is_read)
                         : NULL;
     if (is_read) {

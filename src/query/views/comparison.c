@@ -32,7 +32,7 @@ enum { COLUMNS = 80, LABEL_COLUMNS = 8, EPOCHS_SHOWN = 10, PARTS_SHOWN = 6 };
 #define EPOCH_FIGURES(X) \
     X("seconds",            "Time",    0, CELL(DURATION, epoch->end_ns - epoch->start_ns)) \
     X("input_wait_seconds", "Waited",  0, KNOWN_CELL(DURATION, epoch->wait_ns)) \
-    X("bytes_read",         "Read",    0, CELL_IF(epoch_has_all_calls(epoch), BYTES, epoch->bytes_read)) \
+    X("bytes_read",         "Read",    0, CELL_IF(epoch_has_totals(epoch), BYTES, epoch->bytes_read)) \
     X("storage_bytes_read", NULL,      0, KNOWN_CELL(BYTES, epoch->storage_bytes_read))
 // clang-format on
 

@@ -21,7 +21,7 @@ enum { COLUMNS = 80, INDENT = 3, MOST_LINES = 10, MOST_TEXT_LINES = 5 };
     X("input_wait_seconds",    "Waited",     8, KNOWN_CELL(DURATION, epoch->wait_ns)) \
     X("bytes_read",            "Read",       9, CELL_IF(epoch_knows_bytes_read(epoch), BYTES, epoch->bytes_read)) \
     X("storage_bytes_read",    "Storage",    9, KNOWN_CELL(BYTES, epoch->storage_bytes_read)) \
-    X("evaluation_bytes_read", NULL,         0, CELL_IF(epoch_has_all_calls(epoch), BYTES, epoch->evaluation_bytes_read)) \
+    X("evaluation_bytes_read", NULL,         0, CELL_IF(epoch_has_totals(epoch), BYTES, epoch->evaluation_bytes_read)) \
     X("samples_read",          "Samples",    9, KNOWN_CELL(COUNT, epoch->samples_read)) \
     X("coverage",              "Covered",    7, SHARE_CELL(epoch->coverage)) \
     X("repeated_share",        "Reread",     6, SHARE_CELL(epoch->repeated_share)) \
@@ -107,10 +107,11 @@ static void write_downloads(FILE *out, const struct epochs *epochs)
 
 static void write_notes(FILE *out, const struct epochs *epochs)
 {
-    bool lacks_calls = false, lacks_listing = false;
+    bool lacks_calls = false, lacks_listing = false, is_summed = false;
     for (size_t i = 0; i < epochs->list.count; i++) {
         const struct epoch *epoch = &epochs->list.items[i];
-        lacks_calls |= !epoch_has_all_calls(epoch);
+        lacks_calls |= !epoch_has_totals(epoch);
+        is_summed |= epoch_has_totals(epoch) && !epoch_has_all_calls(epoch);
         lacks_listing |= isnan(epoch->coverage) && epoch->share_of_opened > 0;
     }
     write_runs(out, epochs);
@@ -126,6 +127,9 @@ static void write_notes(FILE *out, const struct epochs *epochs)
                 ? "Some reads are missing, so there may have been more epochs.\n"
                 : "Where Read is unknown, the trace or a filter lacks some of the epoch's reads.\n",
             out);
+    if (is_summed)
+        fputs("Where only Read and Storage are known, they come from the trace's summaries.\n",
+              out);
     if (lacks_listing)
         fputs(
             "Covered is unknown, because there is no count of the files that were left unopened.\n",

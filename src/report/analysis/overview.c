@@ -72,6 +72,7 @@ bool overview_compute(struct overview *overview, const struct selection *selecti
         return error_no_memory(error);
     if (!focus_visit(&overview->focus, deadline_ns, visit_first, overview, error))
         return false;
+    throughput_add_sums(&overview->throughput, &overview->focus);
     file_totals_finish(&overview->files, ORDER_BYTES, MOST_FILES);
     if (lacks_events)
         overview_weigh_counted_lanes(overview);

@@ -96,6 +96,7 @@ function showCaveats() {
     notice("This is a part of the job: ", element("code", {}, data.selection.join("  ")));
   for (const warning of data.warnings)
     notice(data.log ? `${capitalised(warning)}.` : `While recording: ${warning}.`);
+  if (data.summaries_note) notice(`${capitalised(data.summaries_note)}.`);
   if (data.log?.lacks_events)
     notice(
       "This is based on Darshan's counters, which show no epochs, order or repeats. ",
