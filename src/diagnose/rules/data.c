@@ -112,7 +112,7 @@ static void add_fix_of_order(const struct facts *facts, struct finding *finding)
             ?: IN_WORDS("Pass %s.", words->shuffle);
     const char *fix = facts->loader->shuffles == 0 ? shuffle
                       : needs_epoch ? IN_WORDS("Call %s before each epoch.", set_epoch)
-                                    : "Seed the sampler once, and not at each epoch.";
+                                    : "Have the sampler shuffle anew for each epoch. If it has a seed, set that only once.";
     finding_fix_at(finding, facts_site(facts), fix ?: SHUFFLE_ANEW);
 }
 

@@ -15,7 +15,7 @@ function fieldsTable(fields) {
     field("Mean", "mean", real),
     field("Deviation", "deviation", real),
     field("Padding", "padding_share", (value) => (value === null ? "" : share(value))),
-    { heading: "Samples with NaN or infinity", value: odd, format: count },
+    { heading: "Samples not finite", value: odd, format: count },
   ];
   return new Table("Fields of the batches", columns, fields, 12).element;
 }

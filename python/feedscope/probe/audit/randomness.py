@@ -47,7 +47,7 @@ def read_numpy(state: dict[str, Any]) -> tuple[int, int]:
 
 def read_torch(generator: Any) -> tuple[int, int]:
     state = generator.get_state()
-    data = ctypes.string_at(state.data_ptr(), state.numel())
+    data = (ctypes.c_char * state.numel()).from_address(state.data_ptr()).raw
     return digest(data), digest(generator.initial_seed())
 
 

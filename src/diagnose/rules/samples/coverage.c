@@ -109,8 +109,12 @@ static void judge_intent(const struct facts *facts, const struct sample_epoch *e
         doubt = "The sampler repeats samples within a rank too, so it may be meant to.";
     finding->severity = doubt ? SEVERITY_INFO : is_indexed ? SEVERITY_WARNING : SEVERITY_ERROR;
     MORE_EVIDENCE(finding, "%s", doubt ?: "");
-    if (!doubt)
-        finding->lost_ns = (int64_t)(facts->span_ns * (1 - counts->distinct / counts->delivered));
+    if (doubt)
+        return;
+    finding->lost_ns = (int64_t)(facts->span_ns * (1 - counts->distinct / counts->delivered));
+    if (counts->repeated >= 0.9 * counts->distinct)
+        MORE_EVIDENCE(finding, "So an epoch has %.1f times the steps that it needs.",
+                      counts->delivered / counts->distinct);
 }
 
 static enum sample_verdict report_copies(const struct facts *facts,
