@@ -1,4 +1,4 @@
-"""What the audit finds, what it costs, and how much memory it needs. Usage: bench_audit.py [PART]"""
+"""What the audit finds, and its cost in time and memory. Usage: bench_audit.py [PART]"""
 
 import json
 import os
@@ -6,7 +6,6 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from measure import FEEDSCOPE, ROOT, estimate, interleave, ratio, report, run
 
@@ -41,8 +40,8 @@ def score() -> None:
 
 
 def cost_of(kind: str) -> None:
-    def loop(prefix: list[object]) -> Any:
-        return json.loads(run([*prefix, *LOOP, kind]).output)
+    def loop(prefix: list[object]) -> dict[str, float]:
+        return dict(json.loads(run([*prefix, *LOOP, kind]).output))
 
     off: list[object] = [*RECORD, "--no-audit", "--"]
     variants: dict[str, list[object]] = {"off": off, "again": off, "on": [*RECORD, "--"]}

@@ -21,8 +21,8 @@ def record(trace: str, *options: str) -> list[object]:
     return [FEEDSCOPE, "record", "--force", "-o", trace, *options, "--"]
 
 
-def ask(question: str, trace: str) -> Any:
-    return json.loads(run([FEEDSCOPE, question, trace, "--json"]).output)
+def ask(question: str, trace: str) -> dict[str, Any]:
+    return dict(json.loads(run([FEEDSCOPE, question, trace, "--json"]).output))
 
 
 def accuracy(trace: str, kind: str, source: str) -> None:

@@ -75,7 +75,7 @@ def be_ranks() -> None:
             os._exit(0)
         time.sleep(0.01)
     os.close(arrived)
-    sys.exit(any([os.wait()[1] for _ in range(RANKS)]))
+    sys.exit(sum(os.wait()[1] for _ in range(RANKS)) > 0)
 
 
 if sys.argv[1] == "ranks":

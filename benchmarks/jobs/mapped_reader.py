@@ -1,6 +1,6 @@
 """Usage: mapped_reader.py FOLDER KIND [warm]
 
-Reads random rows of a mapped dataset, and prints as JSON what the kernel counted meanwhile. The time
+Reads random rows of a mapped dataset, and prints as JSON what the kernel counted. The time
 in faults is how much longer the loop takes than the same loop over pages that are already mapped.
 The kind `anonymous` maps a file too, but spends its time faulting fresh memory."""
 

@@ -79,7 +79,8 @@ for _ in marks.Loader().epoch(batches()):
     if source == "perf":
         assert 0 < row["fault_seconds"] <= truth["seconds"]
         offsets = {event["offset"] for event in job.events() if event["call"] == "fault"}
-        assert offsets <= set(range(16 * MIB - 4096, 0, -MIB)) and offsets
+        assert offsets <= set(range(16 * MIB - 4096, 0, -MIB))
+        assert offsets
     else:
         assert row["fault_seconds"] is None
         assert "page-faults" in [fallback["name"] for fallback in summary["fallbacks"]]
@@ -88,7 +89,8 @@ for _ in marks.Loader().epoch(batches()):
     assert epoch["storage_bytes_read"] == row["storage_bytes_read"]
     assert [epoch[key] for key in ("bytes_read", "coverage", "order_similarity")] == [None] * 3
     text = feedscope("summary", job.trace).stdout
-    assert "had to read, and fetched" in text and "page cache" not in text
+    assert "had to read, and fetched" in text
+    assert "page cache" not in text
 
 
 def test_faults_right_after_the_mapping_count_and_reads_count_once(job, source):

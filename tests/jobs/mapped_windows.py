@@ -1,4 +1,4 @@
-"""Short windows at random places of mapped files that do not stay cached. The fix is MADV_RANDOM."""
+"""Short, random windows of mapped files that do not stay cached. The fix is MADV_RANDOM."""
 
 import mmap
 import os

@@ -54,7 +54,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.reply(503, {"Content-Type": "application/xml"}, b"<Code>SlowDown</Code>")
         self.send_object(path, int(found[2]), options)
 
-    do_HEAD = do_GET  # noqa: N815
+    do_HEAD = do_GET
 
     def send_object(self, path, size, options):
         status, headers, first, end = 200, dict(STORED), 0, size

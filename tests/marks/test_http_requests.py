@@ -106,7 +106,8 @@ proxy.getresponse().read()
     assert {row["reads"] for row in objects(job).values()} == {2}
     hosts = {row["path"] for row in requests_of(job) if row["op"] == "request"}
     assert hosts == {server.url, "http://example.invalid"}
-    assert b"a.jpg" in stored_bytes(job) and b"SECRET" not in stored_bytes(job)
+    assert b"a.jpg" in stored_bytes(job)
+    assert b"SECRET" not in stored_bytes(job)
 
 
 def test_no_network_turns_it_off(job, server):
@@ -114,7 +115,8 @@ def test_no_network_turns_it_off(job, server):
         'get("/plain/900/a.jpg"); print(hasattr(http.client.HTTPConnection.connect, "__wrapped__"))'
     )
     assert run(job, server, script, options=["--no-network"]).stdout == "False\n"
-    assert requests_of(job) == [] and b"a.jpg" not in stored_bytes(job)
+    assert requests_of(job) == []
+    assert b"a.jpg" not in stored_bytes(job)
 
 
 def test_epochs_have_coverage_order_and_their_bill(job, server):

@@ -110,9 +110,11 @@ static void add_fix_of_order(const struct facts *facts, struct finding *finding)
     const char *shuffle =
         IN_WORDS("Pass %s, and call %s before each epoch.", words->shuffle, set_epoch)
             ?: IN_WORDS("Pass %s.", words->shuffle);
-    const char *fix = facts->loader->shuffles == 0 ? shuffle
-                      : needs_epoch ? IN_WORDS("Call %s before each epoch.", set_epoch)
-                                    : "Have the sampler shuffle anew for each epoch. If it has a seed, set that only once.";
+    const char *fix =
+        facts->loader->shuffles == 0 ? shuffle
+        : needs_epoch
+            ? IN_WORDS("Call %s before each epoch.", set_epoch)
+            : "Have the sampler shuffle anew for each epoch. If it has a seed, set that only once.";
     finding_fix_at(finding, facts_site(facts), fix ?: SHUFFLE_ANEW);
 }
 

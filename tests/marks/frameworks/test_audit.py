@@ -57,8 +57,8 @@ def fields_of(job):
 
 def as_two_ranks(job, script):
     write(job, "train.py", JOB + script)
-    command = f"export WORLD_SIZE=2; RANK=0 {sys.executable} train.py & RANK=1 {sys.executable} train.py; wait"
-    job.record("sh", "-c", command)
+    train = f"{sys.executable} train.py"
+    job.record("sh", "-c", f"export WORLD_SIZE=2; RANK=0 {train} & RANK=1 {train} && wait $!")
 
 
 EVALUATE = '; feed(lambda: shuffled({}), 1, role="evaluation")'

@@ -50,7 +50,8 @@ def test_objects_bytes_equal_the_s3_servers(job, s3):
     client.get_object(Bucket="data", Key="whole.jpg")["Body"].read()
     client.get_object(Bucket="data", Key="range.jpg", Range="bytes=10-1009")["Body"].read()
     for seconds in (100, 200):
-        url = client.generate_presigned_url("get_object", {"Bucket": "data", "Key": "signed.jpg"}, seconds)
+        wanted = {"Bucket": "data", "Key": "signed.jpg"}
+        url = client.generate_presigned_url("get_object", wanted, seconds)
         requests.get(url, verify=os.environ["AWS_CA_BUNDLE"])
     store = s3fs.S3FileSystem()
     store.cat_file("data/cat.jpg")
@@ -60,7 +61,8 @@ def test_objects_bytes_equal_the_s3_servers(job, s3):
     """
     python(job, script, env={**os.environ, **ENVIRONMENT, **s3.environment})
     seen = {path[len(s3.url) :]: row["bytes_read"] for path, row in objects(job).items()}
-    assert seen == dict(s3.sent) and len(seen) == 5
+    assert seen == dict(s3.sent)
+    assert len(seen) == 5
     assert {row["size"] for row in objects(job).values()} == {70_000}
     assert {row["category"] for row in objects(job).values()} == {"dataset"}
     fetched = [row for row in requests_of(job) if row["op"] == "read"]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from _blake2 import blake2b
-from _struct import error as PackError
 from _struct import pack
 
 TYPE_CHECKING = False
@@ -106,7 +105,7 @@ def packed(code: str, numbers: Any) -> bytes | None:
     """The module `array` would import others into the job."""
     try:
         return pack(f"{len(numbers)}{code}", *numbers)
-    except (PackError, TypeError, OverflowError):
+    except Exception:  # One is too large, or is no number.
         return None
 
 

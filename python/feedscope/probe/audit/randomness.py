@@ -104,7 +104,8 @@ def inside(name: str, value: Any) -> list[tuple[str, Any]]:
 
 
 def find_generators(roots: list[tuple[str, Any]]) -> list[tuple[str, Reader]]:
-    found, seen, level = [], set(), roots + global_generators()
+    seen: set[int] = set()
+    found, level = [], roots + global_generators()
     for _ in range(MOST_DEPTH):
         deeper = []
         for name, value in level:

@@ -1,4 +1,4 @@
-"""One request and its reply, which becomes one record. src/trace/object_request.h has its fields."""
+"""A request and its reply, which become one record. src/trace/object_request.h has its fields."""
 
 from __future__ import annotations
 

@@ -7,11 +7,52 @@ from _blake2 import blake2b
 # Parameters that sign a request or dress its reply. They do not say which object it is for.
 SIGNING_STARTS = ("x-amz-", "x-goog-", "x-xet-", "x-oss-", "response-", "oauth_")
 SIGNING_NAMES = frozenset(
-    "signature expires awsaccesskeyid googleaccessid ossaccesskeyid key-pair-id policy x-id alt "
-    "token access_token auth apikey api_key api-key jwt sig download".split()
+    [
+        "signature",
+        "expires",
+        "awsaccesskeyid",
+        "googleaccessid",
+        "ossaccesskeyid",
+        "key-pair-id",
+        "policy",
+        "x-id",
+        "alt",
+        "token",
+        "access_token",
+        "auth",
+        "apikey",
+        "api_key",
+        "api-key",
+        "jwt",
+        "sig",
+        "download",
+    ]
 )
 AZURE_SIGNING_NAMES = frozenset(
-    "sv ss srt sp se st spr sip si sr ses skoid sktid skt ske sks skv rscc rscd rsce rscl rsct".split()
+    [
+        "sv",
+        "ss",
+        "srt",
+        "sp",
+        "se",
+        "st",
+        "spr",
+        "sip",
+        "si",
+        "sr",
+        "ses",
+        "skoid",
+        "sktid",
+        "skt",
+        "ske",
+        "sks",
+        "skv",
+        "rscc",
+        "rscd",
+        "rsce",
+        "rscl",
+        "rsct",
+    ]
 )
 # Only a reply that holds a stored object has one of these.
 STORE_HEADERS = ("x-goog-generation", "x-ms-blob-type", "x-amz-version-id", "content-range")

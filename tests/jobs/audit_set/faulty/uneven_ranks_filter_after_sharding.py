@@ -22,10 +22,7 @@ def train(rank, store, fixed):
     y = x[:, :3].argmax(1)
     y[torch.randperm(448)[:128]] = -1  # Part of the older half was never labelled.
     rows = torch.arange(len(y))
-    if fixed:
-        mine = rows[y >= 0].chunk(2)[rank]
-    else:
-        mine = rows.chunk(2)[rank][y.chunk(2)[rank] >= 0]
+    mine = rows[y >= 0].chunk(2)[rank] if fixed else rows.chunk(2)[rank][y.chunk(2)[rank] >= 0]
     order = torch.Generator().manual_seed(rank)
     data = TensorDataset(x[mine], y[mine])
     loader = DataLoader(data, batch_size=16, shuffle=True, generator=order)
