@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from cat_traces import World
+from epoch_jobs import make_files
 from harness import ROOT, feedscope, feedscope_json
 
 FILES, FILE_BYTES = 60, 20_000
@@ -167,3 +168,19 @@ def test_cats_shuffled_run_holds_the_start_of_two_epochs():
     epochs = feedscope_json("epochs", trace)["epochs"]
     assert [(e["bytes_read"], e["whole"]) for e in epochs] == [(1_034_758, False), (751_628, False)]
     assert "only a part of its epoch" in feedscope("epochs", trace).stdout
+
+
+def test_a_look_at_a_files_header_is_no_repeat(job):
+    make_files(job.directory / "data/train", name="{:03}.npy")
+    script = """
+import glob, os
+from feedscope import marks
+def load(path):
+    descriptor = os.open(path, os.O_RDONLY)
+    os.pread(descriptor, 4096, 0), os.pread(descriptor, 8192, 0), os.close(descriptor)
+for _ in marks.Loader().epoch(map(load, glob.glob("data/train/*") * 2)):
+    pass
+"""
+    job.record(sys.executable, "-c", script)
+    (epoch,) = feedscope_json("epochs", job.trace)["epochs"]
+    assert (epoch["source"], epoch["repeated_share"]) == ("reads", 0.5)

@@ -52,6 +52,7 @@ struct pass {
     uint8_t *uses;                       /* by sampled offset: enum offset_use */
     bool *is_read_by_many;               /* by file */
     bool *for_training, *for_evaluation; /* by file */
+    uint32_t *last_files; /* by thread: the one that it has read since it last opened any, plus one */
     struct epoch_sums *sums;
     struct worker_reads *readers; /* by the assignment's worker numbers */
     struct summed_calls summed;
@@ -64,20 +65,31 @@ static void correlate(struct correlation *sums, double x, double y)
                                  sums->xx + x * x, sums->yy + y * y, sums->xy + x * y};
 }
 
+/* A library may look at a file's header and then start over, as numpy.load does. */
+static bool rereads_header(struct pass *pass, const struct operation *operation)
+{
+    enum { HEADER_BYTES = 16 * 1024 };
+    uint32_t *last = &pass->last_files[operation->thread];
+    bool is_first = *last != operation->file + 1;
+    *last = operation->op == OP_OPEN ? 0 : operation->op == OP_READ ? operation->file + 1 : *last;
+    return !is_first && operation->offset == 0 && operation->result <= HEADER_BYTES;
+}
+
 static void visit_offsets(struct pass *pass, const struct operation *read,
                           struct offset_range range, uint32_t epoch, bool is_jump)
 {
     struct epoch_sums *sums = &pass->sums[epoch];
+    bool is_header = rereads_header(pass, read);
     uint32_t worker = UINT32_C(1) << pass->assignment.workers[read->thread] % 32;
     for (size_t sampled = range.first; sampled < range.end; sampled++) {
         struct first_visit *visit = &pass->visits[sampled][epoch % 2];
         const struct first_visit *before = &pass->visits[sampled][(epoch + 1) % 2];
         if (visit->epoch_plus_one == epoch + 1) {
-            sums->repeats++;
+            sums->repeats += !is_header;
             /* A buffer that is filled for one sample runs on into other workers' samples. */
             bool is_by_other =
                 !(visit->workers & worker) && (!is_jump || visit->offset == (uint32_t)read->offset);
-            sums->repeats_by_others += is_by_other;
+            sums->repeats_by_others += is_by_other && !is_header;
             pass->is_read_by_many[read->file] |= is_by_other;
             visit->workers |= worker;
             continue;
@@ -363,7 +375,8 @@ static bool allocate(struct pass *pass)
     pass->for_evaluation = calloc(catalog->files.count + 1, sizeof(bool));
     pass->sums = calloc(pass->assignment.epoch_count + 1, sizeof *pass->sums);
     pass->readers = calloc(pass->assignment.worker_count + 1, sizeof *pass->readers);
-    return pass->readers && pass->visits && pass->uses && pass->is_read_by_many &&
+    pass->last_files = calloc(catalog->threads.count + 1, sizeof *pass->last_files);
+    return pass->last_files && pass->readers && pass->visits && pass->uses && pass->is_read_by_many &&
            pass->for_training && pass->for_evaluation && pass->sums &&
            list_epochs(pass->epochs, &pass->assignment) &&
            run_datasets_start(&pass->datasets, catalog->files.count, pass->assignment.runs.count) &&
@@ -412,6 +425,7 @@ bool dataset_pass_compute(struct dataset_pass *dataset_pass, struct epochs *epoc
     free(pass.for_evaluation);
     free(pass.sums);
     free(pass.readers);
+    free(pass.last_files);
     return ok;
 }
 
