@@ -21,6 +21,25 @@ enum finding_subject { ABOUT_DATA, ABOUT_WAIT, ABOUT_CODE };
 extern const char *const VERDICT_NAMES[];
 extern const char *const SEVERITY_NAMES[];
 
+/* How many times as fast the loop would be, or NaN. */
+struct speedup {
+    double expected, least, most;
+};
+
+enum { CEILING_PARTS = 3 };
+
+/* The job if its input cost nothing. */
+struct ceiling {
+    double speedup;         /* or NaN */
+    int64_t workers, cores; /* that each rank needs for it, or NOT_KNOWN */
+    size_t part_count;
+    struct part_gain {
+        size_t part;    /* of the account */
+        double speedup; /* if that alone were gone */
+    } parts[CEILING_PARTS];
+    char text[256]; /* or "" */
+};
+
 /* The texts are plain sentences, and may hold users' bytes. */
 struct finding {
     const char *id;
@@ -31,7 +50,9 @@ struct finding {
     enum finding_subject subject;
     unsigned claimed_kinds; /* of the wait's parts; see diagnose/claims.h */
     double claimed_ns;
-    char site[512]; /* where the fix is to be made, or "" */
+    int64_t advised_workers; /* by its fix, or 0 */
+    struct speedup speedup;  /* of its fix */
+    char site[512];          /* where the fix is to be made, or "" */
     char evidence[1024];
     char fix[1536];
 };
@@ -40,6 +61,7 @@ struct diagnosis {
     enum verdict verdict;
     char data_alert[256]; /* that the samples may be wrong, to be shown first; or "" */
     char headline[1024];
+    struct ceiling ceiling;
     ARRAY(struct finding) findings; /* errors, and then the costliest first */
 };
 

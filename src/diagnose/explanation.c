@@ -1,6 +1,6 @@
 #include "diagnose/explanation.h"
 
-#include "diagnose/claims.h"
+#include "diagnose/prediction.h"
 
 #include <stdio.h>
 
@@ -42,6 +42,7 @@ static bool apply_rules(struct facts *facts, struct diagnosis *diagnosis)
         if (facts->catalog->call_sums.count > 0 && counts_calls(rule))
             MORE_EVIDENCE(&finding, "%s", "Reads are counted only in the first part of the run.");
         claims_take(facts, &finding);
+        finding.speedup = predict_fix(facts, &finding);
         size_t at = diagnosis->findings.count;
         if (!ARRAY_EXTEND(&diagnosis->findings, at + 1))
             return false;
@@ -112,6 +113,7 @@ bool explanation_compute(struct explanation *explanation, const struct selection
         return false;
     struct facts facts = facts_gather(explanation);
     verdict_reach(&facts, &explanation->diagnosis);
+    predict_ceiling(&facts, &explanation->diagnosis.ceiling);
     if (!apply_rules(&facts, &explanation->diagnosis))
         return error_no_memory(error);
     raise_data_alert(&explanation->diagnosis);

@@ -74,6 +74,7 @@ static void add_splitting(struct finding *finding, const struct loader_setup *se
 void finding_add_workers(struct finding *finding, const struct loader_setup *setup, int64_t count)
 {
     const struct words_record *words = &setup->words;
+    finding->advised_workers = count;
     if (count > 1)
         add_splitting(finding, setup);
     if (*words->name && *words->workers)

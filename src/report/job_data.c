@@ -81,6 +81,7 @@ static void write_diagnosis(struct report_data *data, const struct diagnosis *di
     json_string(json, "verdict", VERDICT_NAMES[diagnosis->verdict]);
     report_text(data, "data_alert", diagnosis->data_alert, SENTENCE_COLUMNS);
     report_text(data, "headline", diagnosis->headline, SENTENCE_COLUMNS);
+    report_text(data, "ceiling", diagnosis->ceiling.text, SENTENCE_COLUMNS);
     json_uint(json, "finding_count", diagnosis->findings.count);
     json_begin_array(json, "findings");
     for (size_t i = 0; i < MIN(diagnosis->findings.count, MOST_FINDINGS); i++) {
@@ -91,6 +92,7 @@ static void write_diagnosis(struct report_data *data, const struct diagnosis *di
         json_string(json, "severity", SEVERITY_NAMES[finding->severity]);
         json_string(json, "root_cause", finding->root_cause);
         cell_write_json(json, "seconds_lost", KNOWN_CELL(DURATION, finding->lost_ns));
+        json_double(json, "speedup", finding->speedup.expected);
         report_text(data, "evidence", finding->evidence, SENTENCE_COLUMNS);
         report_text(data, "fix", finding->fix, SENTENCE_COLUMNS);
         json_end_object(json);

@@ -52,7 +52,8 @@ struct pass {
     uint8_t *uses;                       /* by sampled offset: enum offset_use */
     bool *is_read_by_many;               /* by file */
     bool *for_training, *for_evaluation; /* by file */
-    uint32_t *last_files; /* by thread: the one that it has read since it last opened any, plus one */
+    uint32_t
+        *last_files; /* by thread: the one that it has read since it last opened any, plus one */
     struct epoch_sums *sums;
     struct worker_reads *readers; /* by the assignment's worker numbers */
     struct summed_calls summed;
@@ -376,8 +377,8 @@ static bool allocate(struct pass *pass)
     pass->sums = calloc(pass->assignment.epoch_count + 1, sizeof *pass->sums);
     pass->readers = calloc(pass->assignment.worker_count + 1, sizeof *pass->readers);
     pass->last_files = calloc(catalog->threads.count + 1, sizeof *pass->last_files);
-    return pass->last_files && pass->readers && pass->visits && pass->uses && pass->is_read_by_many &&
-           pass->for_training && pass->for_evaluation && pass->sums &&
+    return pass->last_files && pass->readers && pass->visits && pass->uses &&
+           pass->is_read_by_many && pass->for_training && pass->for_evaluation && pass->sums &&
            list_epochs(pass->epochs, &pass->assignment) &&
            run_datasets_start(&pass->datasets, catalog->files.count, pass->assignment.runs.count) &&
            shared_offsets_start(&pass->dataset_pass->shared_offsets, catalog) &&

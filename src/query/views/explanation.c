@@ -1,5 +1,6 @@
 #include "query/views/explanation.h"
 
+#include "analysis/account/part_words.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "query/views/wait_parts.h"
@@ -10,6 +11,11 @@
 enum { COLUMNS = 80, INDENT = 3, MOST_LINES = 10, MOST_TEXT_LINES = 5 };
 
 #define SHARE_CELL(value) (isnan(value) ? NULL_CELL : (struct cell){CELL_SHARE, .share = (value)})
+
+static double hundredths(double value)
+{
+    return round(100 * value) / 100;
+}
 
 // clang-format off
 #define EPOCH_COLUMNS(X) \
@@ -40,7 +46,10 @@ enum { COLUMNS = 80, INDENT = 3, MOST_LINES = 10, MOST_TEXT_LINES = 5 };
     X("root_cause",   NULL, 0, TEXT_CELL(finding->root_cause)) \
     X("seconds_lost", NULL, 0, KNOWN_CELL(DURATION, finding->lost_ns)) \
     X("evidence",     NULL, 0, TEXT_CELL(finding->evidence)) \
-    X("fix",          NULL, 0, TEXT_CELL(finding->fix))
+    X("fix",          NULL, 0, TEXT_CELL(finding->fix)) \
+    X("predicted_speedup",     NULL, 0, REAL_CELL_IF(!isnan(finding->speedup.expected), REAL, hundredths(finding->speedup.expected))) \
+    X("predicted_speedup_min", NULL, 0, REAL_CELL_IF(!isnan(finding->speedup.least), REAL, hundredths(finding->speedup.least))) \
+    X("predicted_speedup_max", NULL, 0, REAL_CELL_IF(!isnan(finding->speedup.most), REAL, hundredths(finding->speedup.most)))
 
 #define LINE_COLUMNS(X) \
     X("site",     NULL, 0, TEXT_CELL(line->site)) \
@@ -180,6 +189,47 @@ static void write_finding(FILE *out, const struct finding *finding, size_t numbe
     text_write_wrapped(out, finding->evidence, INDENT, COLUMNS);
     fprintf(out, "%*sFix: ", INDENT, "");
     text_write_wrapped(out, finding->fix, INDENT + strlen("Fix: "), COLUMNS);
+    struct speedup gain = finding->speedup;
+    if (finding->severity == SEVERITY_INFO || isnan(gain.expected))
+        return;
+    fprintf(out, "%*sGain: about %.1f times as fast", INDENT, "", gain.expected);
+    if (gain.least < gain.expected - 0.1)
+        fprintf(out, " (between %.1f and %.1f)", gain.least, gain.most);
+    fputs(".\n", out);
+}
+
+static void write_ceiling(FILE *out, const struct explanation *explanation)
+{
+    const struct ceiling *ceiling = &explanation->diagnosis.ceiling;
+    if (*ceiling->text)
+        text_write_wrapped(out, ceiling->text, 0, COLUMNS);
+    for (size_t i = 0; ceiling->part_count > 1 && i < ceiling->part_count; i++) {
+        fprintf(out, "%4.1fx  without ", ceiling->parts[i].speedup);
+        text_write_head(out,
+                        part_label(&explanation->account.parts.items[ceiling->parts[i].part]).text,
+                        COLUMNS - 16);
+        fputc('\n', out);
+    }
+}
+
+static void write_ceiling_json(struct json *json, const struct ceiling *ceiling)
+{
+    json_begin_object(json, "ceiling");
+    cell_write_json(json, "speedup",
+                    REAL_CELL_IF(!isnan(ceiling->speedup), REAL, hundredths(ceiling->speedup)));
+    cell_write_json(json, "workers", KNOWN_CELL(COUNT, ceiling->workers));
+    cell_write_json(json, "cores", KNOWN_CELL(COUNT, ceiling->cores));
+    json_begin_array(json, "without");
+    for (size_t i = 0; i < ceiling->part_count; i++) {
+        json_begin_row(json, NULL);
+        json_uint(json, "wait_part", ceiling->parts[i].part);
+        cell_write_json(json, "speedup",
+                        REAL_CELL_IF(!isnan(ceiling->parts[i].speedup), REAL,
+                                     hundredths(ceiling->parts[i].speedup)));
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
 }
 
 static void write_text(FILE *out, const struct explanation *explanation, enum severity least)
@@ -194,6 +244,7 @@ static void write_text(FILE *out, const struct explanation *explanation, enum se
         wait_parts_write_text(out, explanation, false);
     if (*explanation->cost.reason)
         text_write_wrapped(out, explanation->cost.reason, 0, COLUMNS);
+    write_ceiling(out, explanation);
     size_t shown = 0;
     for (size_t i = 0; i < diagnosis->findings.count; i++)
         if (diagnosis->findings.items[i].severity >= least)
@@ -255,6 +306,7 @@ static void write_json(struct json *json, const struct explanation *explanation)
     cell_write_json(json, "loop_seconds", KNOWN_CELL(DURATION, loop->span_ns));
     json_bool(json, "complete", explanation->summary.completeness.gaps.count == 0);
     wait_parts_write_json(json, explanation);
+    write_ceiling_json(json, &diagnosis->ceiling);
     json_begin_array(json, "findings");
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const struct finding *finding = &diagnosis->findings.items[i];

@@ -118,6 +118,9 @@ function showCaveats() {
 function findingElement(finding) {
   const tags = [
     finding.seconds_lost >= 0.001 && `about ${seconds(finding.seconds_lost)} lost`,
+    finding.severity !== "info" &&
+      finding.speedup >= 1 &&
+      `about ${finding.speedup.toFixed(1)} times as fast with the fix`,
     finding.id,
     finding.root_cause && `root cause ${finding.root_cause}`,
   ];
@@ -143,6 +146,7 @@ function showVerdict() {
   byId("data-alert").textContent = data.data_alert;
   byId("data-alert").hidden = !data.data_alert;
   byId("headline").textContent = capitalised(data.headline);
+  byId("ceiling").textContent = data.ceiling;
   showTotals();
   showCaveats();
   const section = byId("findings");
