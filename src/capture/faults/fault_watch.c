@@ -10,6 +10,7 @@
 /* The pause after a look, as a multiple of its CPU time. It is longer while nothing is fetched. */
 enum { BUSY_PAUSE_PER_LOOK = 100, QUIET_PAUSE_PER_LOOK = 1000 };
 #define LONGEST_PAUSE_NS NS_PER_SECOND
+#define IMPORT_PAUSE_NS (100 * NS_PER_MS)
 /* A recorder's descriptors may go to perf's events, up to one in so many. */
 enum { DESCRIPTORS_PER_EVENT = 4, MOST_GENERATIONS = 32 };
 
@@ -265,8 +266,23 @@ static void settle_process(struct fault_watch *watch, struct faulting_process *p
             &look,
             (struct fault_counts){rest->major, now.minor - before.minor,
                                   .storage_bytes = has_reaped ? 0 : MAX(rest->storage_bytes, 0)});
-    *rest =
-        (struct fault_counts){MIN(rest->major, 0), .storage_bytes = MIN(rest->storage_bytes, 0)};
+    bool keeps_bytes = false;
+    for (size_t i = 0; i < process->threads.count; i++)
+        keeps_bytes |= process->threads.items[i].has_waited && rest->major <= 0;
+    *rest = (struct fault_counts){MIN(rest->major, 0),
+                                  .storage_bytes = keeps_bytes ? rest->storage_bytes
+                                                               : MIN(rest->storage_bytes, 0)};
+}
+
+/* Faults in the same look as an import are taken for code's, so such a look is not put off. */
+static bool has_imported(struct fault_watch *watch, struct faulting_process *process)
+{
+    struct fault_look look = look_at(watch, process);
+    for (size_t i = 0; i < process->threads.count; i++)
+        if (process->threads.items[i].is_active &&
+            faulting_thread_has_imported(&process->threads.items[i], &look))
+            return true;
+    return false;
 }
 
 /* False if the process has ended. Its threads are looked at seldom, unless it has fetched. */
@@ -279,7 +295,7 @@ static bool look_at_process(struct fault_watch *watch, struct faulting_process *
     bool lives = process->start_boot_ns && fault_counts_read(pid, 0, &watch->scratch, &now);
     bool has_fetched = now.major != before.major || now.storage_bytes != before.storage_bytes;
     *is_busy |= has_fetched;
-    if (!lives || has_fetched || watch->is_ending ||
+    if (!lives || has_fetched || watch->is_ending || has_imported(watch, process) ||
         clock_monotonic_ns() >= process->settled_ns + LONGEST_PAUSE_NS) {
         if (lives && process_read_stat(pid, &watch->scratch, &stat) &&
             stat.start_boot_ns != process->start_boot_ns)
@@ -306,6 +322,8 @@ static void poll_processes(struct fault_watch *watch)
         struct fault_look look = look_at(watch, process);
         for (size_t thread = 0; thread < process->threads.count; thread++)
             faulting_thread_take_events(&process->threads.items[thread], &look);
+        if (has_imported(watch, process))
+            watch->next_look_ns = MIN(watch->next_look_ns, process->settled_ns + IMPORT_PAUSE_NS);
     }
     if (watch->processes.count == 0 || (!is_last && clock_monotonic_ns() < watch->next_look_ns))
         return;

@@ -224,6 +224,12 @@ static void add_faults(struct faulting_thread *thread, const struct fault_look *
         });
 }
 
+bool faulting_thread_has_imported(const struct faulting_thread *thread,
+                                  const struct fault_look *look)
+{
+    return known_of(thread, look)->code_calls != thread->code_calls;
+}
+
 bool faulting_thread_settle(struct faulting_thread *thread, const struct fault_look *look)
 {
     struct fault_counts now = thread->counts;
@@ -231,13 +237,13 @@ bool faulting_thread_settle(struct faulting_thread *thread, const struct fault_l
     faulting_thread_take_events(thread, look);
     /* The bytes of a fault that is under way are counted already, and wait for it to end. */
     if (lives && thread->began_ns && thread->is_timing && thread->faults.count == 0)
-        return true;
+        return thread->has_waited = true;
     const struct known_thread known = *known_of(thread, look);
     now.major = MAX(now.major, known.told_major_faults);
     now.storage_bytes =
         MAX(MAX(now.storage_bytes, thread->counts.storage_bytes), known.told_storage_bytes);
     /* Where no event tells of such a fault, bytes without one wait for one more look. */
-    thread->has_waited = lives && !thread->has_waited && !look->has_new_pages &&
+    thread->has_waited = lives && !thread->has_waited && (thread->events || !look->has_new_pages) &&
                          thread->faults.count == 0 && now.major == thread->counts.major &&
                          now.storage_bytes - (int64_t)known.call_bytes > thread->settled_bytes;
     if (thread->has_waited)

@@ -45,7 +45,8 @@ struct faulting_thread {
     /* Since the last look. */
     ARRAY(struct seen_fault) faults;
     int64_t seen_major, seen_minor; /* the second counts only those that mapped no data */
-    bool has_waited, has_lost;
+    bool has_waited;                /* the last look left its bytes for the next */
+    bool has_lost;
 };
 
 /* Leaves out what the thread fetched before it mapped any data. What it has fetched since is added
@@ -64,6 +65,10 @@ bool faulting_thread_settle(struct faulting_thread *thread, const struct fault_l
 
 /* Adds what threads counted after their last look, as the first thread's. */
 void faulting_thread_add_ended(const struct fault_look *look, struct fault_counts ended);
+
+/* Whether it has opened code since it was last settled. */
+bool faulting_thread_has_imported(const struct faulting_thread *thread,
+                                  const struct fault_look *look);
 
 void faulting_thread_free(struct faulting_thread *thread);
 
