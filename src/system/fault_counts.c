@@ -21,9 +21,12 @@ bool fault_counts_read(pid_t pid, pid_t tid, struct buffer *scratch, struct faul
     int64_t fields[FIELDS];
     proc_numbers(after_name + 1, 1, fields, FIELDS);
     int64_t bytes = proc_value(proc_read(scratch, "%s/io", folder), "\nread_bytes:");
-    *counts = (struct fault_counts){fields[MAJOR], fields[MINOR],
+    *counts = (struct fault_counts){fields[MAJOR],
+                                    fields[MINOR],
                                     fields[SYSTEM_TICKS] * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)),
-                                    fields[CHILDREN_MINOR], MAX(bytes, 0)};
+                                    fields[CHILDREN_MINOR],
+                                    MAX(bytes, 0),
+                                    strncmp(after_name, ") D", 3) == 0};
     return true;
 }
 

@@ -171,13 +171,13 @@ def test_cats_shuffled_run_holds_the_start_of_two_epochs():
 
 
 def test_a_look_at_a_files_header_is_no_repeat(job):
-    make_files(job.directory / "data/train", name="{:03}.npy")
+    make_files(job.directory / "data/train", name="{:03}.npy", size=4096)
     script = """
 import glob, os
 from feedscope import marks
 def load(path):
     descriptor = os.open(path, os.O_RDONLY)
-    os.pread(descriptor, 4096, 0), os.pread(descriptor, 8192, 0), os.close(descriptor)
+    os.pread(descriptor, 4096, 0), os.pread(descriptor, 4096, 0), os.close(descriptor)
 for _ in marks.Loader().epoch(map(load, glob.glob("data/train/*") * 2)):
     pass
 """

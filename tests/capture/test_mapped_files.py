@@ -22,6 +22,7 @@ WITHOUT_PERF = (WORKLOADS / "refusing", "perf_event_open")
 JOB = """
 import json, mmap, os, resource, sys, threading, time
 from feedscope import marks
+sys.modules["_feedscope.probe"].load_audit()  # or its libraries may be paged in beside the data
 
 def mapped(path):
     with open(path, "rb") as file:

@@ -242,10 +242,13 @@ bool faulting_thread_settle(struct faulting_thread *thread, const struct fault_l
     now.major = MAX(now.major, known.told_major_faults);
     now.storage_bytes =
         MAX(MAX(now.storage_bytes, thread->counts.storage_bytes), known.told_storage_bytes);
-    /* Where no event tells of such a fault, bytes without one wait for one more look. */
-    thread->has_waited = lives && !thread->has_waited && (thread->events || !look->has_new_pages) &&
-                         thread->faults.count == 0 && now.major == thread->counts.major &&
+    /* Where no event tells of such a fault, bytes wait while the thread does, and one look more. */
+    bool may_wait =
+        !thread->had_last_look && (thread->has_waited || thread->events || !look->has_new_pages);
+    thread->has_waited = lives && (now.is_held || may_wait) && thread->faults.count == 0 &&
+                         now.major == thread->counts.major &&
                          now.storage_bytes - (int64_t)known.call_bytes > thread->settled_bytes;
+    thread->had_last_look = thread->has_waited && !now.is_held;
     if (thread->has_waited)
         return true;
     struct fault_counts since = {now.major - thread->counts.major, now.minor - thread->counts.minor,

@@ -45,7 +45,7 @@ struct faulting_thread {
     /* Since the last look. */
     ARRAY(struct seen_fault) faults;
     int64_t seen_major, seen_minor; /* the second counts only those that mapped no data */
-    bool has_waited;                /* the last look left its bytes for the next */
+    bool has_waited, had_last_look; /* the last look left its bytes for the next */
     bool has_lost;
 };
 
