@@ -74,7 +74,7 @@ tsan-programs:
 	@$(call build,$(BUILD)/tsan,-DFEEDSCOPE_TESTS=ON -DFEEDSCOPE_SANITIZE=thread)
 
 test-sanitizers: asan-programs
-	@$(call test,$(BUILD)/asan)
+	@$(call test,$(BUILD)/asan) $(addprefix --ignore=tests/,$(UNSANITIZED))
 
 # ThreadSanitizer cannot start where addresses are randomised over more bits than it knows of.
 test-threads: tsan-programs

@@ -21,8 +21,8 @@ static void add_reply(struct inferred_waits *waits, struct awaited_reply reply)
         reply.end_ns >= last->start_ns)
         *last = (struct awaited_reply){reply.pid, MIN(last->start_ns, reply.start_ns),
                                        MAX(last->end_ns, reply.end_ns)};
-    else if (count < MOST_REPLIES && ARRAY_EXTEND(&waits->replies, count + 1))
-        waits->replies.items[count] = reply;
+    else if (count < MOST_REPLIES && (last = ARRAY_PUSH(&waits->replies)))
+        *last = reply;
 }
 
 void inferred_waits_add(struct inferred_waits *waits, const struct operation *operation)

@@ -120,7 +120,12 @@ static void follow_progress(struct process_health *own, struct progress_made now
     if (reads || differ_by((double)now.cpu_ns, (double)own->quiet_cpu_ns,
                            LEAST_CORE_SHARE * (double)window_ns)) {
         own->quiet_cpu_ns = now.cpu_ns;
-        own->quiet_ns = 0;
+        own->quiet_ns = own->counted_quiet_ns = 0;
+    }
+    /* A job that only polls must not add up to progress. */
+    if (own->quiet_ns - own->counted_quiet_ns >= window_ns) {
+        own->quiet_cpu_ns = now.cpu_ns;
+        own->counted_quiet_ns = own->quiet_ns;
     }
 }
 
@@ -154,7 +159,10 @@ static enum trainer_state judge(struct health *health, const struct job_process 
     if (own->words.cause == STALL_IN_COLLECTIVE && loop &&
         now_ns - loop->unchanged_since_ns >= limit_ns / 2)
         return TRAINER_IN_COLLECTIVE;
-    if (own->quiet_ns < limit_ns / 2 || (blamed && blamed->activity == ACTIVITY_RUNNING)) {
+    /* Once it has stalled, a moment on a core does not end that. */
+    bool runs =
+        blamed && blamed->activity == ACTIVITY_RUNNING && own->stalled_step_ns != own->step_ns;
+    if (own->quiet_ns < limit_ns / 2 || runs) {
         bool is_mid_pass = process->batches_in_pass > (int64_t)count_workers(job, process);
         return waits && is_mid_pass && own->unread_ns >= limit_ns && own->overdue_ns >= 2 * limit_ns
                    ? TRAINER_IS_STARVED

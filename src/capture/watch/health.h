@@ -19,6 +19,7 @@ struct process_health {
     /* Since CPU time or bytes last advanced, and since bytes did. */
     int64_t quiet_ns, unread_ns;
     int64_t quiet_cpu_ns;
+    int64_t counted_quiet_ns; /* what `quiet_ns` was when that was read */
     uint64_t bytes_at_unread;
 };
 
