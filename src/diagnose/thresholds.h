@@ -52,6 +52,7 @@
 
 /* Mapped files. */
 #define LEAST_FAULTED_BYTES        (32 * MIB)
+#define LEAST_MAPPED_ROW_BYTES     64
 #define FETCHED_PER_TOUCHED        1.6 /* the usual readahead of 128 KiB gives 2 */
 
 /* Requests. */

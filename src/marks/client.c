@@ -221,7 +221,7 @@ bool feedscope_probe_send(int32_t kind, const int64_t *numbers, uint32_t number_
         .pid = own_pid,
         .tid = own_tid,
         .rank = rank,
-        .number_count = (uint32_t)number_count,
+        .number_count = number_count,
         .size_bytes = (uint32_t)size,
     };
     fill_cells(channel, cells, 0, &header, sizeof header);

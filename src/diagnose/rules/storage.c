@@ -114,16 +114,15 @@ static bool find_greedy_library(const struct facts *facts, struct finding *findi
  * few bytes are taken for the starts of windows, which overlap. */
 static double bytes_of_mapped_samples(const struct facts *facts)
 {
-    enum { LEAST_ROW_BYTES = 64 };
     double length = (double)facts->loader->dataset_length;
     double row_bytes =
         (double)facts->job->summary.categories[CATEGORY_DATASET].mapped_bytes / length;
     double samples = (double)facts->loop->steps * (double)facts->loader->batch_size *
                      (double)facts->loop->trainers;
-    if (length <= 0 || facts->loop->steps <= 0 || samples <= 0 || row_bytes < LEAST_ROW_BYTES ||
-        facts->loader->access != ACCESS_INDEXED)
+    if (length <= 0 || facts->loop->steps <= 0 || samples <= 0 ||
+        row_bytes < LEAST_MAPPED_ROW_BYTES || facts->loader->access != ACCESS_INDEXED)
         return INFINITY;
-    return samples * (row_bytes + SMALL_READ_BYTES);
+    return samples * (row_bytes + (double)SMALL_READ_BYTES);
 }
 
 static bool find_greedy_faults(const struct facts *facts, struct finding *finding)

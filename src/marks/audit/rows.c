@@ -18,15 +18,15 @@ static const uint8_t TYPE_BYTES[VALUE_TYPES] = {EVERY_VALUE_TYPE(X)};
 #undef X
 
 /* A job's arrays may be unaligned. */
-#define UNALIGNED(type) typedef type __attribute__((aligned(1), may_alias))
-UNALIGNED(uint16_t) any_u16;
-UNALIGNED(int16_t) any_i16;
-UNALIGNED(uint32_t) any_u32;
-UNALIGNED(int32_t) any_i32;
-UNALIGNED(uint64_t) any_u64;
-UNALIGNED(int64_t) any_i64;
-UNALIGNED(float) any_float;
-UNALIGNED(double) any_double;
+#define UNALIGNED __attribute__((aligned(1), may_alias))
+typedef uint16_t UNALIGNED any_u16;
+typedef int16_t UNALIGNED any_i16;
+typedef uint32_t UNALIGNED any_u32;
+typedef int32_t UNALIGNED any_i32;
+typedef uint64_t UNALIGNED any_u64;
+typedef int64_t UNALIGNED any_i64;
+typedef float UNALIGNED any_float;
+typedef double UNALIGNED any_double;
 
 size_t rows_row_bytes(const struct rows *rows)
 {
