@@ -45,7 +45,7 @@ def cost_of(kind: str) -> None:
 
     off: list[object] = [*RECORD, "--no-audit", "--"]
     variants: dict[str, list[object]] = {"off": off, "again": off, "on": [*RECORD, "--"]}
-    runs = interleave({name: partial(loop, prefix) for name, prefix in variants.items()}, 7)
+    runs = interleave({name: partial(loop, prefix) for name, prefix in variants.items()}, 5)
     cpu = {name: [one["cpu"] for one in results] for name, results in runs.items()}
     share = ratio([one["audit"] for one in runs["on"]], cpu["on"])
     step = estimate([one["cpu"] / one["steps"] * 1e3 for one in runs["off"]])
@@ -67,7 +67,8 @@ def memory() -> None:
     asked = run([FEEDSCOPE, "fields", "trace", "--json"])
     samples = json.loads(asked.output)["fields"][0]["samples"]
     megabytes = asked.peak_bytes / 1e6
-    report(f"{samples:,} samples of 1,024 ranks", f"{megabytes:.0f} MB", "256 MB", megabytes < 256)
+    met = megabytes < 256 and samples >= 10**8
+    report(f"{samples:,} samples of 1,024 ranks", f"{megabytes:.0f} MB", "256 MB", met)
 
 
 if __name__ == "__main__":

@@ -62,6 +62,7 @@ def be_rank(rank: int, arrived: int, all_arrived: int) -> None:
             if step == 0:
                 os.close(arrived)
                 os.read(all_arrived, 1)
+                time.sleep(rank / 50)  # One recorder could not keep up with all of them at once.
 
     for _ in marks.Loader(role="training").epoch(batches()):
         pass
@@ -73,7 +74,7 @@ def be_ranks() -> None:
         if os.fork() == 0:
             be_rank(rank, arrived, all_arrived)
             os._exit(0)
-        time.sleep(0.01)
+        time.sleep(0.02)
     os.close(arrived)
     sys.exit(sum(os.wait()[1] for _ in range(RANKS)) > 0)
 
