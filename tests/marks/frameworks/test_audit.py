@@ -233,3 +233,25 @@ def test_no_audit_turns_it_off(job):
     python(job, JOB + FAULTS["nan"][0], options=["--no-audit"])
     assert (fields_of(job), findings_of(job)) == ({}, {})
     assert job.summary()["steps"] == 32
+
+
+def test_a_replay_is_found_across_two_traces(job):
+    script = """
+import time
+is_resumed = os.path.exists("last.ckpt") and bool(open("last.ckpt", "rb").read())
+for step, _ in enumerate(marks.Loader(role="training").epoch(shuffled(X))):
+    time.sleep(0.005)
+    if step == 7 and not is_resumed:
+        with open("last.ckpt", "wb") as file:
+            file.write(bytes(1 << 16))
+        break
+"""
+    python(job, JOB + script)
+    first = job.trace.rename(job.trace.with_name("first"))
+    python(job, JOB + script)
+    both, alone = (
+        {one["id"]: one["evidence"] for one in feedscope_json("diagnose", *traces)["findings"]}
+        for traces in ((first, job.trace), (job.trace,))
+    )
+    assert "trained again on at least 128 samples" in both["resume-replays"]
+    assert "resume-replays" not in alone
